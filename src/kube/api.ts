@@ -1,0 +1,89 @@
+/** What the rest of the plugin may ask of a cluster. `connect` supplies it. */
+
+export interface ResourceType {
+  /** `v1`, or `GROUP/VERSION`. */
+  readonly apiVersion: string;
+  readonly plural: string;
+}
+
+export interface ObjectAddress {
+  readonly type: ResourceType;
+  readonly namespace: string;
+  readonly name: string;
+  readonly subresource?: string;
+}
+
+export interface Collection {
+  readonly type: ResourceType;
+  /** Absent for all namespaces, and for types that have none. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface CallOptions {
+  /** Ends the call, retries included; it then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** Have the server check the write, admission included, and store nothing. */
+  readonly dryRun?: boolean;
+}
+
+export interface ListOptions<T> extends CallOptions {
+  /** Applied to each item as its page arrives, so that memory holds only what is needed. */
+  readonly trim?: (item: T) => T;
+}
+
+export interface Listing<T> {
+  readonly items: T[];
+  readonly resourceVersion: string;
+}
+
+export interface WatchEvent<T> {
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  readonly object: T;
+}
+
+export interface Preconditions {
+  readonly uid: string;
+  readonly resourceVersion?: string;
+}
+
+/**
+ * Calls reject with `ApiError` or `NoAnswerError`. Reads are retried after passing faults. Writes are
+ * repeated only when the server says that it did not take them (429); after any other fault the caller
+ * must look before it writes again.
+ */
+export interface Api {
+  /** The kubeconfig context in use; empty without one. */
+  readonly context: string;
+  /** The namespace that kubectl would use. */
+  readonly namespace: string;
+  readonly server: string;
+
+  get<T>(address: ObjectAddress, options?: CallOptions): Promise<T>;
+  /** GETs JSON from any path. With `once`, nothing is retried and a 401 renews no credentials. */
+  getPath<T>(path: string, options?: CallOptions & { readonly once?: boolean }): Promise<T>;
+  /** Reads every page of one consistent list, starting over if a continue token expires. */
+  list<T>(collection: Collection, options?: ListOptions<T>): Promise<Listing<T>>;
+  /**
+   * Opens one watch, with bookmarks, and resolves once the server has accepted it. The events end when
+   * the server closes it; an ERROR event is thrown as an `ApiError` (410: list again).
+   */
+  watch<T>(
+    collection: Collection,
+    resourceVersion: string,
+    options?: CallOptions,
+  ): Promise<AsyncIterable<WatchEvent<T>>>;
+
+  /** A JSON merge patch. A field that the server does not know is refused, not pruned. */
+  patch<T>(address: ObjectAddress, patch: object, options?: WriteOptions): Promise<T>;
+  create<T>(collection: Collection, object: object, options?: WriteOptions): Promise<T>;
+  /** Deletes with the object's own grace period; dependents go in the background. */
+  delete(address: ObjectAddress, preconditions: Preconditions, options?: WriteOptions): Promise<void>;
+
+  /** Ends every open request and connection. */
+  close(): void;
+}

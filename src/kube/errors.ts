@@ -1,0 +1,16 @@
+import { UserError } from '../errors.ts';
+
+/** The API server answered, and refused. The message is one readable line. */
+export class ApiError extends UserError {
+  constructor(
+    message: string,
+    readonly status: number,
+    /** `Status.reason`, such as `Conflict` or `AlreadyExists`; empty if the body was no Status. */
+    readonly reason: string,
+  ) {
+    super(message);
+  }
+}
+
+/** No complete answer came. A write may have landed all the same. */
+export class NoAnswerError extends UserError {}
