@@ -1,0 +1,106 @@
+import type { Kind } from './objects.ts';
+import type { ActionVerb, Holdings, Pending } from './report.ts';
+import type { RayName } from './snapshot.ts';
+import type { KubeRayVersion } from './validation.ts';
+
+export type Write =
+  | {
+      readonly method: 'patch';
+      readonly uid: string;
+      readonly resourceVersion: string;
+      readonly subresource?: 'status';
+      readonly patch: Patch;
+    }
+  | { readonly method: 'delete'; readonly uid: string; readonly resourceVersion?: string }
+  | { readonly method: 'create'; readonly uid?: undefined; readonly object: object };
+
+/** A JSON merge patch: null removes. */
+export interface Patch {
+  readonly metadata?: {
+    readonly labels?: Readonly<Record<string, string | null>>;
+    readonly annotations?: Readonly<Record<string, string | null>>;
+    readonly finalizers?: readonly string[];
+  };
+  readonly spec?: object;
+  readonly status?: object;
+}
+
+export interface Action {
+  /** Names the change. A run makes each change at most once, so it cannot fight a controller. */
+  readonly key: string;
+  readonly verb: ActionVerb;
+  readonly kind: Kind;
+  readonly namespace: string;
+  readonly name: string;
+  readonly write: Write;
+  readonly why?: string;
+  readonly frees?: Holdings;
+}
+
+export interface Attempt {
+  readonly action: Action;
+  /** `again`: it conflicted or went unanswered, and may be planned anew. */
+  readonly outcome: 'running' | 'done' | 'again' | 'refused';
+  readonly at: number;
+  readonly status?: number;
+  readonly message?: string;
+}
+
+/** What the head says of its Ray jobs. */
+export type HeadAnswer =
+  | { readonly answered: true; readonly active: readonly string[]; readonly lastEnded?: number }
+  | { readonly answered: false; readonly why: string };
+
+/** Facts that no watch supplies. A plan asks for one when it needs it. */
+export type Question =
+  | { readonly about: 'user' }
+  | { readonly about: 'version' }
+  | { readonly about: 'head'; readonly namespace: string; readonly pod: string; readonly port: number }
+  | { readonly about: 'workloadAccess'; readonly namespace: string }
+  | { readonly about: 'owner'; readonly owner: RayName };
+
+export interface Answers {
+  readonly user: string;
+  /** Null if the CRDs do not tell. */
+  readonly version: KubeRayVersion | null;
+  readonly head: HeadAnswer;
+  /** False only if the server says that Workloads may not be patched. */
+  readonly workloadAccess: boolean;
+  readonly owner: { readonly state: 'gone' | 'exists' } | { readonly state: 'unread'; readonly why: string };
+}
+
+/** What one run has seen and tried for one target. Losing it costs time, never correctness. */
+export interface Memory {
+  readonly attempts: ReadonlyMap<string, Attempt>;
+  readonly answers: Partial<Answers>;
+  /** Since when each mark of the last plan has held. */
+  readonly marks: ReadonlyMap<string, number>;
+  /** When the operator last wrote to any target of this run. */
+  readonly operatorSeenAt: number;
+}
+
+export interface Note {
+  readonly level: 'done' | 'note' | 'warning';
+  readonly text: string;
+  /** A note is said once per key; the key defaults to the text. */
+  readonly key?: string;
+}
+
+export interface Verdict {
+  readonly result: 'done' | 'skipped' | 'refused' | 'failed';
+  readonly message?: string;
+}
+
+export interface Plan {
+  readonly actions: readonly Action[];
+  readonly questions: readonly Question[];
+  readonly pending: readonly Pending[];
+  readonly notes: readonly Note[];
+  /** What has failed so far, though other steps go on. */
+  readonly failures: readonly string[];
+  readonly marks: ReadonlyMap<string, number>;
+  /** To be done if the run ends without a verdict. */
+  readonly parting: readonly Action[];
+  readonly lookAgainAt?: number;
+  readonly verdict?: Verdict;
+}

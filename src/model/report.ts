@@ -1,0 +1,132 @@
+/** The items of `-o json`. Fields may be added, never changed. */
+import type { Kind, RayKind } from './objects.ts';
+import type { Severity } from './validation.ts';
+
+export type Phase =
+  | 'Queued'
+  | 'Starting'
+  | 'Ready'
+  | 'Running'
+  | 'Scheduled'
+  | 'Degraded'
+  | 'Suspending'
+  | 'Suspended'
+  | 'Complete'
+  | 'Failed'
+  | 'Deleting'
+  /** The object does not exist. */
+  | 'Absent'
+  /** What the phase depends on could not be read. */
+  | 'Unknown';
+
+export type ServiceState =
+  'active' | 'leftover' | 'terminating' | 'failed' | 'deleted' | 'recreated' | 'released' | 'kept';
+
+export type Result = 'changed' | 'unchanged' | 'skipped' | 'refused' | 'failed' | 'timed-out';
+
+export type ActionVerb =
+  | 'suspend'
+  | 'resume'
+  | 'deactivate'
+  | 'activate'
+  | 'record'
+  | 'forget'
+  | 'delete'
+  | 'release'
+  | 'restore'
+  | 'create'
+  | 'write-status'
+  | 'wake'
+  | 'remove-finalizers';
+
+export interface Holdings {
+  readonly gpus: number;
+  readonly loadBalancers: number;
+}
+
+export interface ActionReport {
+  readonly verb: ActionVerb;
+  readonly kind: Kind;
+  readonly name: string;
+  readonly why?: string;
+  readonly frees?: Holdings;
+}
+
+/** Something that a run was waiting for when it ended. */
+export interface Pending {
+  /** Such as `pod/train-head-x7k2p`. */
+  readonly object: string;
+  readonly why: string;
+}
+
+export interface ServiceReport {
+  readonly name: string;
+  readonly type: string;
+  readonly state: ServiceState;
+  readonly message: string;
+}
+
+export interface ConditionReport {
+  readonly type: string;
+  readonly status: 'True' | 'False' | 'Unknown';
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface KueueReport {
+  readonly workload: string;
+  readonly queue: string;
+  readonly active: boolean;
+  readonly quotaReserved: boolean;
+}
+
+export interface Suspension {
+  readonly by: string;
+  /** Null if nothing tells when. */
+  readonly at: string | null;
+  readonly reason: string;
+}
+
+export interface Finding {
+  readonly id: string;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly fix: string;
+}
+
+/** Counts are null where the objects could not be read. */
+export interface Report {
+  readonly kind: RayKind;
+  readonly namespace: string;
+  readonly name: string;
+  readonly createdAt: string | null;
+  readonly phase: Phase;
+  readonly message: string;
+  readonly pods: {
+    readonly desired: number;
+    readonly existing: number | null;
+    readonly ready: number | null;
+    readonly terminating: number | null;
+  };
+  readonly gpus: number | null;
+  /** What the spec asks for when nothing is suspended. */
+  readonly gpusWhenRunning: number;
+  readonly cpus: number | null;
+  readonly memoryBytes: number | null;
+  readonly loadBalancers: number | null;
+  readonly services: readonly ServiceReport[];
+  readonly conditions: readonly ConditionReport[];
+  readonly kueue: KueueReport | null;
+  readonly suspension: Suspension | null;
+  readonly findings: readonly Finding[];
+}
+
+/** What `suspend`, `resume` and `cleanup` give. */
+export interface ChangeReport extends Report {
+  readonly result: Result;
+  /** Taken, or under `--dry-run` planned. */
+  readonly actions: readonly ActionReport[];
+  readonly freed: Holdings;
+  readonly pending: readonly Pending[];
+  readonly warnings: readonly string[];
+}

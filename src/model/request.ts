@@ -1,0 +1,54 @@
+import type { RayKind } from './objects.ts';
+import type { ServicePolicy } from './stored.ts';
+
+export interface NamedTarget {
+  /** Absent for a bare name. */
+  readonly kind?: RayKind;
+  readonly name: string;
+}
+
+export type Targets =
+  | { readonly names: readonly NamedTarget[] }
+  | {
+      readonly names?: undefined;
+      readonly kinds: readonly RayKind[];
+      readonly selector?: string;
+      readonly allNamespaces: boolean;
+    };
+
+/** What every plan and finding knows of the command line. */
+export interface Invocation {
+  /** The flags that chose the cluster. Suggested commands repeat them, so as to reach the same one. */
+  readonly connectionArgs: readonly string[];
+}
+
+interface Change extends Invocation {
+  /** The target was named, not selected. */
+  readonly named: boolean;
+  readonly force?: boolean;
+  readonly services?: ServicePolicy;
+}
+
+export interface SuspendRequest extends Change {
+  readonly verb: 'suspend';
+  readonly reason?: string;
+  readonly ifIdle?: boolean;
+  readonly idleFor?: number;
+  readonly allowShutdown?: boolean;
+}
+
+export interface ResumeRequest extends Change {
+  readonly verb: 'resume';
+  readonly onlyReason?: string;
+  readonly missed?: 'skip' | 'run';
+}
+
+export interface CleanupRequest extends Change {
+  readonly verb: 'cleanup';
+  readonly finished?: boolean;
+  readonly orphans?: boolean;
+  readonly finalizers?: boolean;
+  readonly olderThan: number;
+}
+
+export type Request = SuspendRequest | ResumeRequest | CleanupRequest;

@@ -1,0 +1,55 @@
+import type {
+  Claim,
+  Event,
+  Job,
+  Kind,
+  Pod,
+  RayJob,
+  RayKind,
+  RayObject,
+  Service,
+  Workload,
+} from './objects.ts';
+
+/** Why the objects of one kind are not known. What is not known is never taken for absent. */
+export interface Gap {
+  readonly message: string;
+  /** False while the read is under way or being retried. */
+  readonly lasting: boolean;
+}
+
+export type Gaps = Readonly<Partial<Record<Kind, Gap>>>;
+
+/** A Ray object with all that it controls, found by owner UID. */
+export interface Snapshot<T extends RayObject = RayObject> {
+  readonly object: T;
+  readonly pods: readonly Pod[];
+  readonly services: readonly Service[];
+  readonly children: readonly Snapshot[];
+  readonly jobs: readonly { readonly job: Job; readonly pods: readonly Pod[] }[];
+  readonly workloads: readonly Workload[];
+  readonly claims: readonly Claim[];
+  /** What children that are gone have left to garbage collection. It is waited for, never written. */
+  readonly remains: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };
+  /** The RayJobs whose `clusterSelector` names this cluster. */
+  readonly borrowers: readonly RayJob[];
+  /** Events about the object, its Jobs and its Pods. */
+  readonly events: readonly Event[];
+  readonly gaps: Gaps;
+}
+
+export interface RayName {
+  readonly kind: RayKind;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** Ownerless Pods and Services whose labels name one Ray object. */
+export interface Orphans {
+  readonly owner: RayName;
+  readonly pods: readonly Pod[];
+  readonly services: readonly Service[];
+  /** Pods that those Services select, and that are not among the orphans. */
+  readonly otherPods: readonly Pod[];
+  readonly gaps: Gaps;
+}

@@ -1,0 +1,71 @@
+/** What an object's Workloads say. */
+import type { RayJob, RayObject, Workload } from '../model/objects.ts';
+import type { KueueReport } from '../model/report.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { conditionOf, isTrue, labelOf } from './meta.ts';
+import { Label } from './names.ts';
+
+export const borrowsCluster = (job: RayJob): boolean =>
+  Object.keys(job.spec.clusterSelector ?? {}).length > 0;
+
+const canBeKueues = (object: RayObject): boolean =>
+  object.kind !== 'RayCronJob' && !(object.kind === 'RayJob' && borrowsCluster(object));
+
+/** The queue that the object asks for. Only a Workload proves that Kueue took it. */
+export const queueLabelOf = (object: RayObject): string | undefined =>
+  canBeKueues(object) ? labelOf(object, Label.queue) : undefined;
+
+/** Its unfinished Workloads: one, or two while an elastic object scales. */
+export const liveWorkloads = ({ object, workloads }: Snapshot): Workload[] =>
+  canBeKueues(object) ? workloads.filter((workload) => !isTrue(workload, 'Finished')) : [];
+
+export const isActive = (workload: Workload): boolean => workload.spec.active !== false;
+
+export const holdsQuota = (workload: Workload): boolean => isTrue(workload, 'QuotaReserved');
+
+export const isAdmitted = (workload: Workload): boolean =>
+  isActive(workload) && isTrue(workload, 'Admitted') && !isTrue(workload, 'Evicted');
+
+export const isKueues = (snapshot: Snapshot): boolean => liveWorkloads(snapshot).length > 0;
+
+export const isHeld = (snapshot: Snapshot): boolean =>
+  isKueues(snapshot) && !liveWorkloads(snapshot).some(isActive);
+
+export const isQueued = (snapshot: Snapshot): boolean =>
+  isKueues(snapshot) && !isHeld(snapshot) && !liveWorkloads(snapshot).some(isAdmitted);
+
+export const unreadyChecks = (workload: Workload) =>
+  holdsQuota(workload)
+    ? (workload.status?.admissionChecks ?? []).filter(({ state }) => state !== 'Ready')
+    : [];
+
+/** Why Kueue has not admitted an active Workload; undefined until it has looked at it. */
+export function whyPending(workload: Workload): string | undefined {
+  const checks = unreadyChecks(workload).map(
+    ({ name, state, message }) => `admission check ${name} is ${state}${message ? `: ${message}` : ''}`,
+  );
+  if (checks.length > 0) return checks.join('; ');
+  const requeueAt = workload.status?.requeueState?.requeueAt;
+  if (requeueAt) return `backing off until ${requeueAt}`;
+  const reserved = conditionOf(workload, 'QuotaReserved');
+  if (reserved?.status !== 'False') return undefined;
+  // After a hold, the condition repeats the eviction's message until the scheduler has tried again.
+  const evicted = conditionOf(workload, 'Evicted');
+  const fromHold = evicted?.reason?.startsWith('Deactivated') && evicted.message === reserved.message;
+  return fromHold ? undefined : reserved.message || reserved.reason;
+}
+
+export const whyQueued = (snapshot: Snapshot): string | undefined =>
+  liveWorkloads(snapshot).filter(isActive).map(whyPending).find(Boolean);
+
+export function kueueReport(snapshot: Snapshot): KueueReport | null {
+  const workloads = liveWorkloads(snapshot);
+  const shown = workloads.find(holdsQuota) ?? workloads[0];
+  if (!shown) return null;
+  return {
+    workload: shown.metadata.name,
+    queue: shown.spec.queueName ?? '',
+    active: workloads.some(isActive),
+    quotaReserved: holdsQuota(shown),
+  };
+}

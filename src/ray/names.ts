@@ -1,0 +1,40 @@
+/** The labels, annotations and field managers that the plugin knows by name. */
+import type { Kind, RayKind } from '../model/objects.ts';
+
+export const RAY_KINDS: readonly RayKind[] = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'];
+
+export const isRayKind = (kind: Kind | string): kind is RayKind => RAY_KINDS.includes(kind as RayKind);
+
+export const Label = {
+  cluster: 'ray.io/cluster',
+  nodeType: 'ray.io/node-type',
+  group: 'ray.io/group',
+  isRayNode: 'ray.io/is-ray-node',
+  identifier: 'ray.io/identifier',
+  headless: 'ray.io/headless-worker-svc',
+  originKind: 'ray.io/originated-from-crd',
+  originName: 'ray.io/originated-from-cr-name',
+  cronJob: 'ray.io/cronjob-name',
+  job: 'job-name',
+  queue: 'kueue.x-k8s.io/queue-name',
+  workloadOwner: 'kueue.x-k8s.io/job-uid',
+} as const;
+
+export const Annotation = {
+  suspension: 'kubectl-ray/suspension',
+  released: 'kubectl-ray/released',
+  wake: 'kubectl-ray/wake',
+  keepUntil: 'kubectl-ray/keep-until',
+} as const;
+
+export const Manager = {
+  plugin: 'ray-kubectl-plugin',
+  operator: 'kuberay-operator',
+} as const;
+
+export const ClusterCondition = {
+  provisioned: 'RayClusterProvisioned',
+  suspending: 'RayClusterSuspending',
+  suspended: 'RayClusterSuspended',
+  replicaFailure: 'ReplicaFailure',
+} as const;

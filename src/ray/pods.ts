@@ -1,0 +1,105 @@
+/** What Pods are, hold and should number. */
+import type { ClusterSpec, Container, Pod, PodSpec, WorkerGroup } from '../model/objects.ts';
+import { span } from '../words.ts';
+import { deletingSince, isDeleting, isTrue, labelOf } from './meta.ts';
+import { Label } from './names.ts';
+
+export const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
+
+export const isHead = (pod: Pod): boolean => labelOf(pod, Label.nodeType) === 'head';
+
+export const hasEnded = (pod: Pod): boolean =>
+  pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
+
+export const isReady = (pod: Pod): boolean => !isDeleting(pod) && !hasEnded(pod) && isTrue(pod, 'Ready');
+
+/** The head that matters while an old one is being replaced. */
+export function headOf(pods: readonly Pod[]): Pod | undefined {
+  const heads = pods.filter(isHead);
+  return heads.find((pod) => !isDeleting(pod)) ?? heads[0];
+}
+
+function desiredIn(group: WorkerGroup): number {
+  if (group.suspend) return 0;
+  const replicas = Math.max(group.replicas ?? 0, group.minReplicas ?? 0);
+  return Math.max(0, Math.min(replicas, group.maxReplicas ?? Infinity)) * (group.numOfHosts ?? 1);
+}
+
+export const desiredPods = (spec: ClusterSpec): number =>
+  1 + sum((spec.workerGroupSpecs ?? []).map(desiredIn));
+
+/** How many desired Pods are among these. A surplus in one group makes up for no other. */
+export function desiredAmong(spec: ClusterSpec, pods: readonly Pod[]): number {
+  const inGroup = (name?: string) => pods.filter((pod) => !isHead(pod) && labelOf(pod, Label.group) === name);
+  const workers = (spec.workerGroupSpecs ?? []).map((group) =>
+    Math.min(desiredIn(group), inGroup(group.groupName).length),
+  );
+  return Number(pods.some(isHead)) + sum(workers);
+}
+
+const SUFFIXES: Readonly<Record<string, number>> = {
+  n: 1e-9,
+  u: 1e-6,
+  m: 1e-3,
+  ...Object.fromEntries(['k', 'M', 'G', 'T', 'P', 'E'].map((unit, power) => [unit, 1000 ** (power + 1)])),
+  ...Object.fromEntries(
+    ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].map((unit, power) => [unit, 1024 ** (power + 1)]),
+  ),
+};
+
+function quantity(value: string | number): number {
+  const [, number, suffix = ''] = /^(.*?)([numkMGTPE]|[KMGTPE]i)?$/.exec(String(value)) ?? [];
+  return Number(number) * (SUFFIXES[suffix] ?? 1) || 0;
+}
+
+export type Resource = 'gpu' | 'cpu' | 'memory';
+
+const GPU = /\/gpu$|^nvidia\.com\/(mig-|gpu\.shared$)|^gpu\.intel\.com\/(i915|xe)$/;
+
+function requestedBy({ resources }: Container, resource: Resource): number {
+  const amounts = Object.entries({ ...resources?.limits, ...resources?.requests });
+  const wanted = amounts.filter(([name]) => (resource === 'gpu' ? GPU.test(name) : name === resource));
+  return sum(wanted.map(([, amount]) => quantity(amount)));
+}
+
+/** What the scheduler sets aside: containers and sidecars together, or the largest init container. */
+function requested(spec: PodSpec | undefined, resource: Resource): number {
+  const amount = (container: Container) => requestedBy(container, resource);
+  const init = spec?.initContainers ?? [];
+  const running = [...(spec?.containers ?? []), ...init.filter((each) => each.restartPolicy === 'Always')];
+  return Math.max(sum(running.map(amount)), ...init.map(amount));
+}
+
+/** What Pods keep from others: nothing before they are scheduled, or after they have ended. */
+export function heldBy(pods: readonly Pod[], resource: Resource): number {
+  return sum(pods.map((pod) => (pod.spec.nodeName && !hasEnded(pod) ? requested(pod.spec, resource) : 0)));
+}
+
+export function desiredGpus(spec: ClusterSpec): number {
+  const workers = (spec.workerGroupSpecs ?? []).map(
+    (group) => desiredIn(group) * requested(group.template?.spec, 'gpu'),
+  );
+  return requested(spec.headGroupSpec?.template?.spec, 'gpu') + sum(workers);
+}
+
+/** Why a Pod that should be gone is still there. */
+export function whyStillThere(pod: Pod, now: number): string {
+  if (!isDeleting(pod)) return 'not deleted yet';
+  const { finalizers = [] } = pod.metadata;
+  const node = pod.spec.nodeName ? ` on node ${pod.spec.nodeName}` : '';
+  const held = finalizers.length > 0 ? `, held by finalizer ${finalizers.join(', ')}` : '';
+  return `terminating for ${span(now - deletingSince(pod))}${node}${held}`;
+}
+
+/** Why a Pod is not ready, in Kubernetes' one word for it. */
+export function whyUnready(pod: Pod): string {
+  if (isDeleting(pod)) return 'Terminating';
+  const { initContainerStatuses = [], containerStatuses = [], conditions = [] } = pod.status ?? {};
+  const states = [...initContainerStatuses, ...containerStatuses].map(({ state }) =>
+    state?.terminated?.exitCode ? state.terminated.reason : state?.waiting?.reason,
+  );
+  const unmet = ['PodScheduled', 'Ready'].map(
+    (type) => conditions.find((each) => each.type === type && each.status === 'False')?.reason,
+  );
+  return [pod.status?.reason, ...states, ...unmet].find(Boolean) ?? pod.status?.phase ?? 'Unknown';
+}
