@@ -1,0 +1,94 @@
+import type { Violation } from '../model/validation.ts';
+
+export type Path = Violation['path'];
+
+export function isMap(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/**
+ * A place in an object that nobody has checked yet. Every place can be read: what is missing, null or of
+ * another type reads as unset, so a rule needs no guards and can point at a key that is not there.
+ */
+export class Field {
+  constructor(
+    readonly value: unknown,
+    private readonly step?: { readonly parent: Field; readonly key: string | number },
+  ) {}
+
+  get(key: string, ...deeper: readonly string[]): Field {
+    const value = isMap(this.value) && Object.hasOwn(this.value, key) ? this.value[key] : undefined;
+    return deeper.reduce((field, next) => field.get(next), new Field(value, { parent: this, key }));
+  }
+
+  get items(): Field[] {
+    if (!Array.isArray(this.value)) return [];
+    return this.value.map((item, key) => new Field(item, { parent: this, key }));
+  }
+
+  /** The keys of a map, less those that are null: the API server drops them. */
+  get keys(): string[] {
+    const { value } = this;
+    return isMap(value) ? Object.keys(value).filter((key) => value[key] != null) : [];
+  }
+
+  get path(): Path {
+    return this.step ? [...this.step.parent.path, this.step.key] : [];
+  }
+
+  get isSet(): boolean {
+    return this.value != null;
+  }
+
+  get isTrue(): boolean {
+    return this.value === true;
+  }
+
+  /** The string here, or the empty one, as Go reads a string that is not set. */
+  get text(): string {
+    return typeof this.value === 'string' ? this.value : '';
+  }
+
+  /** The number here, or NaN, which fails every comparison. */
+  get number(): number {
+    return typeof this.value === 'number' ? this.value : Number.NaN;
+  }
+
+  numberOr(fallback: number): number {
+    return this.isSet ? this.number : fallback;
+  }
+
+  /** This field if the condition holds: how a rule says where it is broken. */
+  if(condition: boolean): Field | undefined {
+    return condition ? this : undefined;
+  }
+
+  get ifSet(): Field | undefined {
+    return this.if(this.isSet);
+  }
+
+  get ifTrue(): Field | undefined {
+    return this.if(this.isTrue);
+  }
+
+  /** This field if it is a string, list or map with something in it. */
+  get ifFilled(): Field | undefined {
+    return this.if(this.text !== '' || this.items.length > 0 || this.keys.length > 0);
+  }
+
+  /** The items of a list such as `env` or `volumes` that have one of these names. */
+  named(...names: readonly string[]): Field[] {
+    return this.items.filter((item) => names.includes(item.get('name').text));
+  }
+}
+
+/** The items whose key an earlier item already has. Items without a key are passed over. */
+export function repeats<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  const seen = new Set<string>();
+  return items.filter((item) => {
+    const key = keyOf(item);
+    const repeated = key !== '' && seen.has(key);
+    seen.add(key);
+    return repeated;
+  });
+}

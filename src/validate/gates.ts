@@ -1,0 +1,35 @@
+import type { KubeRayVersion } from '../model/validation.ts';
+import { type Release, since } from './versions.ts';
+
+/** Every feature gate of the operator, with the release from which it is on by default. */
+export const GATES = {
+  AsyncJobInfoQuery: undefined,
+  GCSFaultToleranceActivePassiveHead: undefined,
+  GCSFaultToleranceEmbeddedStorage: undefined,
+  KubernetesWAS: undefined,
+  NodeLabelDelivery: undefined,
+  RayClusterHistoryServer: undefined,
+  RayClusterMTLS: undefined,
+  RayClusterNetworkPolicy: undefined,
+  RayClusterStatusConditions: '1.3',
+  RayCronJob: undefined,
+  RayJobDeletionPolicy: '1.6',
+  RayMultiHostIndexing: '1.6',
+  RayNodeEventForwarder: undefined,
+  RayServiceIncrementalUpgrade: '1.7',
+  SidecarSubmitterRestart: undefined,
+} as const satisfies Record<string, Release | undefined>;
+
+export type Gate = keyof typeof GATES;
+
+/** What is known of the operator that an object is meant for. */
+export interface Operator {
+  readonly version: KubeRayVersion;
+  readonly gates: Readonly<Record<string, boolean>>;
+}
+
+/** Undefined for a gate that is off by default and not stated: whoever uses its feature may have opened it. */
+export function isOpen(gate: Gate, { version, gates }: Operator): boolean | undefined {
+  const from = GATES[gate];
+  return gates[gate] ?? (from !== undefined && since(version, from) ? true : undefined);
+}

@@ -1,0 +1,135 @@
+import { repeats } from '../field.ts';
+import { isLabelKey, isLabelValue } from '../formats.ts';
+import { gateRule, type Rule } from '../rule.ts';
+import type { Cluster, Group } from '../subjects.ts';
+
+const RESOURCE_PARAMS = ['num-cpus', 'num-gpus', 'memory', 'resources'];
+
+/** The CRD's default for `maxReplicas`. */
+export const UNBOUNDED = 2 ** 31 - 1;
+
+function bounds({ spec }: Group): { min: number; max: number } {
+  return { min: spec.get('minReplicas').numberOr(0), max: spec.get('maxReplicas').numberOr(UNBOUNDED) };
+}
+
+function emptyContainers({ pod }: Group) {
+  const containers = pod.get('containers');
+  return containers.if(containers.items.length === 0);
+}
+
+export const groupRules: readonly Rule<Cluster>[] = [
+  {
+    id: 'head-no-container',
+    by: { reconciler: '1.3' },
+    message: 'the head has no container',
+    fix: 'Add the Ray container to its template.',
+    check: ({ head }) => emptyContainers(head),
+  },
+  {
+    id: 'group-no-container',
+    by: { reconciler: '1.3' },
+    message: 'a worker group has no container',
+    fix: 'Add the Ray container to its template.',
+    check: ({ workers }) => workers.map(emptyContainers),
+  },
+  {
+    id: 'group-name-duplicate',
+    by: { crd: '1.8', webhook: '1.1' },
+    message: 'two worker groups have the same name',
+    fix: 'Give each group its own groupName.',
+    check: ({ workers }) =>
+      repeats(
+        workers.map(({ spec }) => spec.get('groupName')),
+        (name) => name.text,
+      ),
+  },
+  {
+    id: 'resources-conflict',
+    by: { reconciler: '1.5' },
+    message: "Ray's resources are set both in resources and in rayStartParams",
+    fix: "Move this entry into the group's resources.",
+    check: ({ groups }) =>
+      groups
+        .filter(({ spec }) => spec.get('resources').ifFilled)
+        .flatMap(({ params }) => RESOURCE_PARAMS.map((key) => params.get(key).ifFilled)),
+  },
+  {
+    id: 'labels-start-param',
+    by: { reconciler: '1.5' },
+    message: "Ray's labels are set in rayStartParams",
+    fix: "Move them into the group's labels.",
+    check: ({ groups }) => groups.map(({ params }) => params.get('labels').ifSet),
+  },
+  {
+    id: 'labels-syntax',
+    by: { reconciler: '1.5' },
+    message: 'a Ray label is not a valid Kubernetes label',
+    fix: 'Keep name and value to 63 letters, digits and inner "-", "_" or "."; a key may begin with DOMAIN/.',
+    check: ({ groups }) =>
+      groups.flatMap(({ spec }) =>
+        spec.get('labels').keys.map((key) => {
+          const label = spec.get('labels', key);
+          return label.if(!isLabelKey(key) || !isLabelValue(label.text));
+        }),
+      ),
+  },
+  {
+    id: 'replicas-negative',
+    by: { reconciler: '1.6' },
+    message: 'minReplicas or maxReplicas is negative',
+    fix: 'Use 0 or more.',
+    check: ({ workers }) =>
+      workers
+        .flatMap(({ spec }) => [spec.get('minReplicas'), spec.get('maxReplicas')])
+        .filter((bound) => bound.number < 0),
+  },
+  {
+    id: 'replicas-min-over-max',
+    by: { reconciler: '1.6' },
+    message: 'minReplicas is greater than maxReplicas',
+    fix: 'Lower minReplicas or raise maxReplicas.',
+    check: ({ workers }) =>
+      workers.map((group) => {
+        const { min, max } = bounds(group);
+        return max >= 0 && min > max && { at: group.spec.get('minReplicas'), detail: `${min} > ${max}` };
+      }),
+  },
+  {
+    id: 'replicas-clamped',
+    by: { advice: '1.1' },
+    message: 'replicas lies outside minReplicas and maxReplicas',
+    fix: 'Change replicas or the bound, so that the manifest says what will run.',
+    check: ({ workers }) =>
+      workers.map((group) => {
+        const at = group.spec.get('replicas');
+        const { min, max } = bounds(group);
+        // Zero is the CRD's default, so on a stored object it may only mean "as few as allowed".
+        const outside = at.number > max || (at.number > 0 && at.number < min);
+        return min <= max && outside && { at, detail: `the group will have ${at.number > max ? max : min}` };
+      }),
+  },
+  gateRule({
+    id: 'group-suspend-gate',
+    by: { reconciler: '1.3' },
+    gate: 'RayJobDeletionPolicy',
+    feature: 'suspending a worker group',
+    check: ({ workers }) => workers.map(({ spec }) => spec.get('suspend').ifTrue),
+  }),
+  {
+    id: 'scale-gate-duplicate',
+    by: { crd: '1.8' },
+    message: 'two scale gates of a group have the same type',
+    fix: 'Remove one.',
+    check: ({ workers }) =>
+      workers.flatMap(({ spec }) =>
+        repeats(spec.get('scaleStrategy', 'scaleGate').items, (gate) => gate.get('type').text),
+      ),
+  },
+  {
+    id: 'embedded-upgrade-strategy',
+    by: { advice: '1.6' },
+    message: 'the operator will ignore the cluster that it makes from a spec with an upgrade strategy',
+    fix: 'Remove upgradeStrategy from the cluster spec.',
+    check: ({ spec, embedded }) => embedded && spec.get('upgradeStrategy', 'type').ifSet,
+  },
+];

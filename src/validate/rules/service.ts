@@ -1,0 +1,187 @@
+import type { Field } from '../field.ts';
+import { parseDuration, parseInteger } from '../formats.ts';
+import type { Hit, Rule } from '../rule.ts';
+import type { Service } from '../subjects.ts';
+import { since } from '../versions.ts';
+import { whyNotAMap } from '../yaml.ts';
+import { queueLabel } from './kueue.ts';
+import { nameFormatRule, nameLengthRule } from './names.ts';
+import { kubernetesAuth } from './security.ts';
+
+const INCREMENTAL = 'NewClusterWithIncrementalUpgrade';
+const GATE = 'RayServiceIncrementalUpgrade';
+
+function upgradeType({ spec }: Service): Field {
+  return spec.get('upgradeStrategy', 'type');
+}
+
+function upgradeOptions({ spec }: Service): Field {
+  return spec.get('upgradeStrategy', 'clusterUpgradeOptions');
+}
+
+function isIncremental(service: Service): boolean {
+  return upgradeType(service).text === INCREMENTAL;
+}
+
+/** Checks one option of an incremental upgrade. */
+function option(key: string, isWrong: (value: Field, options: Field) => boolean): (service: Service) => Hit {
+  return (service) => {
+    const options = upgradeOptions(service);
+    return isIncremental(service) && options.isSet && options.get(key).if(isWrong(options.get(key), options));
+  };
+}
+
+function isPercentage(value: number): boolean {
+  return value >= 0 && value <= 100;
+}
+
+export const serviceRules: readonly Rule<Service>[] = [
+  nameLengthRule('service-name-length', 47, { reconciler: '1.4', webhook: '1.7' }),
+  nameFormatRule('service-name-format', { reconciler: '1.4', webhook: '1.7' }),
+  {
+    id: 'service-init-timeout',
+    by: { reconciler: '1.5', webhook: '1.7' },
+    message: 'ray.io/initializing-timeout is not a positive duration',
+    fix: 'Use a duration such as "30m" or "1h30m", or a number of seconds.',
+    check: ({ metadata }) => {
+      const timeout = metadata.get('annotations', 'ray.io/initializing-timeout');
+      return !(parseDuration(timeout.text) > 0 || parseInteger(timeout.text) > 0) && timeout.ifFilled;
+    },
+  },
+  {
+    id: 'service-head-name',
+    by: { reconciler: '1.3' },
+    message: "a RayService cannot name its clusters' head Service",
+    fix: 'Remove the name: two clusters exist during an upgrade, and each needs its own.',
+    check: ({ cluster }) => cluster?.head.spec.get('headService', 'metadata', 'name').ifFilled,
+  },
+  {
+    id: 'service-upgrade-type',
+    by: { reconciler: '1.3' },
+    message: 'the upgrade strategy is unknown',
+    fix: `Use NewCluster, None or, from KubeRay 1.5, ${INCREMENTAL}.`,
+    check: (service) => {
+      const known = ['NewCluster', 'None', ...(since(service.version, '1.5') ? [INCREMENTAL] : [])];
+      return !known.includes(upgradeType(service).text) && upgradeType(service).ifSet;
+    },
+  },
+  {
+    id: 'service-deletion-delay',
+    by: { reconciler: '1.5', crd: '1.5' },
+    message: 'rayClusterDeletionDelaySeconds is negative',
+    fix: 'Use 0 or more.',
+    check: ({ spec }) => [spec.get('rayClusterDeletionDelaySeconds')].filter(({ number }) => number < 0),
+  },
+  {
+    id: 'service-k8s-auth',
+    by: { reconciler: '1.6' },
+    message: 'a RayService cannot use Kubernetes token authentication',
+    fix: 'Remove enableK8sTokenAuth.',
+    check: ({ cluster }) => kubernetesAuth(cluster),
+  },
+  {
+    id: 'service-idle-termination',
+    by: { reconciler: '1.8' },
+    message: 'a RayService cannot use idle termination',
+    fix: 'Remove idleTerminationOptions.',
+    check: ({ cluster }) => cluster?.spec.get('idleTerminationOptions').ifSet,
+  },
+  {
+    id: 'service-serve-config',
+    by: { advice: '1.1' },
+    message: 'serveConfigV2 is not a YAML map, so the cluster will run and serve nothing',
+    fix: 'Paste the output of serve build as a block.',
+    check: ({ spec }) => {
+      const at = spec.get('serveConfigV2');
+      const detail = whyNotAMap(at.text);
+      return detail !== undefined && { at, detail };
+    },
+  },
+  {
+    id: 'service-cluster-suspend',
+    by: { advice: '1.1' },
+    message: 'suspend in rayClusterConfig does not stop a service that is running',
+    fix: 'Use spec.suspend, from KubeRay 1.7.',
+    // Kueue holds a service back through this very field.
+    check: ({ metadata, cluster }) => !queueLabel(metadata).isSet && cluster?.spec.get('suspend').ifTrue,
+  },
+  {
+    id: 'incremental-gate',
+    by: { advice: '1.5' },
+    gate: [GATE, 'off'],
+    message: `without the feature gate ${GATE}, this strategy turns upgrades off`,
+    fix: `Run the operator with --feature-gates=${GATE}=true, or use NewCluster.`,
+    check: (service) => upgradeType(service).if(isIncremental(service)),
+  },
+  {
+    id: 'incremental-autoscaler',
+    by: { reconciler: '1.5' },
+    gate: [GATE, 'on'],
+    message: 'an incremental upgrade needs autoscaling',
+    fix: 'Set enableInTreeAutoscaling: true in rayClusterConfig.',
+    check: (service) => upgradeType(service).if(isIncremental(service) && !service.cluster?.autoscaling),
+  },
+  {
+    id: 'incremental-options',
+    by: { reconciler: '1.5' },
+    gate: [GATE, 'on'],
+    message: 'an incremental upgrade needs clusterUpgradeOptions',
+    fix: 'Add them, with stepSizePercent, intervalSeconds and a gateway.',
+    check: (service) => upgradeType(service).if(isIncremental(service) && !upgradeOptions(service).isSet),
+  },
+  {
+    id: 'incremental-surge',
+    by: { reconciler: '1.5' },
+    gate: [GATE, 'on'],
+    message: 'maxSurgePercent is not a percentage',
+    fix: 'Use 0 to 100.',
+    check: option('maxSurgePercent', (surge) => !isPercentage(surge.numberOr(100))),
+  },
+  {
+    id: 'incremental-step',
+    by: { reconciler: '1.5' },
+    gate: [GATE, 'on'],
+    message: 'stepSizePercent is missing or not a percentage',
+    fix: 'Use 0 to 100.',
+    check: option('stepSizePercent', (step) => !isPercentage(step.number)),
+  },
+  {
+    id: 'incremental-step-surge',
+    by: { reconciler: '1.7' },
+    gate: [GATE, 'on'],
+    message: 'stepSizePercent is greater than maxSurgePercent',
+    fix: 'Take smaller steps, or allow more surge.',
+    check: option('stepSizePercent', (step, options) => {
+      const surge = options.get('maxSurgePercent').numberOr(100);
+      return isPercentage(step.number) && isPercentage(surge) && step.number > surge;
+    }),
+  },
+  {
+    id: 'incremental-interval',
+    by: { reconciler: '1.5' },
+    gate: [GATE, 'on'],
+    message: 'intervalSeconds is missing or not positive',
+    fix: 'Use 1 or more.',
+    check: option('intervalSeconds', (interval) => interval.numberOr(0) <= 0),
+  },
+  {
+    id: 'incremental-gateway',
+    by: { reconciler: '1.5' },
+    until: '1.7',
+    gate: [GATE, 'on'],
+    message: 'an incremental upgrade needs a gateway class',
+    fix: 'Set gatewayClassName.',
+    check: option('gatewayClassName', ({ text }) => text === ''),
+  },
+  {
+    id: 'incremental-gateway-choice',
+    by: { crd: '1.8' },
+    message: 'clusterUpgradeOptions needs exactly one of gatewayRef and gatewayClassName',
+    fix: 'Use gatewayRef for an existing Gateway, or gatewayClassName to have one made.',
+    check: (service) => {
+      const options = upgradeOptions(service);
+      const hasClass = options.get('gatewayClassName').text !== '';
+      return options.get('gatewayRef').isSet === hasClass && options.ifSet;
+    },
+  },
+];

@@ -1,0 +1,144 @@
+import { Field, repeats } from '../field.ts';
+import { isLabelKey, parseInteger } from '../formats.ts';
+import type { Hit, Rule } from '../rule.ts';
+import type { Queued } from '../subjects.ts';
+import { BY_KUEUE, KUEUE } from './kueue.ts';
+
+/** What Kueue makes of the head or of a worker group: its size and its topology annotations. */
+interface PodSet {
+  readonly count: number;
+  readonly required: Field;
+  readonly preferred: Field;
+  readonly unconstrained: Field;
+  readonly sliceTopology: Field;
+  readonly sliceSize: Field;
+  readonly layers: Field;
+  readonly group: Field;
+}
+
+/** The pod sets that have annotations, which few do. */
+function podSets({ cluster }: Queued): PodSet[] {
+  return (cluster?.groups ?? []).flatMap(({ spec }) => {
+    const annotations = spec.get('template', 'metadata', 'annotations');
+    if (!annotations.isSet) return [];
+    const read = (name: string) => annotations.get(`${KUEUE}podset-${name}`);
+    const workers = spec.get('replicas').numberOr(0) * Math.max(1, spec.get('numOfHosts').numberOr(1));
+    return {
+      count: spec === cluster?.head.spec ? 1 : workers,
+      required: read('required-topology'),
+      preferred: read('preferred-topology'),
+      unconstrained: read('unconstrained-topology'),
+      sliceTopology: read('slice-required-topology'),
+      sliceSize: read('slice-size'),
+      layers: read('slice-required-topology-constraints'),
+      group: read('group-name'),
+    };
+  });
+}
+
+function because(at: Field, detail: string | undefined): Hit {
+  return detail !== undefined && { at, detail };
+}
+
+function sliceFault({ sliceTopology, sliceSize, count }: PodSet): Hit {
+  if (sliceTopology.isSet !== sliceSize.isSet) {
+    return because(sliceTopology.ifSet ?? sliceSize, 'its topology and size go together');
+  }
+  const size = parseInteger(sliceSize.text);
+  const fits = size >= 1 && size <= count;
+  return sliceSize.isSet && !fits && because(sliceSize, `its size must be from 1 to the ${count} Pods`);
+}
+
+function groupFault(podSet: PodSet, members: readonly PodSet[]): string | undefined {
+  const [first, second] = members;
+  if (/^\d+$/.test(podSet.group.text)) return 'its name is a number';
+  if (podSet.sliceTopology.isSet || podSet.sliceSize.isSet) return 'it cannot have slices';
+  if (!podSet.required.isSet && !podSet.preferred.isSet) return 'it needs a required or preferred topology';
+  if (!first || !second || members.length > 2) return `it needs two members, and has ${members.length}`;
+  if (first.count !== 1 && second.count !== 1) return 'one member must be a single Pod';
+  const agree =
+    first.required.text === second.required.text && first.preferred.text === second.preferred.text;
+  return agree ? undefined : 'its members ask for different topologies';
+}
+
+function parseLayers(json: string): Field[] {
+  try {
+    return new Field(JSON.parse(json)).items;
+  } catch {
+    return [];
+  }
+}
+
+function layersFault(podSet: PodSet): string | undefined {
+  if (podSet.sliceTopology.isSet || podSet.sliceSize.isSet || podSet.group.isSet) {
+    return 'they exclude the slice and group annotations';
+  }
+  const layers = parseLayers(podSet.layers.text);
+  if (layers.length < 1 || layers.length > 3) return 'they must be a JSON list of one to three';
+  const topologies = layers.map((layer) => layer.get('topology').text);
+  if (!topologies.every(isLabelKey) || repeats(topologies, (key) => key).length > 0) {
+    return 'each needs a Node label of its own as topology';
+  }
+  const sizes = layers.map((layer) => layer.get('size').number);
+  if (!sizes.every((size) => Number.isInteger(size) && size >= 1 && size <= podSet.count)) {
+    return `each size must be from 1 to the ${podSet.count} Pods`;
+  }
+  const nest = sizes.every((size, index) => (sizes[index - 1] ?? size) % size === 0);
+  return nest ? undefined : 'each size must divide the one before';
+}
+
+export const topologyRules: readonly Rule<Queued>[] = [
+  {
+    id: 'topology-single-mode',
+    by: BY_KUEUE,
+    message: 'a template asks for more than one of a required, preferred and unconstrained topology',
+    fix: 'Keep one of these annotations.',
+    check: (queued) =>
+      podSets(queued).map(({ required, preferred, unconstrained }) =>
+        [required, preferred, unconstrained].filter(({ isSet }) => isSet).at(1),
+      ),
+  },
+  {
+    id: 'topology-value',
+    by: BY_KUEUE,
+    message: 'a topology annotation has an invalid value',
+    fix: 'Name a Node label, such as kubernetes.io/hostname; for unconstrained, use "true" or "false".',
+    check: (queued) =>
+      podSets(queued).flatMap(({ required, preferred, sliceTopology, unconstrained }) => [
+        ...[required, preferred, sliceTopology].map((level) => !isLabelKey(level.text) && level.ifSet),
+        !/^([01tTfF]|[tT]rue|TRUE|[fF]alse|FALSE)$/.test(unconstrained.text) && unconstrained.ifSet,
+      ]),
+  },
+  {
+    id: 'topology-slice',
+    by: BY_KUEUE,
+    message: 'a topology slice is invalid',
+    fix: 'Set both podset-slice-required-topology and a podset-slice-size that the group can fill.',
+    check: (queued) => podSets(queued).map(sliceFault),
+  },
+  {
+    id: 'topology-group',
+    by: BY_KUEUE,
+    message: 'a pod set group is invalid',
+    fix: 'Give podset-group-name to two templates, one of a single Pod, with the same topology.',
+    check: (queued) => {
+      const groups = new Map<string, PodSet[]>();
+      for (const podSet of podSets(queued).filter(({ group }) => group.isSet)) {
+        const members = groups.get(podSet.group.text) ?? [];
+        members.push(podSet);
+        groups.set(podSet.group.text, members);
+      }
+      return [...groups.values()].flatMap((members) =>
+        members.map((podSet) => because(podSet.group, groupFault(podSet, members))),
+      );
+    },
+  },
+  {
+    id: 'topology-layers',
+    by: BY_KUEUE,
+    message: 'the topology layers are invalid',
+    fix: 'List them as [{"topology": LABEL, "size": N}, …], widest first (Kueue\'s gate TASMultiLayerTopology).',
+    check: (queued) =>
+      podSets(queued).map((podSet) => podSet.layers.isSet && because(podSet.layers, layersFault(podSet))),
+  },
+];

@@ -1,0 +1,77 @@
+/** A small language for what the CRDs' schemas say, in every supported release at once. */
+import type { Release } from '../versions.ts';
+
+/** A limit on a value of the right type. */
+export interface Constraint<T> {
+  readonly allows: (value: T) => boolean;
+  /** Completes "it must be …". */
+  readonly expected: string;
+  /** The rule to report under, if not `field-value`. */
+  readonly id?: string;
+}
+
+interface Presence {
+  readonly since?: Release;
+  readonly until?: Release;
+  /** Always, or up to a release. */
+  readonly required?: true | Release;
+}
+
+export type Shape = Presence &
+  (
+    | { readonly type: 'boolean' | 'number' | 'quantity' }
+    | { readonly type: 'string'; readonly constraint?: Constraint<string> }
+    | { readonly type: 'integer'; readonly min: number; readonly max: number }
+    | { readonly type: 'list'; readonly item: Shape; readonly filled?: boolean }
+    | { readonly type: 'map'; readonly value?: Shape }
+    | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Shape> }
+  );
+
+export const boolean: Shape = { type: 'boolean' };
+export const number: Shape = { type: 'number' };
+export const quantity: Shape = { type: 'quantity' };
+export const string: Shape = { type: 'string' };
+export const int32: Shape = integer(-(2 ** 31));
+export const int64: Shape = integer(-(2 ** 63), 2 ** 63);
+/** A map whose inside is left to the API server. */
+export const opaque: Shape = { type: 'map' };
+export const opaqueList: Shape = list(opaque);
+export const strings: Shape = list(string);
+export const stringMap: Shape = map(string);
+
+export function integer(min: number, max = 2 ** 31 - 1): Shape {
+  return { type: 'integer', min, max };
+}
+
+export function text(expected: string, allows: (value: string) => boolean, id?: string): Shape {
+  return { type: 'string', constraint: { allows, expected, id } };
+}
+
+export function oneOf(values: readonly string[], id?: string): Shape {
+  return text(values.join(' or '), (value) => values.includes(value), id);
+}
+
+export function list(item: Shape, options?: { readonly filled: boolean }): Shape {
+  return { type: 'list', item, ...options };
+}
+
+export function map(value: Shape): Shape {
+  return { type: 'map', value };
+}
+
+export function object(fields: Readonly<Record<string, Shape>>): Shape {
+  return { type: 'object', fields: new Map(Object.entries(fields)) };
+}
+
+export function required(shape: Shape, last?: Release): Shape {
+  return { ...shape, required: last ?? true };
+}
+
+export function added(since: Release, shape: Shape, until?: Release): Shape {
+  return { ...shape, since, until };
+}
+
+/** Several fields of one shape, named between spaces. */
+export function each(names: string, shape: Shape): Record<string, Shape> {
+  return Object.fromEntries(names.split(' ').map((name) => [name, shape]));
+}

@@ -1,0 +1,90 @@
+/** YAML as Go reads it, in kubectl and in the operator, where that differs from the `yaml` package. */
+import { Composer, type ErrorCode, isCollection, isMap, isScalar, Lexer, Parser, visit } from 'yaml';
+
+/** Far deeper than any manifest, and shallow enough for code that recurses. */
+export const MAX_DEPTH = 200;
+
+/** Scalars stay text, for the caller to resolve as Go does. Go lets a later key replace an earlier one. */
+export const COMPOSER_OPTIONS = { schema: 'failsafe', strict: false, uniqueKeys: false } as const;
+
+export const NULL = /^(~|null|Null|NULL|)$/;
+
+/** The package's own messages quote the source, where a password may stand. */
+const SYNTAX_ERRORS: Readonly<Partial<Record<ErrorCode, string>>> = {
+  BAD_DQ_ESCAPE: 'a backslash in double quotes begins no known escape',
+  BAD_INDENT: 'the indentation is wrong, or a bracket is not closed',
+  BAD_SCALAR_START: 'a value that begins with @, ` or % needs quotes',
+  BLOCK_AS_IMPLICIT_KEY: 'the indentation is wrong, or a value with ": " needs quotes',
+  BLOCK_IN_FLOW: 'a comma or a closing bracket is missing',
+  MISSING_CHAR: 'a colon, comma, dash, closing quote or bracket is missing',
+  MULTILINE_IMPLICIT_KEY: 'a colon is missing, or the indentation is wrong',
+  TAB_AS_INDENT: 'a tab is used for indentation',
+};
+
+export function describeSyntaxError(code: ErrorCode): string {
+  return SYNTAX_ERRORS[code] ?? 'unexpected text';
+}
+
+/** The parts of the package's lexer that are adjusted below. Its version is pinned, and tests cover this. */
+interface LexerInternals extends Pick<Lexer, 'lex'> {
+  /** The least indentation of a line that continues the current value. */
+  indentNext: number;
+  parseFlowCollection(): Generator<string, unknown>;
+  parseQuotedScalar(): Generator<string, unknown>;
+}
+
+/** Go takes any indentation between brackets or quotes, and manifests in use rely on that. */
+export class GoLexer extends (Lexer as unknown as new () => LexerInternals) {
+  override parseFlowCollection(): Generator<string, unknown> {
+    return this.atAnyIndent(super.parseFlowCollection());
+  }
+
+  override parseQuotedScalar(): Generator<string, unknown> {
+    return this.atAnyIndent(super.parseQuotedScalar());
+  }
+
+  private *atAnyIndent(step: Generator<string, unknown>): Generator<string, unknown> {
+    const { indentNext } = this;
+    this.indentNext = 0;
+    const next = yield* step;
+    this.indentNext = indentNext;
+    return next;
+  }
+}
+
+/** Why the operator could not read a string field as a YAML map; undefined if it could, or if it is empty. */
+export function whyNotAMap(text: string): string | undefined {
+  if (text === '') return undefined;
+  const parser = new Parser();
+  const tokens = [];
+  for (const lexeme of new GoLexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    // Go may well read it, and an error must mean that it does not.
+    if (parser.stack.length > MAX_DEPTH) return undefined;
+  }
+  // Go reads the first document and nothing after it.
+  const [document] = new Composer(COMPOSER_OPTIONS).compose([...tokens, ...parser.end()]);
+  if (!document) return undefined;
+
+  const [error] = document.errors;
+  if (error) {
+    return `on its line ${text.slice(0, error.pos[0]).split('\n').length}, ${describeSyntaxError(error.code)}`;
+  }
+  const { contents } = document;
+  const isNull = isScalar(contents) && contents.type === 'PLAIN' && NULL.test(contents.source);
+  if (contents && !isNull && !isMap(contents))
+    return `it is a ${isScalar(contents) ? 'single value' : 'list'}`;
+
+  const anchors = new Set<string | undefined>();
+  let fault: string | undefined;
+  visit(document, {
+    Value: (_, node) => void anchors.add(node.anchor),
+    Alias: (_, { source }) => {
+      if (!anchors.has(source)) fault ??= 'a value that begins with * needs quotes, or an anchor';
+    },
+    Pair: (_, { key }) => {
+      if (isCollection(key)) fault ??= 'a key is a list or a map, as in a template that is not rendered';
+    },
+  });
+  return fault;
+}
