@@ -1,0 +1,25 @@
+import { ExitCode, UserError } from '../errors.ts';
+
+/** `| head` is no reason to leave a change half made, nor to lose its exit code. */
+export function tolerateClosedPipes(): void {
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE')
+      throw new UserError(`cannot write the output: ${error.message}`, ExitCode.failed);
+  });
+}
+
+/** For output that would otherwise never end. */
+export function exitOnceUnread(): void {
+  process.stdout.once('error', () => process.exit(ExitCode.ok));
+}
+
+/** `process.exit` alone drops what a slow reader has not taken yet. */
+export async function exitOnceFlushed(code: number): Promise<never> {
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
+  );
+  // A failed write is announced a turn after its callback.
+  await new Promise(setImmediate);
+  process.exit(code);
+}

@@ -1,0 +1,64 @@
+/** The flags that every verb takes. */
+import { Flags } from '@oclif/core';
+import { parseDuration } from '../duration.ts';
+
+export const CONNECTION_GROUP = 'CONNECTION';
+
+function readDuration(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined) throw new Error(`"${text}" is not a duration such as 90s, 5m, 1h30m or 2d`);
+  return milliseconds;
+}
+
+/** A duration, in milliseconds. Give a default's spelling as `defaultHelp`. */
+export const durationFlag = Flags.custom<number>({
+  helpValue: 'DURATION',
+  parse: async (text) => readDuration(text),
+});
+
+const helpGroup = CONNECTION_GROUP;
+const text = (helpValue: string, summary: string) => Flags.string({ helpGroup, helpValue, summary });
+const list = (helpValue: string, summary: string) =>
+  Flags.string({ helpGroup, helpValue, summary, multiple: true });
+const toggle = (summary: string) => Flags.boolean({ helpGroup, summary });
+
+export const connectionFlags = {
+  kubeconfig: text('FILE', 'The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config.'),
+  context: text('NAME', 'The kubeconfig context to use.'),
+  cluster: text('NAME', 'The kubeconfig cluster to use.'),
+  user: text('NAME', 'The kubeconfig user to use.'),
+  server: Flags.string({ helpGroup, char: 's', helpValue: 'URL', summary: 'The address of the API server.' }),
+  token: text('TOKEN', 'A bearer token.'),
+  username: text('NAME', 'A user name for basic authentication.'),
+  password: text('TEXT', 'A password for basic authentication.'),
+  as: text('USER', 'A user or service account to impersonate.'),
+  'as-group': list('GROUP', 'A group to impersonate. Can be repeated.'),
+  'as-uid': text('UID', 'A UID to impersonate.'),
+  'as-user-extra': list('KEY=VALUE', 'An extra to impersonate. Can be repeated.'),
+  'certificate-authority': text('FILE', 'The certificate of the authority to trust.'),
+  'client-certificate': text('FILE', 'A client certificate.'),
+  'client-key': text('FILE', 'The key of the client certificate.'),
+  'insecure-skip-tls-verify': toggle("Do not check the server's certificate."),
+  'tls-server-name': text('NAME', "The name to expect in the server's certificate."),
+  'request-timeout': durationFlag({
+    helpGroup,
+    summary: 'The limit for one request; 0 for none. Without it, 60s of silence.',
+    // Here alone, kubectl reads a bare number as seconds.
+    parse: async (value) => readDuration(/^\d+$/.test(value) ? `${value}s` : value),
+  }),
+  'disable-compression': toggle('Do not ask for compressed answers.'),
+  kuberc: text('FILE', 'The kuberc whose credential plugin policy applies.'),
+  'cache-dir': text('DIR', 'Accepted and unused: nothing is cached.'),
+};
+
+export const namespaceFlag = Flags.string({
+  char: 'n',
+  helpValue: 'NAME',
+  summary: "The namespace, instead of the context's.",
+});
+
+export const outputFlag = Flags.option({
+  char: 'o',
+  options: ['json', 'yaml', 'name', 'wide'] as const,
+  summary: 'The output format.',
+})();

@@ -1,0 +1,104 @@
+/** Puts what went wrong with a request into one line: the cause, then the next step. */
+import type { V1Status } from '@kubernetes/client-node';
+import { DialError, type Route } from './dial.ts';
+import { ApiError, NoAnswerError } from './errors.ts';
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'the connection was reset',
+  EHOSTUNREACH: 'no route to the host',
+  ENETUNREACH: 'the network is unreachable',
+  ENOTFOUND: 'no such host',
+  EAI_AGAIN: 'its name could not be looked up',
+  EPIPE: 'the connection closed',
+  ETIMEDOUT: 'timed out',
+};
+
+const RBAC_DENIAL =
+  /User "(?<user>.*?)" cannot (?<verb>\S+) resource "(?<resource>[^"/]+)(?<part>\/[^"]+)?" in API group "(?<group>[^"]*)"(?: in the namespace "(?<namespace>[^"]+)"| at the cluster scope)(?<more>: .+)?/s;
+
+/** The server's address without any password in it. */
+export function displayAddress(url: URL): string {
+  return `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, '')}`;
+}
+
+export function noAnswer(error: Error, route: Route): NoAnswerError {
+  const server = displayAddress(route.server);
+  const fault: NodeJS.ErrnoException = error instanceof DialError ? error.cause : error;
+  const cause = CAUSES[fault.code ?? ''] ?? (fault as { reason?: string }).reason ?? fault.message;
+  if (!(error instanceof DialError)) {
+    return new NoAnswerError(`lost the connection to ${server}: ${cause}; check the network and try again`);
+  }
+  if (error.stage === 'proxy' && route.proxy) {
+    return new NoAnswerError(
+      `cannot reach ${server} through the proxy ${displayAddress(route.proxy)}: ${cause}; check proxy-url in the kubeconfig, HTTPS_PROXY and NO_PROXY`,
+    );
+  }
+  if (error.stage === 'tls' && !CAUSES[fault.code ?? '']) {
+    return new NoAnswerError(`cannot make a secure connection to ${server}: ${tlsAdvice(fault, cause)}`);
+  }
+  return new NoAnswerError(
+    `cannot reach the API server at ${server}: ${cause}; check that the cluster is up and that the context is the right one`,
+  );
+}
+
+function tlsAdvice({ code = '' }: NodeJS.ErrnoException, cause: string): string {
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+    return 'its certificate is for another name; use that name, or pass it as --tls-server-name';
+  }
+  if (/EXPIRED|NOT_YET_VALID/.test(code)) {
+    return "its certificate is out of date; check this machine's clock, or have the certificate renewed";
+  }
+  if (/SELF_SIGNED|UNABLE_TO_|UNTRUSTED|SIGNATURE_FAILURE/.test(code)) {
+    return 'its certificate is signed by an unknown authority; check certificate-authority in the kubeconfig';
+  }
+  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
+    return 'it does not speak TLS; check the port, or use http:// for kubectl proxy';
+  }
+  return `${cause}; check the certificates and the key in the kubeconfig`;
+}
+
+/** For an answer other than success. `body` is a Status, unless a proxy wrote it. */
+export function refusal(code: number, body: string, server: URL): ApiError {
+  const status = parseStatus(body);
+  if (code === 401) {
+    return new ApiError(
+      `${displayAddress(server)} does not accept your credentials; log in again, or check the user in the kubeconfig`,
+      code,
+      status?.reason ?? '',
+    );
+  }
+  if (status) return statusError({ ...status, code });
+  // Text is often a useful sentence; a page of HTML never is.
+  const words = body.trimStart().startsWith('<') ? '' : body.trim().replace(/\s+/g, ' ').slice(0, 200);
+  return new ApiError(
+    `${displayAddress(server)} answered with HTTP status ${code}${words && `: ${words}`}`,
+    code,
+    '',
+  );
+}
+
+export function statusError({ code = 500, reason = '', message }: V1Status): ApiError {
+  const denial = code === 403 ? RBAC_DENIAL.exec(message ?? '')?.groups : undefined;
+  if (!denial)
+    return new ApiError((message || `HTTP status ${code}`).replace(/\s*\n\s*/g, ' '), code, reason);
+
+  const { user, verb, resource, part = '', group, namespace, more } = denial;
+  const what = `${resource}${group && `.${group}`}${part}`;
+  const where = namespace ? `in namespace ${namespace}` : 'across the cluster';
+  const why = more ? ` (${more.slice(2).trim()})` : '';
+  return new ApiError(
+    `forbidden: user "${user}" cannot ${verb} ${what} ${where}${why}; ask an administrator for that permission`,
+    code,
+    reason,
+  );
+}
+
+function parseStatus(body: string): V1Status | undefined {
+  try {
+    const parsed = JSON.parse(body) as V1Status | null;
+    return parsed?.kind === 'Status' ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}

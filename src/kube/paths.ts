@@ -1,0 +1,28 @@
+import type { Collection, ObjectAddress } from './api.ts';
+import { ApiError } from './errors.ts';
+
+type Query = Readonly<Record<string, string | undefined>>;
+
+export function collectionPath({ type, namespace }: Collection, query: Query = {}): string {
+  const root = type.apiVersion.includes('/') ? 'apis' : 'api';
+  const scope = namespace ? `/namespaces/${segment('namespace', namespace)}` : '';
+  return `/${root}/${type.apiVersion}${scope}/${type.plural}${queryString(query)}`;
+}
+
+export function objectPath(address: ObjectAddress, query: Query = {}): string {
+  const subresource = address.subresource ? `/${address.subresource}` : '';
+  return `${collectionPath(address)}/${segment('name', address.name)}${subresource}${queryString(query)}`;
+}
+
+/** Escaping is not enough: the server unescapes a path before it splits it, so `a%2Fstatus` is a subresource. */
+function segment(what: string, text: string): string {
+  if (/^\.{0,2}$|[/%]/.test(text)) {
+    throw new ApiError(`"${text}" cannot be a ${what} in Kubernetes; check the spelling`, 400, 'BadRequest');
+  }
+  return encodeURIComponent(text);
+}
+
+function queryString(query: Query): string {
+  const pairs = Object.entries(query).filter((pair): pair is [string, string] => Boolean(pair[1]));
+  return pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : '';
+}
