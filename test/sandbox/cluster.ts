@@ -1,0 +1,201 @@
+import { generateKeyPairSync, randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Api } from './api.ts';
+import { auditPolicy } from './audit.ts';
+import { type ClusterInfo, kubeconfigOf, pools, tokenFile, tokenOf } from './identities.ts';
+import { LOOPBACK, freePorts } from './loopback.ts';
+import { Daemon, run, temporaryDirectory } from './process.ts';
+import { type KubeRayVersion, tools, versions } from './tools.ts';
+import { until } from './until.ts';
+
+/** kwok plays its kubelet: Pods on it turn ready at once, and go when deleted. */
+export const GPU_NODE = 'gpu-node';
+/** Has no kubelet and takes no scheduled Pods: one bound to it keeps any status, and stays terminating. */
+export const FROZEN_NODE = 'frozen-node';
+
+export interface ClusterOptions {
+  /** Whose CRDs are installed and whose operator tests start. `false` installs none. */
+  kuberay?: KubeRayVersion | false;
+  /** Whether the audit log holds everyone's writes with their bodies. That slows the server. */
+  auditWrites?: boolean;
+}
+
+export interface RunningCluster extends ClusterInfo {
+  kuberay: KubeRayVersion | false;
+}
+
+export interface Cluster {
+  info: RunningCluster;
+  /** Kills the API server, runs `whileDown`, and waits until a new one serves the same address. */
+  restartApiServer(whileDown?: () => unknown): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
+  const { kuberay = versions.kuberay, auditWrites = true } = options;
+  const bin = await tools.kubernetes();
+  const { kwok, stages } = await tools.kwok();
+  const crds = kuberay && (await tools.kuberay(kuberay)).crds;
+
+  const ports = await freePorts('etcd', 'etcdPeer', 'apiServer');
+  const { path: directory, remove } = temporaryDirectory('cluster');
+  const info: RunningCluster = {
+    kuberay,
+    directory,
+    server: `https://${LOOPBACK}:${ports.apiServer}`,
+    caFile: join(directory, 'apiserver.crt'),
+    keyFile: join(directory, 'apiserver.key'),
+    auditLog: join(directory, 'audit.log'),
+    secret: randomBytes(32).toString('hex'),
+  };
+
+  const daemons: Daemon[] = [];
+  const launch = (command: string, args: string[]) => {
+    const log = join(directory, `${basename(command)}.log`);
+    const daemon = new Daemon(command, args, { log, env: { HOME: directory } });
+    daemons.push(daemon);
+    return daemon;
+  };
+  const stop = async () => {
+    await Promise.all(daemons.map((daemon) => daemon.stop()));
+    await remove();
+  };
+
+  try {
+    const etcd = `http://${LOOPBACK}:${ports.etcd}`;
+    const etcdFlags = flagsForEtcd(directory, etcd, `http://${LOOPBACK}:${ports.etcdPeer}`);
+    await launch(bin.etcd, etcdFlags).ready(async () => (await fetch(`${etcd}/health`)).ok);
+
+    const apiServerFlags = prepareApiServer(info, etcd, auditWrites);
+    const startApiServer = async () => {
+      const daemon = launch(bin.apiServer, apiServerFlags);
+      await daemon.ready(() => asAdmin(info, (api) => api.request('GET', '/readyz')));
+      return daemon;
+    };
+    let apiServer = await startApiServer();
+
+    // The garbage collector looks for new kinds only every 30 s, so the CRDs come before it.
+    if (crds) await installCrds(info, crds);
+    await asAdmin(info, createNodesAndAdmins);
+
+    const common = ['--leader-elect=false', '--secure-port=0', '--kube-api-qps=500', '--kube-api-burst=1000'];
+    launch(bin.controllerManager, [
+      `--kubeconfig=${kubeconfigOf(info, 'controller-manager')}`,
+      '--controllers=garbagecollector,namespace,job,resourcequota,clusterrole-aggregation',
+      ...common,
+    ]);
+    launch(bin.scheduler, [`--kubeconfig=${kubeconfigOf(info, 'scheduler')}`, ...common]);
+    const kubelet = launch(kwok, [
+      `--kubeconfig=${kubeconfigOf(info, 'kwok')}`,
+      `--manage-single-node=${GPU_NODE}`,
+      `--node-ip=${LOOPBACK}`,
+      '--cidr=127.244.0.1/16',
+      ...stages.map((stage) => `--config=${stage}`),
+    ]);
+    await asAdmin(info, (api) =>
+      kubelet.ready(async () => (await api.get('Node', GPU_NODE)).status.conditions),
+    );
+
+    return {
+      info,
+      stop,
+      async restartApiServer(whileDown) {
+        await apiServer.stop();
+        try {
+          await whileDown?.();
+        } finally {
+          apiServer = await startApiServer();
+        }
+      },
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+export async function asAdmin<T>(cluster: ClusterInfo, use: (api: Api) => Promise<T>): Promise<T> {
+  const api = new Api(cluster, tokenOf(cluster, 'sandbox'));
+  try {
+    return await use(api);
+  } finally {
+    api.close();
+  }
+}
+
+/** Installs the CRDs of a file or folder, and waits until they are served. */
+export async function installCrds(cluster: ClusterInfo, path: string): Promise<void> {
+  const { kubectl } = await tools.kubernetes();
+  const env = { HOME: cluster.directory, KUBECONFIG: kubeconfigOf(cluster, 'sandbox') };
+  // They are too large for the annotation that a client-side apply adds.
+  await run(kubectl, ['create', '--validate=false', '--filename', path], { env });
+  const isEstablished = ({ type, status }: any) => type === 'Established' && status === 'True';
+  await asAdmin(cluster, (api) =>
+    until(async () =>
+      (await api.list('CustomResourceDefinition')).every((crd) => crd.status.conditions.some(isEstablished)),
+    ),
+  );
+}
+
+function flagsForEtcd(directory: string, clients: string, peers: string): string[] {
+  return [
+    `--data-dir=${join(directory, 'etcd')}`,
+    `--listen-client-urls=${clients}`,
+    `--advertise-client-urls=${clients}`,
+    `--listen-peer-urls=${peers}`,
+    `--initial-advertise-peer-urls=${peers}`,
+    `--initial-cluster=default=${peers}`,
+    '--unsafe-no-fsync',
+  ];
+}
+
+/** Writes the files that the API server reads, and gives its flags. It makes its own certificate. */
+function prepareApiServer(cluster: ClusterInfo, etcd: string, auditWrites: boolean): string[] {
+  const write = (name: string, content: string | Buffer) => {
+    writeFileSync(join(cluster.directory, name), content);
+    return join(cluster.directory, name);
+  };
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  const signingKey = write('service-accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
+  return [
+    `--etcd-servers=${etcd}`,
+    `--bind-address=${LOOPBACK}`,
+    `--advertise-address=${LOOPBACK}`,
+    `--secure-port=${new URL(cluster.server).port}`,
+    `--cert-dir=${cluster.directory}`,
+    '--service-cluster-ip-range=127.96.0.0/16',
+    // It would refuse to publish a loopback address.
+    '--endpoint-reconciler-type=none',
+    // No controller here makes default service accounts or lifts a new Node's not-ready taint.
+    '--disable-admission-plugins=ServiceAccount,TaintNodesByCondition',
+    // The cache needs progress notifications that etcd 3.4.16 does not send.
+    '--watch-cache=false',
+    '--authorization-mode=RBAC',
+    `--token-auth-file=${write('tokens.csv', tokenFile(cluster))}`,
+    `--service-account-issuer=${cluster.server}`,
+    `--service-account-key-file=${signingKey}`,
+    `--service-account-signing-key-file=${signingKey}`,
+    `--audit-policy-file=${write('audit-policy.json', JSON.stringify(auditPolicy(auditWrites)))}`,
+    `--audit-log-path=${cluster.auditLog}`,
+    '--audit-log-mode=blocking',
+    // In megabytes. Readers keep an offset, so the file must never be rotated.
+    '--audit-log-maxsize=100000',
+  ];
+}
+
+async function createNodesAndAdmins(api: Api): Promise<void> {
+  const capacity = { cpu: '100k', memory: '1Pi', pods: '100k', 'nvidia.com/gpu': '100k' };
+  await api.create({
+    kind: 'Node',
+    metadata: { name: GPU_NODE },
+    status: { capacity, allocatable: capacity },
+  });
+  await api.create({ kind: 'Node', metadata: { name: FROZEN_NODE }, spec: { unschedulable: true } });
+  await api.create({
+    kind: 'ClusterRoleBinding',
+    metadata: { name: pools.admin },
+    roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+    subjects: [{ kind: 'Group', name: pools.admin }],
+  });
+}

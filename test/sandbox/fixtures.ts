@@ -1,0 +1,64 @@
+import { test as base, inject } from 'vitest';
+import { type Cluster, type ClusterOptions, type RunningCluster, startCluster } from './cluster.ts';
+import { type Kueue, type NamespaceKueue, optIn, startKueue } from './kueue.ts';
+import { type Sandbox, openSandbox } from './sandbox.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    plugin: string;
+    cluster: RunningCluster;
+  }
+}
+
+// vitest finds a fixture's dependencies by reading the pattern of its first parameter, even an empty one.
+/* oxlint-disable no-empty-pattern */
+
+interface Sandboxes {
+  /** A fresh namespace. */
+  sandbox: Sandbox;
+  /** A second one, for what crosses namespaces. */
+  neighbour: Sandbox;
+}
+
+async function lend(cluster: RunningCluster, use: (sandbox: Sandbox) => Promise<void>): Promise<void> {
+  const sandbox = await openSandbox(cluster, inject('plugin'));
+  await use(sandbox);
+  await sandbox.close();
+}
+
+function sharedCluster(): RunningCluster {
+  const cluster = inject('cluster');
+  if (!cluster) throw new Error('only test/integration shares a cluster; in test/e2e use testWithCluster()');
+  return cluster;
+}
+
+/** For test/integration, whose files share one cluster. */
+export const test = base.extend<Sandboxes>({
+  sandbox: ({}, use) => lend(sharedCluster(), use),
+  neighbour: ({}, use) => lend(sharedCluster(), use),
+});
+
+/** For test/e2e: a `test` whose file has a cluster to itself. Call it once in a file. */
+export function testWithCluster(options: ClusterOptions = {}) {
+  return base.extend<Sandboxes & { cluster: Cluster; kueueProcess: Kueue; kueue: NamespaceKueue }>({
+    cluster: [
+      async ({}, use) => {
+        const cluster = await startCluster(options);
+        await use(cluster);
+        await cluster.stop();
+      },
+      { scope: 'file' },
+    ],
+    kueueProcess: [
+      async ({ cluster }, use) => {
+        const kueue = await startKueue(cluster.info);
+        await use(kueue);
+        await kueue.stop();
+      },
+      { scope: 'file' },
+    ],
+    sandbox: ({ cluster }, use) => lend(cluster.info, use),
+    neighbour: ({ cluster }, use) => lend(cluster.info, use),
+    kueue: async ({ kueueProcess, sandbox }, use) => use(await optIn(kueueProcess, sandbox)),
+  });
+}

@@ -1,0 +1,13 @@
+export { ApiError, type KubeObject } from './api.ts';
+export type { AuditedRequest } from './audit.ts';
+export { FROZEN_NODE, GPU_NODE } from './cluster.ts';
+export { test, testWithCluster } from './fixtures.ts';
+export * from './manifests.ts';
+export { projectRoot } from './plugin.ts';
+export type { Result } from './process.ts';
+export { type Hook, afterWrite } from './proxy.ts';
+export type { Rule } from './rbac.ts';
+export type { Sandbox } from './sandbox.ts';
+export { tools } from './tools.ts';
+export { until } from './until.ts';
+export type { User } from './user.ts';

@@ -1,0 +1,152 @@
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Api, KubeObject } from './api.ts';
+import { asAdmin, installCrds } from './cluster.ts';
+import { type ClusterInfo, kubeconfigOf } from './identities.ts';
+import { LOOPBACK, freePorts } from './loopback.ts';
+import { hasStarted } from './operator.ts';
+import { Daemon } from './process.ts';
+import type { Sandbox } from './sandbox.ts';
+import { tools } from './tools.ts';
+import { until } from './until.ts';
+
+const NAMESPACE = 'kueue-system';
+const FLAVOR = 'default';
+const RAY_KINDS = ['raycluster', 'rayjob', 'rayservice'];
+/** Kueue and its webhooks see only namespaces with this label. */
+const OPT_IN = { 'kubectl-ray.test/kueue': 'true' };
+const VERSIONED_CRDS = ['localqueues', 'clusterqueues', 'workloads', 'cohorts', 'multikueueclusters'];
+
+export interface Kueue {
+  /** While it is down its webhooks refuse every write to a Ray object of an opted-in namespace. */
+  stop(): Promise<void>;
+  /** Does nothing if it is running. */
+  start(): Promise<void>;
+}
+
+export async function startKueue(cluster: ClusterInfo): Promise<Kueue> {
+  const { kueue: executable, crds } = await tools.kueue();
+  const ports = await freePorts('webhook', 'health');
+  const directory = join(cluster.directory, 'kueue');
+  mkdirSync(directory);
+  // The API server's certificate is good for any loopback port.
+  copyFileSync(cluster.caFile, join(directory, 'tls.crt'));
+  copyFileSync(cluster.keyFile, join(directory, 'tls.key'));
+  const config = join(directory, 'config.json');
+  writeFileSync(config, JSON.stringify(configuration(directory, ports)));
+
+  await installCrds(cluster, crds);
+  const caBundle = readFileSync(cluster.caFile, 'base64');
+  await asAdmin(cluster, (api) => register(api, `https://${LOOPBACK}:${ports.webhook}`, caBundle));
+
+  const flags = [`--kubeconfig=${kubeconfigOf(cluster, 'kueue')}`, `--config=${config}`];
+  let running: Daemon | undefined;
+  const kueue: Kueue = {
+    async start() {
+      if (running) return;
+      const daemon = new Daemon(executable, flags, { log: join(directory, 'kueue.log') });
+      const isHealthy = async () => (await fetch(`http://${LOOPBACK}:${ports.health}/readyz`)).ok;
+      await daemon.ready(() => hasStarted(daemon, [...RAY_KINDS, 'workload', 'clusterqueue']) && isHealthy());
+      running = daemon;
+    },
+    async stop() {
+      await running?.stop();
+      running = undefined;
+    },
+  };
+  await kueue.start();
+  return kueue;
+}
+
+function configuration(certDir: string, ports: { webhook: number; health: number }): object {
+  return {
+    apiVersion: 'config.kueue.x-k8s.io/v1beta2',
+    kind: 'Configuration',
+    namespace: NAMESPACE,
+    health: { healthProbeBindAddress: `${LOOPBACK}:${ports.health}` },
+    metrics: { bindAddress: '0' },
+    webhook: { host: LOOPBACK, port: ports.webhook, certDir },
+    leaderElection: { leaderElect: false },
+    // It would listen on every interface.
+    featureGates: { VisibilityOnDemand: false },
+    integrations: { frameworks: RAY_KINDS.map((kind) => `ray.io/${kind}`) },
+    managedJobsNamespaceSelector: { matchLabels: OPT_IN },
+  };
+}
+
+/**
+ * Kueue's own certificate management stays on, since without it Kueue insists on files under /etc. It waits
+ * for a Secret and conversion webhooks to fill in, and would overwrite webhooks that had its usual names.
+ */
+async function register(api: Api, url: string, caBundle: string): Promise<void> {
+  await api.create({ kind: 'Namespace', metadata: { name: NAMESPACE } });
+  await api.create({ kind: 'Secret', metadata: { name: 'kueue-webhook-server-cert', namespace: NAMESPACE } });
+  await api.create({ kind: 'ResourceFlavor', metadata: { name: FLAVOR } });
+
+  const webhook = { conversionReviewVersions: ['v1'], clientConfig: { url: `${url}/convert`, caBundle } };
+  for (const name of VERSIONED_CRDS) {
+    const spec = { conversion: { strategy: 'Webhook', webhook } };
+    await api.patch('CustomResourceDefinition', `${name}.kueue.x-k8s.io`, { spec });
+  }
+
+  const webhooks = (action: string, operations: string[]) =>
+    RAY_KINDS.map((kind) => ({
+      name: `${action[0]}${kind}.kb.io`,
+      clientConfig: { url: `${url}/${action}-ray-io-v1-${kind}`, caBundle },
+      rules: [{ apiGroups: ['ray.io'], apiVersions: ['v1'], resources: [`${kind}s`], operations }],
+      namespaceSelector: { matchLabels: OPT_IN },
+      failurePolicy: 'Fail',
+      sideEffects: 'None',
+      admissionReviewVersions: ['v1'],
+    }));
+  const metadata = { name: 'sandbox-kueue' };
+  await api.create({
+    kind: 'MutatingWebhookConfiguration',
+    metadata,
+    webhooks: webhooks('mutate', ['CREATE']),
+  });
+  await api.create({
+    kind: 'ValidatingWebhookConfiguration',
+    metadata,
+    webhooks: webhooks('validate', ['CREATE', 'UPDATE']),
+  });
+}
+
+/** Kueue as one test sees it. */
+export interface NamespaceKueue extends Kueue {
+  /** Makes a LocalQueue with a ClusterQueue of its own, waits until it is active, and gives its name. */
+  queue(quota: { gpus: number; cpus?: number; name?: string }): Promise<string>;
+  /** The Workloads that an object controls. */
+  workloads(owner: KubeObject): Promise<KubeObject[]>;
+}
+
+export async function optIn(kueue: Kueue, { api, namespace, defer }: Sandbox): Promise<NamespaceKueue> {
+  await api.patch('Namespace', namespace, { metadata: { labels: OPT_IN } });
+  // The next test needs it, and so does dropping this one's finalizers.
+  defer(() => kueue.start());
+  return {
+    ...kueue,
+    workloads: (owner) => api.list('Workload', `kueue.x-k8s.io/job-uid=${owner.metadata.uid}`),
+    async queue({ gpus, cpus = 1000, name = 'team' }) {
+      const quota = { cpu: cpus, memory: '100Ti', 'nvidia.com/gpu': gpus };
+      const resources = Object.entries(quota).map(([resource, nominalQuota]) => ({
+        name: resource,
+        nominalQuota,
+      }));
+      const resourceGroups = [
+        { coveredResources: Object.keys(quota), flavors: [{ name: FLAVOR, resources }] },
+      ];
+      const clusterQueue = `${namespace}-${name}`;
+      await api.create({
+        kind: 'ClusterQueue',
+        metadata: { name: clusterQueue },
+        spec: { namespaceSelector: {}, resourceGroups },
+      });
+      defer(() => api.delete('ClusterQueue', clusterQueue));
+      await api.create({ kind: 'LocalQueue', metadata: { name }, spec: { clusterQueue } });
+      const isActive = ({ type, status }: any) => type === 'Active' && status === 'True';
+      await until(async () => (await api.get('LocalQueue', name)).status.conditions.some(isActive));
+      return name;
+    },
+  };
+}

@@ -1,0 +1,156 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, delimiter, join, resolve } from 'node:path';
+import { type Env, removeIfAbandoned, run } from './process.ts';
+
+export const versions = {
+  kubernetes: '1.34.3',
+  etcd: '3.4.16',
+  go: '1.26',
+  kwok: '0.8.0',
+  kuberay: '1.8.0',
+  kueue: '0.17.8',
+  krew: '0.4.3',
+} as const;
+
+export type KubeRayVersion = typeof versions.kuberay | '1.5.0';
+
+export function cacheDirectory(): string {
+  const { KUBECTL_RAY_CACHE, XDG_CACHE_HOME } = process.env;
+  return resolve(KUBECTL_RAY_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'kubectl-ray'));
+}
+
+/** Each installs its tool unless it is cached, and gives the paths of what it brings. */
+export const tools = {
+  async kubernetes() {
+    const { kubernetes, etcd } = versions;
+    const directory = await fromCondaForge(`kubernetes-${kubernetes}-etcd-${etcd}`, [
+      `kubernetes-server=${kubernetes}`,
+      `kubernetes-client=${kubernetes}`,
+      `etcd=${etcd}`,
+    ]);
+    const bin = (name: string) => join(directory, 'bin', name);
+    return {
+      etcd: bin('etcd'),
+      apiServer: bin('kube-apiserver'),
+      controllerManager: bin('kube-controller-manager'),
+      scheduler: bin('kube-scheduler'),
+      kubectl: bin('kubectl'),
+    };
+  },
+
+  async kwok() {
+    const directory = await fromGo('sigs.k8s.io/kwok', versions.kwok, ['/cmd/kwok'], {
+      node: 'kustomize/stage/node/fast',
+      pod: 'kustomize/stage/pod/fast',
+    });
+    const stages = ['node/node-initialize.yaml', 'pod/pod-ready.yaml', 'pod/pod-delete.yaml'];
+    return { kwok: join(directory, 'kwok'), stages: stages.map((stage) => join(directory, stage)) };
+  },
+
+  async kuberay(version: KubeRayVersion = versions.kuberay) {
+    const directory = await fromGo('github.com/ray-project/kuberay/ray-operator', version, [''], {
+      crds: 'config/crd/bases',
+    });
+    return { operator: join(directory, 'ray-operator'), crds: join(directory, 'crds') };
+  },
+
+  async kueue() {
+    const directory = await fromGo('sigs.k8s.io/kueue', versions.kueue, ['/cmd/kueue'], {
+      crds: 'config/components/crd/bases',
+    });
+    return { kueue: join(directory, 'kueue'), crds: join(directory, 'crds') };
+  },
+
+  async krew() {
+    const commands = ['/cmd/krew', '/cmd/validate-krew-manifest'];
+    const directory = await fromGo('sigs.k8s.io/krew', versions.krew, commands);
+    return { krew: join(directory, 'krew'), validateManifest: join(directory, 'validate-krew-manifest') };
+  },
+};
+
+/**
+ * Fills a fresh directory and only then links it under its name, so a killed install is never taken for a
+ * finished one and two at once do not collide. It is a link because a conda environment cannot be moved.
+ */
+async function cached(name: string, install: (directory: string) => Promise<void>): Promise<string> {
+  const link = join(cacheDirectory(), name);
+  if (existsSync(link)) return link;
+
+  await mkdir(cacheDirectory(), { recursive: true });
+  const directory = await mkdtemp(`${link}.`);
+  const keep = removeIfAbandoned(directory);
+  const started = Date.now();
+  const elapsed = () => `${Math.round((Date.now() - started) / 1000)}s`;
+  const say = (text: string) => process.stderr.write(`${text}\n`);
+  say(`Installing ${name} in ${cacheDirectory()} (once; a Go build takes a few minutes)`);
+  const ticker = setInterval(() => say(`  still installing ${name} (${elapsed()})`), 20_000);
+  try {
+    await install(directory);
+    // What is left of a link whose directory was deleted by hand.
+    if (!existsSync(link)) await rm(link, { force: true });
+    await symlink(basename(directory), link);
+    say(`Installed ${name} in ${elapsed()}`);
+  } catch (error) {
+    await rm(directory, { recursive: true, force: true });
+    if (!existsSync(link)) throw error;
+  } finally {
+    clearInterval(ticker);
+    keep();
+  }
+  return link;
+}
+
+async function fromCondaForge(name: string, packages: string[]): Promise<string> {
+  const directory = await cached(name, async (into) => {
+    const conda = ['micromamba', 'mamba', 'conda'].map(findOnPath).find(Boolean);
+    if (!conda) throw new Error(`installing ${name} needs micromamba, mamba or conda on PATH`);
+    const channel = ['--override-channels', '--channel', 'conda-forge'];
+    await run(conda, ['create', '--yes', '--prefix', join(into, 'env'), ...channel, ...packages]);
+  });
+  return join(directory, 'env');
+}
+
+/** `manifests` names folders of the module to keep beside the programs, so that the two always match. */
+function fromGo(module: string, version: string, commands: string[], manifests: Record<string, string> = {}) {
+  return cached(`${basename(module)}-${version}`, async (into) => {
+    const go = await findGo();
+    const options = { cwd: into, env: { ...go.env, GOBIN: into, CGO_ENABLED: '0' } };
+    await run(go.path, ['install', ...commands.map((path) => `${module}${path}@v${version}`)], options);
+
+    const source = JSON.parse(
+      await run(go.path, ['mod', 'download', '-json', `${module}@v${version}`], options),
+    );
+    for (const [name, path] of Object.entries(manifests)) {
+      await mkdir(join(into, name));
+      for (const file of await readdir(join(source.Dir, path))) {
+        // Copying would carry over the module cache's read-only modes.
+        if (file.endsWith('.yaml'))
+          await writeFile(join(into, name, file), await readFile(join(source.Dir, path, file)));
+      }
+    }
+  });
+}
+
+async function findGo(): Promise<{ path: string; env: Env }> {
+  const own = findOnPath('go');
+  const found = own && /go(\d+\.\d+)/.exec(await run(own, ['version']).catch(() => ''))?.[1];
+  if (own && found && found.localeCompare(versions.go, 'en', { numeric: true }) >= 0) {
+    return { path: own, env: process.env };
+  }
+  const directory = await fromCondaForge(`go-${versions.go}`, [`go=${versions.go}`]);
+  return { path: join(directory, 'bin', 'go'), env: { ...process.env, GOROOT: undefined } };
+}
+
+function findOnPath(name: string): string | undefined {
+  const candidates = (process.env.PATH ?? '').split(delimiter).map((directory) => resolve(directory, name));
+  return candidates.find((path) => {
+    try {
+      accessSync(path, constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}

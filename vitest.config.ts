@@ -1,0 +1,33 @@
+import { defineConfig } from 'vitest/config';
+
+// Limits for a test that hangs, generous enough for a busy two-core machine. No test measures time.
+const onACluster = { testTimeout: 120_000, hookTimeout: 180_000 };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'integration',
+          include: ['test/integration/**/*.test.ts'],
+          globalSetup: 'test/sandbox/setup-integration.ts',
+          ...onACluster,
+        },
+      },
+      {
+        test: {
+          name: 'e2e',
+          include: ['test/e2e/**/*.test.ts'],
+          globalSetup: 'test/sandbox/setup-e2e.ts',
+          // One cluster at a time.
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          ...onACluster,
+          testTimeout: 300_000,
+        },
+      },
+    ],
+  },
+});
