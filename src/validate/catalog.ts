@@ -9,7 +9,7 @@ import { historyRules } from './rules/history.ts';
 import { jobRules, jobSpecRules } from './rules/job.ts';
 import { placementRules, queueRules } from './rules/kueue.ts';
 import { labelRefRules } from './rules/label-refs.ts';
-import { objectRules, unknownKind } from './rules/object.ts';
+import { duplicateKey, mergedKey, objectRules, unknownKind } from './rules/object.ts';
 import { securityRules } from './rules/security.ts';
 import { serviceRules } from './rules/service.ts';
 import { topologyRules } from './rules/topology.ts';
@@ -31,7 +31,7 @@ export const MANAGED_RULES: readonly Rule<Queued>[] = [...queueRules, ...topolog
 
 /** Every rule, by what it is about. */
 export const CATALOG = {
-  object: [unknownKind, ...objectRules, ...schemaRules],
+  object: [unknownKind, ...objectRules, ...schemaRules, duplicateKey, mergedKey],
   cluster: clusterRules,
   clusterSpec: CLUSTER_SPEC_RULES,
   job: [...jobRules, ...JOB_SPEC_RULES],

@@ -29,6 +29,12 @@ export function isQuantity(text: string): boolean {
   return /^[-+]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?(\d+(\.\d*)?|\.\d+))?$/.test(text);
 }
 
+/** Go's `strconv.ParseBool`. */
+export function parseBoolean(text: string): boolean | undefined {
+  if (/^([1tT]|true|True|TRUE)$/.test(text)) return true;
+  return /^([0fF]|false|False|FALSE)$/.test(text) ? false : undefined;
+}
+
 /** Go's `strconv.Atoi`; NaN where that fails. */
 export function parseInteger(text: string): number {
   return /^[-+]?\d+$/.test(text) && Math.abs(Number(text)) < 2 ** 63 ? Number(text) : Number.NaN;

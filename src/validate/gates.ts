@@ -1,4 +1,5 @@
 import type { KubeRayVersion } from '../model/validation.ts';
+import { parseBoolean } from './formats.ts';
 import { type Release, since } from './versions.ts';
 
 /** Every feature gate of the operator, with the release from which it is on by default. */
@@ -32,4 +33,23 @@ export interface Operator {
 export function isOpen(gate: Gate, { version, gates }: Operator): boolean | undefined {
   const from = GATES[gate];
   return gates[gate] ?? (from !== undefined && since(version, from) ? true : undefined);
+}
+
+/**
+ * Reads `--feature-gates` as the operator does.
+ * @throws Error naming the entry that it would refuse.
+ */
+export function parseGates(text: string): Record<string, boolean> {
+  const entries = text.split(',').filter((entry) => entry.trim() !== '');
+  return Object.fromEntries(
+    entries.map((entry) => {
+      const [, gate = '', value = ''] = /^\s*([^=\s]*)\s*=?\s*(.*)$/s.exec(entry.trimEnd()) ?? [];
+      if (!Object.hasOwn(GATES, gate)) {
+        throw new Error(`KubeRay has no gate "${gate}"; it has ${Object.keys(GATES).join(', ')}`);
+      }
+      const open = parseBoolean(value);
+      if (open === undefined) throw new Error(`write ${gate}=true or ${gate}=false`);
+      return [gate, open];
+    }),
+  );
 }

@@ -18,9 +18,11 @@ export function withoutEchoes(violations: Violation[]): Violation[] {
   const mistyped = pathsOf(violations, ({ id }) => id === 'field-type');
   const missing = pathsOf(violations, ({ id }) => id === 'field-required');
   const explained = pathsOf(violations, ({ id, severity }) => severity === 'error' && !GENERIC.has(id));
+  const flatTemplate = violations.some(({ id }) => id === 'cron-template-shape');
 
   return violations.filter(({ id, path, enforcer }) => {
     if (id === 'field-type') return true;
+    if (id === 'field-unknown' && flatTemplate && path[1] === 'jobTemplate') return false;
     const here = keyOf(path);
     const above = path.map((_, length) => keyOf(path.slice(0, length)));
     if (mistyped.has(here) || above.some((key) => mistyped.has(key) || missing.has(key))) return false;

@@ -57,7 +57,7 @@ function standing(rule: RuleInfo, operator: Operator): Pick<Violation, 'severity
   return { severity: severityOf(rule), enforcer };
 }
 
-export function violationOf(rule: RuleInfo, hit: Hit, operator: Operator): Violation | undefined {
+function violationOf(rule: RuleInfo, hit: Hit, operator: Operator): Violation | undefined {
   const verdict = hit && standing(rule, operator);
   if (!verdict) return undefined;
   const [at, message] =

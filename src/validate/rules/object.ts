@@ -1,5 +1,5 @@
 import { isDns1123Label, isDnsSubdomain, isLabelKey, isLabelValue } from '../formats.ts';
-import type { Rule } from '../rule.ts';
+import type { Rule, RuleInfo } from '../rule.ts';
 import { KINDS, type RayObject } from '../subjects.ts';
 import { since } from '../versions.ts';
 
@@ -49,3 +49,18 @@ export const objectRules: readonly Rule<RayObject>[] = [
     },
   },
 ];
+
+// These two are about how a file is written, so it is the reader of files that finds them.
+export const duplicateKey: RuleInfo = {
+  id: 'key-duplicate',
+  by: { advice: '1.1' },
+  message: 'a key is given twice, and kubectl keeps only the last',
+  fix: 'Remove one, or join the two.',
+};
+
+export const mergedKey: RuleInfo = {
+  id: 'key-merged-over',
+  by: { advice: '1.1' },
+  message: 'kubectl replaces this key with the one from the merge below it',
+  fix: 'Move the << line above it.',
+};

@@ -1,5 +1,5 @@
 import { Field, repeats } from '../field.ts';
-import { isLabelKey, parseInteger } from '../formats.ts';
+import { isLabelKey, parseBoolean, parseInteger } from '../formats.ts';
 import type { Hit, Rule } from '../rule.ts';
 import type { Queued } from '../subjects.ts';
 import { BY_KUEUE, KUEUE } from './kueue.ts';
@@ -106,7 +106,7 @@ export const topologyRules: readonly Rule<Queued>[] = [
     check: (queued) =>
       podSets(queued).flatMap(({ required, preferred, sliceTopology, unconstrained }) => [
         ...[required, preferred, sliceTopology].map((level) => !isLabelKey(level.text) && level.ifSet),
-        !/^([01tTfF]|[tT]rue|TRUE|[fF]alse|FALSE)$/.test(unconstrained.text) && unconstrained.ifSet,
+        parseBoolean(unconstrained.text) === undefined && unconstrained.ifSet,
       ]),
   },
   {

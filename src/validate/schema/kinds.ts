@@ -90,19 +90,9 @@ const serviceSpec = object({
   suspend: added('1.7', boolean),
 });
 
-/** Up to 1.7 the template is the job spec itself; from 1.8 it holds one. */
-const jobTemplate = (flat: boolean) =>
-  flat
-    ? object({ ...jobFields, spec: added('1.8', opaque) })
-    : object({
-        ...each(Object.keys(jobFields).join(' '), added('1.6', opaque, '1.7')),
-        metadata: templateMetadata,
-        spec: required(object(jobFields)),
-      });
-
-const cronJobSpec = (flat: boolean) =>
+const cronJobSpec = (jobTemplate: Shape) =>
   object({
-    jobTemplate: required(jobTemplate(flat)),
+    jobTemplate: required(jobTemplate),
     schedule: required(string),
     suspend: boolean,
     timeZone: added('1.7', string),
@@ -130,8 +120,8 @@ export const SHAPES: Readonly<Record<Kind, Shape>> = {
   RayCluster: root(clusterSpec),
   RayJob: root(object(jobFields)),
   RayService: root(serviceSpec),
-  RayCronJob: root(cronJobSpec(false)),
+  RayCronJob: root(cronJobSpec(object({ metadata: templateMetadata, spec: required(object(jobFields)) }))),
 };
 
-/** A RayCronJob up to 1.7. */
-export const FLAT_CRON_JOB: Shape = root(cronJobSpec(true));
+/** A RayCronJob up to 1.7, whose template is the job spec itself. */
+export const FLAT_CRON_JOB: Shape = root(cronJobSpec(object({ ...jobFields, spec: added('1.8', opaque) })));

@@ -1,0 +1,91 @@
+import { Flags } from '@oclif/core';
+import { ExitCode, UserError } from '../errors.ts';
+import { checkSources } from '../manifests/check.ts';
+import { findSources, hasManifestName } from '../manifests/files.ts';
+import type { KubeRayVersion } from '../model/validation.ts';
+import { reportError, reportWarning } from '../ui/errors.ts';
+import { location, printValidation, type ValidationFormat } from '../ui/validation.ts';
+import { parseGates } from '../validate/gates.ts';
+import type { ValidateOptions } from '../validate/index.ts';
+import { hasErrors } from '../validate/report.ts';
+import { NEWEST, OLDEST, parseVersion } from '../validate/versions.ts';
+import { plural } from '../words.ts';
+import { RayCommand } from './base.ts';
+
+const versionFlag = Flags.custom<KubeRayVersion>({
+  async parse(text) {
+    const version = parseVersion(text);
+    if (!version) throw new Error(`"${text}" is not a KubeRay release from ${OLDEST} to ${NEWEST}`);
+    return version;
+  },
+});
+
+const gatesFlag = Flags.custom<Record<string, boolean>>({ parse: async (text) => parseGates(text) });
+
+export class Validate extends RayCommand {
+  static override summary = 'Find what KubeRay or Kueue would refuse, fail or ignore.';
+  static override description =
+    'KubeRay checks a spec only after it is stored, and a broken one then sits there. This applies the ' +
+    "same rules beforehand, with Kueue's for objects that have a queue label, and warns of costly specs. " +
+    'Files need no cluster. It exits 1 if there are errors, and 2 if a file cannot be read.';
+  static override usage = 'validate (-f FILE|DIR|- ... | TARGETS) [flags]';
+  static override examples = [
+    { description: 'Check a folder and those inside it', command: 'kubectl ray validate -R -f manifests/' },
+    {
+      description: 'Check a chart against the operator that you run',
+      command: 'helm template ./chart | kubectl ray validate -f - --kuberay-version 1.6',
+    },
+    { description: 'Check everything in the cluster', command: 'kubectl ray validate --all -A' },
+  ];
+  static override strict = false;
+  static override flags = {
+    filename: Flags.string({
+      char: 'f',
+      multiple: true,
+      helpValue: 'FILE|DIR|-',
+      summary: 'A YAML or JSON file, a folder of them, or - for standard input. Can be repeated.',
+    }),
+    recursive: Flags.boolean({ char: 'R', summary: 'Also read the folders inside a folder.' }),
+    'kuberay-version': versionFlag({
+      helpValue: 'VERSION',
+      summary: `The operator's version. By default ${NEWEST} for files, and the cluster's for targets.`,
+    }),
+    'feature-gates': gatesFlag({
+      multiple: true,
+      helpValue: 'GATE=true,...',
+      summary: "The operator's feature gates. Using one that is off by default and not stated is a warning.",
+    }),
+  };
+
+  async run(): Promise<ExitCode> {
+    const { argv, flags } = await this.parse(Validate);
+    const words = argv.map(String);
+    const options: ValidateOptions = {
+      version: flags['kuberay-version'],
+      gates: Object.assign({}, ...(flags['feature-gates'] ?? [])),
+    };
+    if (!flags.filename) throw new UserError('name what to validate: -f FILE');
+    // A shell pattern or a Git hook puts every file but the first among the arguments.
+    if (!words.every(hasManifestName)) throw new UserError('give either -f or targets, not both');
+    return validateFiles([...flags.filename, ...words], flags, options);
+  }
+}
+
+async function validateFiles(
+  paths: readonly string[],
+  { recursive, output }: { readonly recursive?: boolean; readonly output: ValidationFormat },
+  options: ValidateOptions,
+): Promise<ExitCode> {
+  const found = findSources(paths, { recursive: recursive === true, stdin: () => process.stdin });
+  const { reports, unreadable, sources, others } = await checkSources(found, options);
+  for (const source of unreadable) reportError(new UserError(`${location(source)}: ${source.reason}`));
+  await printValidation(reports, output, unreadable.length);
+  if (unreadable.length > 0) return ExitCode.cannotStart;
+
+  if (reports.length === 0) {
+    const read = `read ${plural(sources, 'file')} with ${plural(others, 'other object')}`;
+    const none = `no .yaml, .yml or .json file is there${recursive ? '' : ', and -R would look deeper'}`;
+    reportWarning(`no Ray objects found: ${sources > 0 ? read : none}`);
+  }
+  return reports.some(hasErrors) ? ExitCode.failed : ExitCode.ok;
+}

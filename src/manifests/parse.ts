@@ -1,0 +1,88 @@
+import { Composer, type CST, LineCounter, type ParsedNode } from 'yaml';
+import { Field, isMap, type Path } from '../validate/field.ts';
+import { COMPOSER_OPTIONS, describeSyntaxError } from '../validate/yaml.ts';
+import { Fault, ManifestError } from './errors.ts';
+import { ALIAS_ALLOWANCE } from './limits.ts';
+import { splitIntoPieces } from './pieces.ts';
+import { type Overwritten, ValueBuilder } from './values.ts';
+
+/** One object of any kind: a document, or an item of a List. */
+export interface Manifest {
+  readonly value: unknown;
+  /** The line of a key, or of the nearest one above it that exists. */
+  readonly lineOf: (path: Path) => number;
+  readonly overwritten: readonly (Omit<Overwritten, 'offset'> & { readonly line: number })[];
+}
+
+/** Control characters other than tab, line feed and next line, which YAML forbids. */
+const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
+
+/** A Go template action that is not inside quotes. */
+const TEMPLATE_ACTION = /^[^"'#\n]*\{\{/m;
+
+function compose(tree: CST.Document): ParsedNode | null {
+  const [document] = new Composer(COMPOSER_OPTIONS).compose([tree]);
+  const error = document?.errors[0];
+  if (error) throw new Fault(`not valid YAML: ${describeSyntaxError(error.code)}`, error.pos[0]);
+  return document?.contents ?? null;
+}
+
+/** kubectl takes whatever has `items` for a List, of any kind. */
+function* objectsIn(field: Field): Generator<Field> {
+  const items = field.get('items');
+  if (Array.isArray(items.value)) {
+    for (const item of items.items) yield* objectsIn(item);
+  } else if (isMap(field.value)) {
+    yield field;
+  }
+}
+
+function* manifestsIn(text: string, lines: LineCounter): Generator<Manifest> {
+  const forbidden = text.search(FORBIDDEN);
+  if (forbidden >= 0) {
+    const line = text.slice(0, forbidden).split('\n').length;
+    throw new ManifestError('not text: it has a control character; save it as UTF-8', line);
+  }
+
+  const builder = new ValueBuilder(ALIAS_ALLOWANCE + text.length);
+  const lineAt = (offset: number) => lines.linePos(offset).line;
+  for (const { role, tree, anchor } of splitIntoPieces(text, lines.addNewLine)) {
+    const node = compose(tree);
+    const { value, overwritten } = builder.build(node, anchor);
+    if (role === 'document') builder.forgetAnchors();
+    if (role === 'preface' || !node) continue;
+
+    for (const object of objectsIn(new Field(value))) {
+      const base = object.path;
+      yield {
+        value: object.value,
+        lineOf: (path) => lineAt(builder.offsetOf(value, [...base, ...path]) ?? node.range[0]),
+        overwritten: (base.length === 0 ? overwritten : []).map(({ path, by, offset }) => ({
+          path,
+          by,
+          line: lineAt(offset),
+        })),
+      };
+    }
+  }
+}
+
+/**
+ * The objects in YAML or JSON, as kubectl reads them, one at a time.
+ * @throws ManifestError at the first thing that cannot be read, after the objects before it.
+ */
+export function* parseManifests(source: string): Generator<Manifest> {
+  const text = source.replaceAll(/\r\n?/g, '\n');
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  try {
+    yield* manifestsIn(text, lines);
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    const { line } = lines.linePos(Math.min(error.offset, text.trimEnd().length));
+    const isTemplate = TEMPLATE_ACTION.test(text.slice(0, lines.lineStarts[line]));
+    const advice =
+      '; if this is a Helm template, render it first: helm template CHART | kubectl ray validate -f -';
+    throw new ManifestError(error.message + (isTemplate ? advice : ''), line);
+  }
+}
