@@ -10,15 +10,25 @@ import { readSwitch, splitWords, type Word } from './words.ts';
 type Runnable = new (argv: string[], config: Config) => Command;
 
 export async function run(argv: readonly string[]): Promise<number> {
+  if (argv[0] === '__complete') {
+    await (await import('./complete.ts')).complete(argv.slice(1));
+    return ExitCode.ok;
+  }
+
   // Only to tell a flag's value from the verb does every command have to be loaded.
-  const flags = isVerb(argv[0]) ? {} : flagsOf(...(await loadCommands()));
+  const flags = argv[0]?.startsWith('-') ? flagsOf(...(await loadCommands())) : {};
   const words = splitWords(argv, flags);
   const [verb, topic] = words.filter((word) => word.kind === 'positional');
 
   if (!verb) return argv[0] === '--version' ? run(argv.with(0, 'version')) : showOverview(words);
   if (verb.text === 'help') return topic ? run([topic.text, '--help']) : showOverview([]);
-  if (!isVerb(verb.text)) throw unknownVerb(verb.text);
-  return runCommand(await loadCommand(verb.text), argv.toSpliced(verb.index, 1));
+  if (isVerb(verb.text)) return runCommand(await loadCommand(verb.text), argv.toSpliced(verb.index, 1));
+
+  const code = await (await import('./forward.ts')).forward(argv, process.env);
+  if (code !== undefined) return code;
+  // After a flag that we do not know, what looks like the verb may be its value, and a secret.
+  rejectUnknownFlags(words.slice(0, words.indexOf(verb)));
+  throw unknownVerb(verb.text);
 }
 
 async function runCommand(command: Command.Class, argv: string[]): Promise<number> {
@@ -36,16 +46,19 @@ async function runCommand(command: Command.Class, argv: string[]): Promise<numbe
 }
 
 async function showOverview(words: readonly Word[]): Promise<ExitCode> {
-  const stray = words.find((word) => word.kind === 'unknown');
-  if (stray) throw new UserError(`unknown flag ${stray.spelling}; see: ${INVOCATION} --help`);
+  rejectUnknownFlags(words);
   const { Help } = await import('./help.ts');
   process.stdout.write(new Help().overview(await loadCommands()));
   return ExitCode.ok;
 }
 
+function rejectUnknownFlags(words: readonly Word[]): void {
+  const stray = words.find((word) => word.kind === 'unknown');
+  if (stray) throw new UserError(`unknown flag ${stray.spelling}; see: ${INVOCATION} --help`);
+}
+
 function unknownVerb(word: string): UserError {
   const meant = closest(word, VERBS);
-  return new UserError(
-    `unknown command "${word}"${meant ? ` (did you mean ${meant}?)` : ''}; see: ${INVOCATION} --help`,
-  );
+  const hint = meant ? `did you mean ${meant}?` : "KubeRay's own plugin, which might know it, is not on PATH";
+  return new UserError(`unknown command "${word}" (${hint}); see: ${INVOCATION} --help`);
 }

@@ -10,7 +10,8 @@ import { reportWarning } from '../ui/errors.ts';
 
 export { durationFlag } from '../cli/flags.ts';
 
-type Values = Interfaces.ParserOutput['flags'];
+// oxlint-disable-next-line typescript/no-explicit-any -- the constraint of oclif's own `parse`
+type Values = Record<string, any>;
 
 /** A verb. It parses its flags, calls one function, prints the result and returns its exit code. */
 export abstract class RayCommand extends Command {

@@ -13,6 +13,7 @@ import { loadKubeconfig } from './kubeconfig.ts';
 import { checkLoginPolicy } from './kuberc.ts';
 import { chooseProxy } from './proxy.ts';
 import { RestApi } from './rest-api.ts';
+import { systemAuthorities } from './system-authorities.ts';
 import { Transport } from './transport.ts';
 
 export type { ConnectionFlags };
@@ -40,10 +41,11 @@ export async function connect(
     flags,
     { serviceAccount: findServiceAccount(env), master: env.KUBERNETES_MASTER },
   );
+  const ca = readPem('certificate authority', cluster.caFile, cluster.caData);
   const route = {
     server: url,
     proxy: chooseProxy(url, cluster.proxyUrl, env),
-    ca: readPem('certificate authority', cluster.caFile, cluster.caData),
+    ca: ca ?? (url.protocol === 'https:' && !cluster.skipTLSVerify ? systemAuthorities(env) : undefined),
     insecure: cluster.skipTLSVerify,
     serverName: cluster.tlsServerName,
   };
@@ -58,7 +60,7 @@ export async function connect(
     checkLoginPolicy(exec.command ?? '', flags.kuberc, env);
     const { runLogin } = await import('./exec-login.ts');
     const signal = hooks.signal ? AbortSignal.any([hooks.signal, lifetime.signal]) : lifetime.signal;
-    return runLogin(exec, { cluster, ca: route.ca, env, unattended: hooks.unattended ?? false, signal });
+    return runLogin(exec, { cluster, ca, env, unattended: hooks.unattended ?? false, signal });
   };
   const credentials = new CredentialCache(() => fetchCredential(user, login));
   await credentials.current();

@@ -9,8 +9,8 @@ import { hostAndPort } from './proxy.ts';
 export interface Route {
   readonly server: URL;
   readonly proxy: URL | undefined;
-  /** Undefined to trust the public authorities. */
-  readonly ca: Buffer | undefined;
+  /** Whom to trust; undefined for the runtime's own list. */
+  readonly ca: Buffer | Buffer[] | undefined;
   readonly insecure: boolean;
   readonly serverName: string | undefined;
 }

@@ -1,4 +1,5 @@
 /** Who the requests are from: a user entry's credentials, in client-go's order, and whom it impersonates. */
+import { existsSync } from 'node:fs';
 import { UserError } from '../errors.ts';
 import type { ClientCertificate, Credential } from './credential.ts';
 import type { Destination } from './destination.ts';
@@ -70,15 +71,16 @@ function readCertificate(user: User): ClientCertificate | undefined {
 
 function readAuthorization(user: User): string | undefined {
   // The file wins over a token, even one from --token: that is whom kubectl acts as.
-  const token = user.tokenFile ? readTokenFile(user.tokenFile) : user.token;
+  const token = user.tokenFile ? readTokenFile(user.tokenFile, user.token) : user.token;
   if (token) return `Bearer ${token}`;
   if (user.username)
     return `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
   return user.authProvider ? `Bearer ${readProviderToken(user.authProvider)}` : undefined;
 }
 
-function readTokenFile(path: string): string {
-  const token = readConfigFile('token file', path).toString().trim();
+function readTokenFile(path: string, fallback: string | undefined): string {
+  if (fallback && !existsSync(path)) return fallback;
+  const token = readConfigFile('token file', path).toString().trim() || fallback;
   if (token) return token;
   throw new UserError(`the token file ${path} is empty; log in again`);
 }

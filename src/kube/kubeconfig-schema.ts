@@ -7,6 +7,7 @@ type Fields<S extends Schema> = { readonly [K in keyof S]?: S[K] extends Check<i
 
 const text = (value: unknown): value is string => typeof value === 'string';
 const flag = (value: unknown): value is boolean => typeof value === 'boolean';
+const present = (value: unknown): value is unknown => value !== undefined;
 const listOf =
   <T>(item: Check<T>) =>
   (value: unknown): value is readonly T[] =>
@@ -37,7 +38,7 @@ export const CLUSTER = {
   'certificate-authority-data': text,
   'proxy-url': text,
   'disable-compression': flag,
-  extensions: listOf(shaped({ name: text, extension: (_): _ is unknown => true })),
+  extensions: listOf(shaped({ name: text, extension: present })),
 };
 
 const EXEC = {

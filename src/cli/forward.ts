@@ -1,0 +1,37 @@
+/** KubeRay's own plugin is `kubectl-ray` too. Whichever verbs are not ours go to it. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { realpathSync } from 'node:fs';
+import { constants } from 'node:os';
+import { delimiter } from 'node:path';
+import { isatty } from 'node:tty';
+import { UserError } from '../errors.ts';
+import { EXECUTABLE } from '../program.ts';
+import { findExecutables } from '../search-path.ts';
+import { ownFile } from './self.ts';
+
+/** The programs that a command has been through. Two installs of ours would otherwise pass it back and forth. */
+const VISITED = 'KUBECTL_RAY_FORWARDED_BY';
+
+/** Runs the next `kubectl-ray` on PATH and gives its exit code, or undefined if there is none. */
+export async function forward(argv: readonly string[], env: NodeJS.ProcessEnv): Promise<number | undefined> {
+  const visited = [...(env[VISITED]?.split(delimiter) ?? []), ownFile()];
+  const next = findExecutables(EXECUTABLE, env)
+    // On Windows a batch file is npm's wrapper for this program; KubeRay's is an executable.
+    .filter((path) => !/\.(bat|cmd)$/i.test(path))
+    .find((path) => !visited.includes(realpathSync(path)));
+  if (!next) return undefined;
+
+  const child = spawn(next, argv, {
+    stdio: 'inherit',
+    env: { ...env, [VISITED]: [...visited, realpathSync(next)].join(delimiter) },
+  });
+  for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
+  // A terminal sends Ctrl-C to the child itself, and a second one would cut its clean-up short.
+  process.on('SIGINT', () => [0, 1, 2].some(isatty) || child.kill('SIGINT'));
+
+  await once(child, 'exit').catch((error: Error) => {
+    throw new UserError(`cannot run ${next} (${error.message}); reinstall or remove it`);
+  });
+  return child.signalCode ? 128 + constants.signals[child.signalCode] : (child.exitCode ?? 0);
+}
