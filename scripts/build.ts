@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle, ROOT } from './bundle.ts';
+import { bundleNotices, NOTICES_FILE } from './notices.ts';
 
 const dist = join(ROOT, 'dist');
 
@@ -11,6 +12,7 @@ function writeAtomically(name: string, content: string): void {
   renameSync(draft, join(dist, name));
 }
 
-const { code } = await bundle();
+const { code, metafile } = await bundle();
 mkdirSync(dist, { recursive: true });
 writeAtomically('kubectl-ray.cjs', code);
+writeAtomically(NOTICES_FILE, bundleNotices(metafile));

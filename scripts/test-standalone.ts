@@ -1,0 +1,20 @@
+/** Runs the integration tests against the standalone executable. Arguments go to vitest. */
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { PLATFORM } from '../src/program.ts';
+import { bundle, ROOT } from './bundle.ts';
+import { asPlatform, compile } from './standalone.ts';
+
+const { code } = await bundle();
+const executable = await compile(code, asPlatform(PLATFORM), join(ROOT, 'release', 'host'));
+const vitest = join(ROOT, 'node_modules', 'vitest', 'vitest.mjs');
+const { status } = spawnSync(
+  process.execPath,
+  [vitest, 'run', '--project=integration', ...process.argv.slice(2)],
+  {
+    cwd: ROOT,
+    env: { ...process.env, KUBECTL_RAY_BIN: executable },
+    stdio: 'inherit',
+  },
+);
+process.exitCode = status ?? 1;
