@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Loosely typed on purpose: tests reach into any field, and write objects that are wrong. */
 export interface KubeObject {
@@ -175,6 +176,8 @@ export class Api {
     const content = await text(response);
     const answer = response.headers['content-type']?.includes('json') ? JSON.parse(content) : content;
     const code = response.statusCode ?? 0;
+    // The server turns requests away while a kind's watch cache fills.
+    if (code === 429) return sleep(100).then(() => this.request(method, path, body, type));
     if (code >= 300) throw new ApiError(code, `${method} ${path}: ${code} ${answer.message ?? content}`);
     return answer;
   }

@@ -19,6 +19,8 @@ export interface ClusterOptions {
   kuberay?: KubeRayVersion | false;
   /** Whether the audit log holds everyone's writes with their bodies. That slows the server. */
   auditWrites?: boolean;
+  /** More flags for the API server. */
+  apiServerFlags?: string[];
 }
 
 export interface RunningCluster extends ClusterInfo {
@@ -34,7 +36,7 @@ export interface Cluster {
 
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   const { kuberay = versions.kuberay, auditWrites = true } = options;
-  const bin = await tools.kubernetes();
+  const bin = { ...(await tools.kubernetes()), ...(await tools.etcd()) };
   const { kwok, stages } = await tools.kwok();
   const crds = kuberay && (await tools.kuberay(kuberay)).crds;
 
@@ -67,7 +69,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
     const etcdFlags = flagsForEtcd(directory, etcd, `http://${LOOPBACK}:${ports.etcdPeer}`);
     await launch(bin.etcd, etcdFlags).ready(async () => (await fetch(`${etcd}/health`)).ok);
 
-    const apiServerFlags = prepareApiServer(info, etcd, auditWrites);
+    const apiServerFlags = [...prepareApiServer(info, etcd, auditWrites), ...(options.apiServerFlags ?? [])];
     const startApiServer = async () => {
       const daemon = launch(bin.apiServer, apiServerFlags);
       await daemon.ready(() => asAdmin(info, (api) => api.request('GET', '/readyz')));
@@ -169,8 +171,6 @@ function prepareApiServer(cluster: ClusterInfo, etcd: string, auditWrites: boole
     '--endpoint-reconciler-type=none',
     // No controller here makes default service accounts or lifts a new Node's not-ready taint.
     '--disable-admission-plugins=ServiceAccount,TaintNodesByCondition',
-    // The cache needs progress notifications that etcd 3.4.16 does not send.
-    '--watch-cache=false',
     '--authorization-mode=RBAC',
     `--token-auth-file=${write('tokens.csv', tokenFile(cluster))}`,
     `--service-account-issuer=${cluster.server}`,

@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Api, KubeObject } from './api.ts';
 import { asAdmin, installCrds } from './cluster.ts';
@@ -11,6 +11,8 @@ import { tools } from './tools.ts';
 import { until } from './until.ts';
 
 const NAMESPACE = 'kueue-system';
+const SERVICE = 'kueue-webhook-service';
+const SECRET = 'kueue-webhook-server-cert';
 const FLAVOR = 'default';
 const RAY_KINDS = ['raycluster', 'rayjob', 'rayservice'];
 /** Kueue and its webhooks see only namespaces with this label. */
@@ -29,15 +31,11 @@ export async function startKueue(cluster: ClusterInfo): Promise<Kueue> {
   const ports = await freePorts('webhook', 'health');
   const directory = join(cluster.directory, 'kueue');
   mkdirSync(directory);
-  // The API server's certificate is good for any loopback port.
-  copyFileSync(cluster.caFile, join(directory, 'tls.crt'));
-  copyFileSync(cluster.keyFile, join(directory, 'tls.key'));
   const config = join(directory, 'config.json');
   writeFileSync(config, JSON.stringify(configuration(directory, ports)));
 
   await installCrds(cluster, crds);
-  const caBundle = readFileSync(cluster.caFile, 'base64');
-  await asAdmin(cluster, (api) => register(api, `https://${LOOPBACK}:${ports.webhook}`, caBundle));
+  await asAdmin(cluster, (api) => register(api, ports.webhook));
 
   const flags = [`--kubeconfig=${kubeconfigOf(cluster, 'kueue')}`, `--config=${config}`];
   let running: Daemon | undefined;
@@ -45,6 +43,7 @@ export async function startKueue(cluster: ClusterInfo): Promise<Kueue> {
     async start() {
       if (running) return;
       const daemon = new Daemon(executable, flags, { log: join(directory, 'kueue.log') });
+      await asAdmin(cluster, (api) => daemon.ready(() => mountCertificate(api, directory)));
       const isHealthy = async () => (await fetch(`http://${LOOPBACK}:${ports.health}/readyz`)).ok;
       await daemon.ready(() => hasStarted(daemon, [...RAY_KINDS, 'workload', 'clusterqueue']) && isHealthy());
       running = daemon;
@@ -74,16 +73,31 @@ function configuration(certDir: string, ports: { webhook: number; health: number
   };
 }
 
-/**
- * Kueue's own certificate management stays on, since without it Kueue insists on files under /etc. It waits
- * for a Secret and conversion webhooks to fill in, and would overwrite webhooks that had its usual names.
- */
-async function register(api: Api, url: string, caBundle: string): Promise<void> {
-  await api.create({ kind: 'Namespace', metadata: { name: NAMESPACE } });
-  await api.create({ kind: 'Secret', metadata: { name: 'kueue-webhook-server-cert', namespace: NAMESPACE } });
-  await api.create({ kind: 'ResourceFlavor', metadata: { name: FLAVOR } });
+/** Plays the kubelet, which would mount the Secret that Kueue fills in. False until it has. */
+async function mountCertificate(api: Api, certDir: string): Promise<boolean> {
+  const { data } = await api.get('Secret', SECRET, { namespace: NAMESPACE });
+  if (!data) return false;
+  for (const file of ['tls.key', 'tls.crt']) writeFileSync(join(certDir, file), data[file], 'base64');
+  return true;
+}
 
-  const webhook = { conversionReviewVersions: ['v1'], clientConfig: { url: `${url}/convert`, caBundle } };
+/**
+ * What Kueue's own manifests would install, under the names that it looks for to inject its authority. Its
+ * certificate is for its Service, so that Service is an alias of loopback.
+ */
+async function register(api: Api, port: number): Promise<void> {
+  const namespace = NAMESPACE;
+  await api.create({ kind: 'Namespace', metadata: { name: namespace } });
+  await api.create({ kind: 'Secret', metadata: { name: SECRET, namespace } });
+  await api.create({
+    kind: 'Service',
+    metadata: { name: SERVICE, namespace },
+    spec: { type: 'ExternalName', externalName: LOOPBACK },
+  });
+  await api.create({ kind: 'ResourceFlavor', metadata: { name: FLAVOR } });
+  const at = (path: string) => ({ service: { name: SERVICE, namespace, port, path } });
+
+  const webhook = { conversionReviewVersions: ['v1'], clientConfig: at('/convert') };
   for (const name of VERSIONED_CRDS) {
     const spec = { conversion: { strategy: 'Webhook', webhook } };
     await api.patch('CustomResourceDefinition', `${name}.kueue.x-k8s.io`, { spec });
@@ -92,22 +106,21 @@ async function register(api: Api, url: string, caBundle: string): Promise<void> 
   const webhooks = (action: string, operations: string[]) =>
     RAY_KINDS.map((kind) => ({
       name: `${action[0]}${kind}.kb.io`,
-      clientConfig: { url: `${url}/${action}-ray-io-v1-${kind}`, caBundle },
+      clientConfig: at(`/${action}-ray-io-v1-${kind}`),
       rules: [{ apiGroups: ['ray.io'], apiVersions: ['v1'], resources: [`${kind}s`], operations }],
       namespaceSelector: { matchLabels: OPT_IN },
       failurePolicy: 'Fail',
       sideEffects: 'None',
       admissionReviewVersions: ['v1'],
     }));
-  const metadata = { name: 'sandbox-kueue' };
   await api.create({
     kind: 'MutatingWebhookConfiguration',
-    metadata,
+    metadata: { name: 'kueue-mutating-webhook-configuration' },
     webhooks: webhooks('mutate', ['CREATE']),
   });
   await api.create({
     kind: 'ValidatingWebhookConfiguration',
-    metadata,
+    metadata: { name: 'kueue-validating-webhook-configuration' },
     webhooks: webhooks('validate', ['CREATE', 'UPDATE']),
   });
 }

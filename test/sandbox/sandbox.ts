@@ -40,7 +40,8 @@ export interface Sandbox extends User {
   resetAudit(): Promise<void>;
   /** Runs at `close()`, last in, first out. */
   defer(cleanUp: () => unknown): void;
-  close(): Promise<void>;
+  /** `keepNamespace` saves emptying it when the whole cluster is about to go. */
+  close(options?: { keepNamespace?: boolean }): Promise<void>;
 }
 
 export async function openSandbox(
@@ -54,7 +55,8 @@ export async function openSandbox(
   const api = new Api(cluster, tokenOf(cluster, 'sandbox'), namespace);
   defer(() => api.close());
   await api.create({ kind: 'Namespace', metadata: { name: namespace } });
-  defer(() => deleteNamespace(api));
+  let keepNamespace = false;
+  defer(() => keepNamespace || deleteNamespace(api));
   const dashboard = new Dashboard();
   defer(() => dashboard.close());
 
@@ -119,7 +121,8 @@ export async function openSandbox(
       return Object.assign(proxy, endpoint, logIn(user.username, user.token, endpoint));
     },
 
-    async close() {
+    async close(options) {
+      keepNamespace = options?.keepNamespace ?? false;
       const failures: unknown[] = [];
       for (const cleanUp of cleanUps.splice(0)) {
         await Promise.resolve()

@@ -6,7 +6,7 @@ import { type Env, removeIfAbandoned, run } from './process.ts';
 
 export const versions = {
   kubernetes: '1.34.3',
-  etcd: '3.4.16',
+  etcd: '3.6.5',
   go: '1.26',
   kwok: '0.8.0',
   kuberay: '1.8.0',
@@ -24,20 +24,34 @@ export function cacheDirectory(): string {
 /** Each installs its tool unless it is cached, and gives the paths of what it brings. */
 export const tools = {
   async kubernetes() {
-    const { kubernetes, etcd } = versions;
-    const directory = await fromCondaForge(`kubernetes-${kubernetes}-etcd-${etcd}`, [
+    const { kubernetes } = versions;
+    const directory = await fromCondaForge(`kubernetes-${kubernetes}`, [
       `kubernetes-server=${kubernetes}`,
       `kubernetes-client=${kubernetes}`,
-      `etcd=${etcd}`,
     ]);
     const bin = (name: string) => join(directory, 'bin', name);
     return {
-      etcd: bin('etcd'),
       apiServer: bin('kube-apiserver'),
       controllerManager: bin('kube-controller-manager'),
       scheduler: bin('kube-scheduler'),
       kubectl: bin('kubectl'),
     };
+  },
+
+  /**
+   * conda-forge's is too old for the API server's watch cache, and without that every list by label reads
+   * all objects from etcd, unlike on a real cluster.
+   */
+  async etcd() {
+    const module = 'go.etcd.io/etcd/server/v3';
+    const directory = await cached(`etcd-${versions.etcd}`, async (into) => {
+      const go = await goIn(into);
+      // `go install` refuses a module with replace directives; as a dependency, they are ignored.
+      await go('mod', 'init', 'build');
+      await go('get', `${module}@v${versions.etcd}`);
+      await go('build', '-o', 'etcd', module);
+    });
+    return { etcd: join(directory, 'etcd') };
   },
 
   async kwok() {
@@ -115,13 +129,10 @@ async function fromCondaForge(name: string, packages: string[]): Promise<string>
 /** `manifests` names folders of the module to keep beside the programs, so that the two always match. */
 function fromGo(module: string, version: string, commands: string[], manifests: Record<string, string> = {}) {
   return cached(`${basename(module)}-${version}`, async (into) => {
-    const go = await findGo();
-    const options = { cwd: into, env: { ...go.env, GOBIN: into, CGO_ENABLED: '0' } };
-    await run(go.path, ['install', ...commands.map((path) => `${module}${path}@v${version}`)], options);
+    const go = await goIn(into);
+    await go('install', ...commands.map((path) => `${module}${path}@v${version}`));
 
-    const source = JSON.parse(
-      await run(go.path, ['mod', 'download', '-json', `${module}@v${version}`], options),
-    );
+    const source = JSON.parse(await go('mod', 'download', '-json', `${module}@v${version}`));
     for (const [name, path] of Object.entries(manifests)) {
       await mkdir(join(into, name));
       for (const file of await readdir(join(source.Dir, path))) {
@@ -131,6 +142,13 @@ function fromGo(module: string, version: string, commands: string[], manifests: 
       }
     }
   });
+}
+
+/** Runs Go in `directory`, where it also installs. */
+async function goIn(directory: string): Promise<(...args: string[]) => Promise<string>> {
+  const { path, env } = await findGo();
+  const options = { cwd: directory, env: { ...env, GOBIN: directory, GOWORK: 'off', CGO_ENABLED: '0' } };
+  return (...args) => run(path, args, options);
 }
 
 async function findGo(): Promise<{ path: string; env: Env }> {
