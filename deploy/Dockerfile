@@ -1,0 +1,19 @@
+# From the top of the repository: docker build --file deploy/Dockerfile --tag IMAGE .
+FROM node:22-slim AS build
+WORKDIR /source
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json ./
+COPY scripts scripts
+COPY src src
+RUN npm run build
+
+# The bundle holds every dependency.
+FROM node:22-slim
+WORKDIR /opt/kubectl-ray
+COPY package.json LICENSE ./
+COPY bin bin
+COPY --from=build /source/dist dist
+# A number, because Kubernetes cannot check runAsNonRoot against a name.
+USER 1000:1000
+ENTRYPOINT ["node", "/opt/kubectl-ray/bin/run.js"]

@@ -1,0 +1,38 @@
+# For everything, including standing in for an operator that is down.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-ray-admin
+  labels:
+    app.kubernetes.io/name: kubectl-ray
+rules:
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [get, list, watch, patch]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list, watch, delete]
+  # To ask a Ray head whether it runs jobs.
+  - apiGroups: ['']
+    resources: [pods/proxy]
+    verbs: [get]
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [get, list, watch, create]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, delete]
+  # A finished or suspended RayJob's cluster.
+  - apiGroups: [ray.io]
+    resources: [rayclusters]
+    verbs: [delete]
+  # Kueue frees quota on the first two. `resume --missed=skip` writes the third.
+  - apiGroups: [ray.io]
+    resources: [rayclusters/status, rayjobs/status, raycronjobs/status]
+    verbs: [patch]

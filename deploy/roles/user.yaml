@@ -1,0 +1,30 @@
+# For `suspend`, `resume` and most of `cleanup`, while the operator is running.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-ray-user
+  labels:
+    app.kubernetes.io/name: kubectl-ray
+rules:
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs, rayservices, raycronjobs]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [get, list, watch, patch]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list, watch, delete]
+  # To ask a Ray head whether it runs jobs.
+  - apiGroups: ['']
+    resources: [pods/proxy]
+    verbs: [get]
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [get, list, watch, create]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch]

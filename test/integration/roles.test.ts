@@ -1,0 +1,255 @@
+// The manifests in deploy/, under the API server's own RBAC, against what docs/permissions.md says of them.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import {
+  type Hook,
+  type Sandbox,
+  type User,
+  test as base,
+  controlledBy,
+  projectRoot,
+  rayCluster,
+  rayCronJob,
+  rayJob,
+  until,
+} from '../sandbox/index.ts';
+
+const ROLES = ['viewer', 'user', 'admin'] as const;
+type Role = (typeof ROLES)[number];
+
+const test = base.extend<{ as: (role: Role) => Promise<User>; nightly: User }>({
+  as: async ({ sandbox }, use) => {
+    await install(sandbox, 'deploy/roles');
+    await use((role) => sandbox.user({ roles: [`kubectl-ray-${role}`] }));
+  },
+  nightly: async ({ sandbox }, use) => {
+    await install(sandbox, 'deploy/nightly');
+    const { serviceAccountName } = await podSpecOf(sandbox, 'nightly-suspend');
+    const account = await sandbox.serviceAccount(serviceAccountName, 'kubectl-ray');
+    await until(async () => (await account.kubectl('auth', 'can-i', 'patch', 'rayclusters')).code === 0);
+    await use(account);
+  },
+});
+
+/** What this installs is cluster-wide, used by this file alone, and goes with the cluster. */
+async function install({ kubectl }: Sandbox, path: string): Promise<void> {
+  // Pod Security reports a CronJob whose Pods it would refuse only as a warning.
+  const applied = await kubectl('apply', '--warnings-as-errors', '--kustomize', join(projectRoot, path));
+  if (applied.code !== 0) throw new Error(applied.stderr);
+}
+
+async function podSpecOf({ api }: Sandbox, cronJob: string) {
+  const { spec } = await api.get('CronJob', cronJob, { namespace: 'kubectl-ray' });
+  return spec.jobTemplate.spec.template.spec;
+}
+
+/** Such as `patch rayclusters.ray.io/status`. */
+function documentedRights(role: Role): string[] {
+  const manual = readFileSync(join(projectRoot, 'docs/permissions.md'), 'utf8');
+  return [...manual.matchAll(/^\| (viewer|user|admin) \| (.+?) \| (.+?) \|/gm)]
+    .filter(([, from]) => ROLES.indexOf(from as Role) <= ROLES.indexOf(role))
+    .flatMap(([, , verbs, resources]) =>
+      pairs(verbs!.split(', '), resources!.replaceAll('`', '').split(', ')),
+    )
+    .toSorted();
+}
+
+const pairs = (verbs: string[], resources: string[]) =>
+  verbs.flatMap((verb) => resources.map((resource) => `${verb} ${resource}`));
+
+/** All that the API server grants them in the namespace, beyond what it grants everyone. */
+async function actualRights(sandbox: Sandbox, user: User, namespace = sandbox.namespace): Promise<string[]> {
+  const review = async ({ kubectl }: User): Promise<string[]> => {
+    const path = '/apis/authorization.k8s.io/v1/selfsubjectrulesreviews';
+    const input = JSON.stringify({ spec: { namespace } });
+    const { status } = (await kubectl('create', '--raw', path, '--filename=-', { input })).json;
+    return status.resourceRules.flatMap(({ verbs, apiGroups, resources }: any) =>
+      apiGroups.flatMap((group: string) =>
+        pairs(
+          verbs,
+          resources.map((resource: string) => (group ? resource.replace(/(?=\/|$)/, `.${group}`) : resource)),
+        ),
+      ),
+    );
+  };
+  const everyones = await review(await sandbox.user({}));
+  return (await review(user)).filter((right) => !everyones.includes(right)).toSorted();
+}
+
+const refusals = async ({ requests }: User) =>
+  (await requests()).filter(({ code }) => code === 403).map(({ verb, uri }) => `${verb} ${uri}`);
+
+const resultsOf = ({ items }: any) => Object.fromEntries(items.map((item: any) => [item.name, item.result]));
+
+async function runningCluster({ api, startOperator }: Sandbox): Promise<void> {
+  await startOperator();
+  await api.create(rayCluster('train', { loadBalancer: true, hosts: 2 }));
+  await until(async () => (await api.get('RayCluster', 'train')).status.state === 'ready');
+}
+
+async function finishedJob({ api, layOut }: Sandbox): Promise<void> {
+  const job = await api.create(rayJob('eval', { shutdown: false }));
+  const cluster = rayCluster('eval-abcde');
+  cluster.metadata.ownerReferences = controlledBy(job);
+  await layOut(cluster);
+  await api.patchStatus('RayJob', 'eval', {
+    jobDeploymentStatus: 'Complete',
+    jobStatus: 'SUCCEEDED',
+    rayClusterName: 'eval-abcde',
+    endTime: '2020-01-01T00:00:00Z',
+  });
+}
+
+const CLEAN_UP_FINISHED = ['cleanup', '--finished', '--older-than=0s', '--yes'];
+
+test.for(ROLES)('%s has the documented rights, and only where it is bound', async (role, { sandbox, as }) => {
+  const user = await as(role);
+  expect(await actualRights(sandbox, user)).toEqual(documentedRights(role));
+  expect(await actualRights(sandbox, user, 'default')).toEqual([]);
+});
+
+describe('a viewer', () => {
+  test('inspects, validates and rehearses', async ({ sandbox, as }) => {
+    await sandbox.layOut(rayCluster('train'));
+    const viewer = await as('viewer');
+
+    expect((await viewer.ray('status', '-o', 'json')).json.items).toMatchObject([{ phase: 'Ready' }]);
+    expect(await viewer.ray('status', 'train')).toMatchObject({ code: 0 });
+    expect(await viewer.ray('validate', 'train')).toMatchObject({ code: 0 });
+    expect(await refusals(viewer)).toEqual([]);
+    expect(await viewer.ray('suspend', 'train', '--dry-run=client')).toMatchObject({ code: 0 });
+  });
+
+  test('cannot suspend, and is told which right is missing', async ({ sandbox, as }) => {
+    await sandbox.layOut(rayCluster('train', { loadBalancer: true }));
+    const viewer = await as('viewer');
+
+    const { code, stdout, stderr } = await viewer.ray('suspend', 'train');
+    expect(code).toBe(1);
+    expect(stdout + stderr).toMatch(/patch.*rayclusters/);
+    expect((await viewer.writes()).filter((write) => write.code !== 403)).toEqual([]);
+  });
+});
+
+describe('a user', () => {
+  test('suspends and resumes a cluster', async ({ sandbox, as }) => {
+    await runningCluster(sandbox);
+    const user = await as('user');
+
+    expect((await user.ray('suspend', 'train', '-o', 'json')).json.items).toMatchObject([
+      { result: 'changed', phase: 'Suspended', loadBalancers: 0, suspension: { by: user.username } },
+    ]);
+    expect((await user.ray('resume', 'train', '-o', 'json')).json.items).toMatchObject([
+      { result: 'changed', phase: 'Ready', loadBalancers: 1 },
+    ]);
+    // On a busy machine the operator can be slow enough for the plugin to try to stand in.
+    expect((await refusals(user)).filter((request) => !request.includes('/status'))).toEqual([]);
+  });
+
+  test('stops the Pods with the operator down, but cannot write the status', async ({ sandbox, as }) => {
+    await sandbox.layOut(rayCluster('train'));
+    const { code, stdout, stderr } = await (await as('user')).ray('suspend', 'train');
+
+    expect(code).toBe(0);
+    expect(stdout + stderr).toContain('rayclusters/status');
+    expect(await sandbox.api.list('Pod')).toEqual([]);
+    expect((await sandbox.api.get('RayCluster', 'train')).status.state).toBe('ready');
+  });
+
+  test("cannot remove a finished job's cluster", async ({ sandbox, as }) => {
+    await finishedJob(sandbox);
+    const { code, stdout, stderr } = await (await as('user')).ray(...CLEAN_UP_FINISHED);
+
+    expect(code).toBe(1);
+    expect(stdout + stderr).toMatch(/delete.*rayclusters/);
+    expect(await sandbox.api.list('RayCluster')).toHaveLength(1);
+  });
+});
+
+describe('an admin', () => {
+  test('stands in for the operator, and brings back a deleted Service', async ({ sandbox, as }) => {
+    await sandbox.layOut(rayCluster('train'));
+    const admin = await as('admin');
+
+    expect(await admin.ray('suspend', 'train')).toMatchObject({ code: 0 });
+    expect((await sandbox.api.get('RayCluster', 'train')).status.state).toBe('suspended');
+    expect(await sandbox.api.list('Service')).toEqual([]);
+    expect(await admin.ray('resume', 'train', '--no-wait')).toMatchObject({ code: 0 });
+    expect(await sandbox.api.list('Service')).toHaveLength(1);
+    expect(await refusals(admin)).toEqual([]);
+  });
+
+  test("removes a finished job's cluster", async ({ sandbox, as }) => {
+    await finishedJob(sandbox);
+    const admin = await as('admin');
+
+    expect(await admin.ray(...CLEAN_UP_FINISHED)).toMatchObject({ code: 0 });
+    expect(await sandbox.api.list('RayCluster')).toEqual([]);
+    expect(await refusals(admin)).toEqual([]);
+  });
+
+  test("skips a cron job's missed runs", async ({ sandbox: { api }, as }) => {
+    await api.create(rayCronJob('report', { spec: { suspend: true } }));
+    await api.patchStatus('RayCronJob', 'report', { lastScheduleTime: '2020-01-01T00:00:00Z' });
+    const admin = await as('admin');
+
+    expect(await admin.ray('resume', 'cronjob/report', '--missed=skip')).toMatchObject({ code: 0 });
+    expect((await api.get('RayCronJob', 'report')).status.lastScheduleTime).not.toMatch(/^2020/);
+    expect(await refusals(admin)).toEqual([]);
+  });
+});
+
+describe('the nightly CronJobs', () => {
+  test('run with the rights of a user, in every namespace', async ({ sandbox, nightly }) => {
+    const rights = await actualRights(sandbox, nightly, 'default');
+    expect(rights).toEqual(documentedRights('user'));
+    expect((await podSpecOf(sandbox, 'morning-resume')).serviceAccountName).toBe('nightly');
+  });
+
+  test('suspend the idle clusters, and resume only those', async ({ sandbox, neighbour, nightly }) => {
+    const labels = { 'kubectl-ray/schedule': 'nightly' };
+    const { api } = neighbour;
+    await neighbour.layOut(rayCluster('idle', { labels, loadBalancer: true }));
+    await neighbour.layOut(rayCluster('busy', { labels }));
+    await neighbour.layOut(rayCluster('unlabelled'));
+    await api.create(rayCluster('parked', { labels }));
+    await neighbour.startOperator();
+    await neighbour.ray('suspend', 'parked', '--reason=holiday');
+    await ageHeads(neighbour);
+
+    const playHeads: Hook = async (request) => {
+      // The API server cannot reach a simulated Pod, but it has its say on RBAC first.
+      if (request.subresource !== 'proxy' || (await request.forward()) === 403) return;
+      request.answer(200, request.name.startsWith('busy') ? [{ submission_id: 'a', status: 'RUNNING' }] : []);
+    };
+    const { ray } = await sandbox.proxy(playHeads, nightly);
+    const runCronJob = async (name: string) =>
+      ray(...(await podSpecOf(sandbox, name)).containers[0].args, '-o', 'json');
+    const suspended = async () =>
+      (await api.list('RayCluster')).filter(({ spec }) => spec.suspend).map(({ metadata }) => metadata.name);
+
+    const evening = await runCronJob('nightly-suspend');
+    expect(evening).toMatchObject({ code: 0 });
+    expect(resultsOf(evening.json)).toMatchObject({ idle: 'changed', busy: 'skipped' });
+    expect(await suspended()).toEqual(['idle', 'parked']);
+
+    const morning = await runCronJob('morning-resume');
+    expect(morning).toMatchObject({ code: 0 });
+    expect(resultsOf(morning.json)).toMatchObject({ idle: 'changed', parked: 'skipped' });
+    expect(await suspended()).toEqual(['parked']);
+    expect((await api.get('Service', 'idle-head-svc')).spec.type).toBe('LoadBalancer');
+  });
+});
+
+/** A head that has only just started does not count as idle. */
+async function ageHeads({ api }: Sandbox): Promise<void> {
+  const startedAt = new Date(Date.now() - 3_600_000).toISOString();
+  for (const { metadata, status } of await api.list('Pod', 'ray.io/node-type=head')) {
+    const containerStatuses = status.containerStatuses.map((container: object) => ({
+      ...container,
+      state: { running: { startedAt } },
+    }));
+    await api.patchStatus('Pod', metadata.name, { startTime: startedAt, containerStatuses });
+  }
+}
