@@ -1,0 +1,77 @@
+// Suspends and resumes a RayCluster on a local cluster, through the real kubectl.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { startCluster } from '../test/sandbox/cluster.ts';
+import { rayCluster } from '../test/sandbox/manifests.ts';
+import { preparePlugin } from '../test/sandbox/plugin.ts';
+import { type Sandbox, openSandbox } from '../test/sandbox/sandbox.ts';
+import { versions } from '../test/sandbox/tools.ts';
+import { until } from '../test/sandbox/until.ts';
+
+const USAGE = `Usage: npm run demo [-- --keep]
+
+  --keep  leave the cluster running afterwards, until Ctrl-C`;
+
+const COMMANDS = [
+  'kubectl ray status',
+  'kubectl ray suspend train --reason lunch',
+  'kubectl ray status train',
+  'kubectl ray resume train',
+  'kubectl ray status',
+];
+
+function readOptions(): { keep?: boolean } {
+  try {
+    const { values } = parseArgs({ options: { keep: { type: 'boolean' }, help: { type: 'boolean' } } });
+    if (!values.help) return values;
+    console.log(USAGE);
+    return process.exit(0);
+  } catch (error) {
+    console.error(`${(error as Error).message}\n\n${USAGE}`);
+    return process.exit(2);
+  }
+}
+
+async function createRayCluster({ api, startOperator, giveAddress }: Sandbox): Promise<void> {
+  await startOperator();
+  await api.create(rayCluster('train', { workers: 2, gpus: 4, loadBalancer: true }));
+  await until(async () => (await api.get('RayCluster', 'train')).status.state === 'ready');
+  await giveAddress('train-head-svc');
+}
+
+/** On our own terminal, so that spinners and colours show. */
+async function show(command: string, { env }: Sandbox): Promise<void> {
+  console.log(`\n$ ${command}`);
+  const { TERM, NO_COLOR, LANG } = process.env;
+  const child = spawn(command, { shell: true, stdio: 'inherit', env: { TERM, NO_COLOR, LANG, ...env } });
+  const [code] = await once(child, 'exit');
+  if (code !== 0) throw new Error(`${command} exited with ${code}`);
+}
+
+async function keepRunning({ directory, env, kubeconfig }: Sandbox): Promise<void> {
+  const file = join(directory, 'env.sh');
+  const [bin] = env.PATH?.split(':') ?? [];
+  writeFileSync(file, `export KUBECONFIG='${kubeconfig}' PATH='${bin}':"$PATH"\n`);
+  console.error(`\nThe cluster is still running. To use it from another terminal:\n\n  . ${file}\n`);
+  console.error('Ctrl-C stops it.');
+  // The listener stays, because npm and tsx each pass the signal on.
+  await new Promise((resolve) => process.on('SIGINT', resolve));
+}
+
+const { keep } = readOptions();
+console.error(`Starting Kubernetes ${versions.kubernetes} and KubeRay ${versions.kuberay} on 127.0.0.1`);
+const plugin = await preparePlugin();
+const cluster = await startCluster();
+const sandbox = await openSandbox(cluster.info, plugin.executable, 'ml');
+try {
+  await createRayCluster(sandbox);
+  for (const command of COMMANDS) await show(command, sandbox);
+  if (keep) await keepRunning(sandbox);
+} finally {
+  await sandbox.close();
+  await cluster.stop();
+  await plugin.remove();
+}
