@@ -1,0 +1,206 @@
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '../test/sandbox/api.ts';
+import { rayCluster } from '../test/sandbox/manifests.ts';
+import type { Sandbox } from '../test/sandbox/sandbox.ts';
+import { inParallel, until } from '../test/sandbox/until.ts';
+import type { User } from '../test/sandbox/user.ts';
+import { type Contender, measure } from './measure.ts';
+import type { Comparison } from './report.ts';
+
+export interface Bench {
+  /** On a cluster that nothing else has used, with the standalone executable as its plugin. */
+  sandbox: Sandbox;
+  /** Another namespace, whose plugin is the npm build. */
+  withNpmBuild(): Promise<Sandbox>;
+  /** The number of clusters in a fleet. */
+  size: number;
+  /** Overrides each scenario's own number. */
+  repeats?: number;
+}
+
+type Scenario = (bench: Bench) => Promise<Comparison[]>;
+
+const PODS_EACH = 5;
+/** The operator looks at a cluster again 2 s after changing it. A run must not inherit that. */
+const OPERATOR_REQUEUE = 2500;
+
+const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `ray-${index}`);
+const manifestOf = (name: string) => rayCluster(name, { workers: PODS_EACH - 1 });
+const describeFleet = (count: number) => `${count} clusters, ${count * PODS_EACH} Pods`;
+
+const patch = (names: string[], suspend: boolean) => [
+  'patch',
+  'rayclusters',
+  ...names,
+  '--type=merge',
+  `--patch=${JSON.stringify({ spec: { suspend } })}`,
+];
+const wait = (names: string[], condition: string) => [
+  'wait',
+  'rayclusters',
+  ...names,
+  `--for=condition=${condition}`,
+  '--timeout=30m',
+];
+
+async function startFleet(sandbox: Sandbox, count: number): Promise<string[]> {
+  await sandbox.startOperator();
+  await inParallel(namesOf(count), 8, (name) => sandbox.api.create(manifestOf(name)));
+  await settleOn(sandbox, 'RayClusterProvisioned');
+  return namesOf(count);
+}
+
+/** Waits until the operator has given every cluster this condition, and has gone quiet. */
+async function settleOn({ api }: Sandbox, condition: string): Promise<void> {
+  const hasIt = ({ status }: KubeObject) =>
+    status?.conditions?.some((each: KubeObject) => each.type === condition && each.status === 'True');
+  const what = `every cluster to be ${condition}`;
+  await until(async () => (await api.list('RayCluster')).every(hasIt), {
+    what,
+    timeout: 1_800_000,
+    interval: 1000,
+  });
+  await sleep(OPERATOR_REQUEUE);
+}
+
+async function expectPods({ api }: Sandbox, count: number): Promise<void> {
+  const phases = (await api.list('Pod')).map(({ status }) => status.phase);
+  assert.deepEqual(phases, Array(count).fill('Running'));
+}
+
+function statusOf(sandbox: Sandbox, count: number): Contender {
+  const check = (stdout: string) =>
+    assert.equal(stdout.match(/^\S*ray-\d+ +Ready /gm)?.length, count, stdout);
+  return { sandbox, commands: [['ray', 'status']], check };
+}
+
+async function roundTrip({ sandbox, repeats = 7 }: Bench, user: User) {
+  const names = await startFleet(sandbox, 1);
+  const both = {
+    sandbox,
+    user,
+    prepare: () => settleOn(sandbox, 'RayClusterProvisioned'),
+    check: () => expectPods(sandbox, PODS_EACH),
+  };
+  const byHand = [
+    patch(names, true),
+    wait(names, 'RayClusterSuspended'),
+    patch(names, false),
+    wait(names, 'RayClusterProvisioned'),
+  ];
+  const ours = ['suspend', 'resume'].map((verb) => ['ray', verb, ...names]);
+  const contenders = { ours: { ...both, commands: ours }, baseline: { ...both, commands: byHand } };
+  return { against: 'kubectl patch and wait, each way', ...(await measure(contenders, { repeats })) };
+}
+
+export const scenarios = {
+  async one(bench) {
+    const work = 'suspend, then resume, one cluster';
+    return [{ work, target: { ratio: 0.15 }, ...(await roundTrip(bench, bench.sandbox)) }];
+  },
+
+  async vpn(bench) {
+    const work = 'suspend, then resume, 50 ms added to each request';
+    return [{ work, ...(await roundTrip(bench, await bench.sandbox.proxy(() => sleep(50)))) }];
+  },
+
+  async status({ sandbox, size, repeats = 11 }) {
+    await startFleet(sandbox, size);
+    const baseline = { sandbox, commands: [['get', 'rayclusters,pods,services']] };
+    return [
+      {
+        work: `status of ${describeFleet(size)}`,
+        against: 'kubectl get rayclusters,pods,services',
+        target: { ratio: 0.75, requests: 25 },
+        ...(await measure({ ours: statusOf(sandbox, size), baseline }, { repeats })),
+      },
+    ];
+  },
+
+  async suspend({ sandbox, size, repeats = 3 }) {
+    const names = await startFleet(sandbox, size);
+    const both = {
+      sandbox,
+      async prepare() {
+        const { code, stderr } = await sandbox.ray('resume', '--all', '--yes', '--timeout=30m');
+        assert.equal(code, 0, stderr);
+        await settleOn(sandbox, 'RayClusterProvisioned');
+        await expectPods(sandbox, size * PODS_EACH);
+      },
+      async check() {
+        await expectPods(sandbox, 0);
+        await settleOn(sandbox, 'RayClusterSuspended');
+      },
+    };
+    const contenders = {
+      ours: { ...both, commands: [['ray', 'suspend', '--all', '--yes', '--timeout=30m']] },
+      baseline: { ...both, commands: [patch(names, true), wait(['--all'], 'RayClusterSuspended')] },
+    };
+    return [
+      {
+        work: `suspend ${describeFleet(size)}`,
+        against: 'one kubectl patch and one wait',
+        target: { ratio: 0.25 },
+        // Runs this long need no warming up.
+        ...(await measure(contenders, { repeats, warmUp: false })),
+      },
+    ];
+  },
+
+  /** No operator could keep up with so many here, so the objects are laid out by hand. */
+  async scale({ sandbox, size, repeats = 7 }) {
+    const large = size * 10;
+    const grow = async (from: number, to: number) => {
+      console.error(`  laying out ${describeFleet(to)}`);
+      await inParallel(namesOf(to).slice(from), 8, (name) =>
+        sandbox.layOut(manifestOf(name), { frozen: true }),
+      );
+      // The garbage collector and the scheduler are still taking in the new objects.
+      await sleep(5000);
+    };
+    const check = (stdout: string) => assert.match(stdout, /ray-0.*Ready/);
+    const one = { sandbox, commands: [['ray', 'status', 'ray-0']], check };
+
+    await grow(0, 1);
+    const alone = await measure({ one }, { repeats });
+    await grow(1, size);
+    const few = await measure({ all: statusOf(sandbox, size) }, { repeats });
+    await grow(size, large);
+    const many = await measure({ all: statusOf(sandbox, large) }, { repeats });
+    const among = await measure({ one }, { repeats });
+    return [
+      {
+        work: `status of ${describeFleet(large)}`,
+        ours: many.all,
+        against: `our own run at ${size}`,
+        baseline: few.all,
+        target: { ratio: 11, megabytes: 512 },
+      },
+      {
+        work: `status of one cluster among ${large}`,
+        ours: among.one,
+        against: 'our own run with it alone',
+        baseline: alone.one,
+        target: { ratio: 1.5 },
+      },
+    ];
+  },
+
+  async startup({ sandbox, withNpmBuild, repeats = 21 }) {
+    const commands = [['ray', 'version']];
+    const { standalone, npm, baseline } = await measure(
+      {
+        standalone: { sandbox, commands },
+        npm: { sandbox: await withNpmBuild(), commands },
+        baseline: { sandbox, commands: [['version', '--client']] },
+      },
+      { repeats },
+    );
+    const against = 'kubectl version --client';
+    return [
+      { work: 'kubectl ray version, standalone', ours: standalone, against, baseline },
+      { work: 'kubectl ray version, npm build', ours: npm, against, baseline },
+    ];
+  },
+} satisfies Record<string, Scenario>;
