@@ -2,16 +2,16 @@
 import { existsSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
-import { bundle } from '../scripts/bundle.ts';
-import { asPlatform, compile } from '../scripts/standalone.ts';
+import { bundle } from './bundle.ts';
+import { asPlatform, compile } from './standalone.ts';
 import { PLATFORM } from '../src/program.ts';
 import { startCluster } from '../test/sandbox/cluster.ts';
 import { preparePlugin } from '../test/sandbox/plugin.ts';
 import { temporaryDirectory } from '../test/sandbox/process.ts';
 import { openSandbox } from '../test/sandbox/sandbox.ts';
 import { versions } from '../test/sandbox/tools.ts';
-import { type Comparison, render } from './report.ts';
-import { scenarios } from './scenarios.ts';
+import { type Comparison, render } from '../bench/report.ts';
+import { scenarios } from '../bench/scenarios.ts';
 
 type Name = keyof typeof scenarios;
 
