@@ -42,8 +42,6 @@ export interface RunOptions {
   cwd?: string;
   /** Written to standard input, which is then closed. */
   input?: string | Buffer;
-  /** Also passes the output on to our standard error as it comes. */
-  echo?: boolean;
 }
 
 export interface Result {
@@ -70,10 +68,7 @@ export function start(command: string, args: readonly string[], options: RunOpti
   supervise(child);
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
-    child[stream].setEncoding('utf8').on('data', (text: string) => {
-      output[stream] += text;
-      if (options.echo) process.stderr.write(text);
-    });
+    child[stream].setEncoding('utf8').on('data', (text: string) => (output[stream] += text));
   }
   // A program may exit without reading its input.
   child.stdin.on('error', () => {}).end(options.input);
