@@ -1,5 +1,9 @@
 /** Every verb, in the order of the help. Each is loaded only when it is needed. */
 export const COMMANDS = {
+  suspend: async () => (await import('./suspend.ts')).Suspend,
+  resume: async () => (await import('./resume.ts')).Resume,
+  status: async () => (await import('./status.ts')).Status,
+  cleanup: async () => (await import('./cleanup.ts')).Cleanup,
   validate: async () => (await import('./validate.ts')).Validate,
   version: async () => (await import('./version.ts')).Version,
   link: async () => (await import('./link.ts')).Link,

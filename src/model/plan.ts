@@ -37,14 +37,17 @@ export interface Action {
   readonly frees?: Holdings;
 }
 
+/** A write that was made or refused. One that conflicted leaves no attempt, and is planned anew. */
 export interface Attempt {
   readonly action: Action;
-  /** `again`: it conflicted or went unanswered, and may be planned anew. */
-  readonly outcome: 'running' | 'done' | 'again' | 'refused';
+  readonly outcome: 'done' | 'refused';
   readonly at: number;
   readonly status?: number;
   readonly message?: string;
 }
+
+/** By the key of their action. */
+export type Attempts = ReadonlyMap<string, Attempt>;
 
 /** What the head says of its Ray jobs. */
 export type HeadAnswer =
@@ -71,9 +74,9 @@ export interface Answers {
 
 /** What one run has seen and tried for one target. Losing it costs time, never correctness. */
 export interface Memory {
-  readonly attempts: ReadonlyMap<string, Attempt>;
+  readonly attempts: Attempts;
   readonly answers: Partial<Answers>;
-  /** Since when each mark of the last plan has held. */
+  /** What the last plan marked: since when something has held, or a count. */
   readonly marks: ReadonlyMap<string, number>;
   /** When the operator last wrote to any target of this run. */
   readonly operatorSeenAt: number;

@@ -1,0 +1,57 @@
+import { Flags } from '@oclif/core';
+import type { ExitCode } from '../errors.ts';
+import { durationFlag } from './base.ts';
+import { changeFlags, ChangingCommand, servicesFlag, spelled } from './changing.ts';
+
+const FIVE_MINUTES = 300_000;
+
+export class Cleanup extends ChangingCommand {
+  static override summary = 'Finish what was begun, and remove what costs money for nothing.';
+  static override description =
+    'With no flag it removes the Pods, then the Services, of suspended objects, whoever suspended them, and ' +
+    'restores the Services of objects that another tool resumed. Running and queued objects are left alone. ' +
+    'Without targets it looks at every Ray object in the namespace. The plan is shown first.';
+  static override usage = 'cleanup [NAME... | TYPE/NAME... | [TYPE] [-l SELECTOR]] [flags]';
+  static override examples = [
+    { description: 'Finish the suspensions in this namespace', command: 'kubectl ray cleanup' },
+    {
+      description: 'See what finished jobs still hold, anywhere',
+      command: 'kubectl ray cleanup -A --finished --older-than 1d --dry-run',
+    },
+    {
+      description: 'Free a job that is stuck deleting',
+      command: 'kubectl ray cleanup rayjob/eval --finalizers',
+    },
+  ];
+  static override flags = {
+    finished: Flags.boolean({
+      summary: 'Also delete the clusters and Services that finished RayJobs left running.',
+    }),
+    orphans: Flags.boolean({
+      summary: 'Also delete ownerless Pods and Services of Ray objects that are gone.',
+    }),
+    finalizers: Flags.boolean({
+      summary: "Also remove KubeRay's finalizers from objects that are stuck deleting.",
+    }),
+    'older-than': durationFlag({
+      default: FIVE_MINUTES,
+      defaultHelp: async () => '5m',
+      summary: 'Those three take only what finished, was created or began deleting at least this long ago.',
+    }),
+    services: servicesFlag(),
+    ...changeFlags,
+  };
+
+  async run(): Promise<ExitCode> {
+    const { argv, flags } = await this.parse(Cleanup);
+    const { finished, orphans, finalizers, services, 'older-than': olderThan } = flags;
+    const age = olderThan !== FIVE_MINUTES && `${olderThan / 1000}s`;
+    const repeated = spelled({ finished, orphans, finalizers, services, 'older-than': age });
+    return this.change(
+      argv,
+      flags,
+      { verb: 'cleanup', finished, orphans, finalizers, services, olderThan },
+      repeated,
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import { Flags } from '@oclif/core';
+import type { ExitCode } from '../errors.ts';
+import { changeFlags, ChangingCommand, spelled } from './changing.ts';
+
+export class Resume extends ChangingCommand {
+  static override summary = 'Start suspended Ray objects again, with their Services as they were.';
+  static override description =
+    'It waits until the Pods are ready or, under Kueue, until the object is admitted or queued. A selection ' +
+    'without a TYPE holds RayClusters.';
+  static override usage = 'resume (NAME... | TYPE/NAME... | [TYPE] -l SELECTOR | [TYPE] --all) [flags]';
+  static override examples = [
+    { description: 'Resume a RayCluster, and wait for it', command: 'kubectl ray resume train' },
+    {
+      description: 'Wake only what the nightly run suspended',
+      command: 'kubectl ray resume -A -l env=dev --only-reason nightly --yes',
+    },
+    {
+      description: 'Resume a schedule without making up for lost runs',
+      command: 'kubectl ray resume raycronjob/report --missed=skip',
+    },
+  ];
+  static override flags = {
+    'only-reason': Flags.string({
+      helpValue: 'TEXT',
+      summary: 'Skip what was suspended for another reason, or by another tool.',
+      async parse(text) {
+        if (text === '') throw new Error('it is empty');
+        return text;
+      },
+    }),
+    missed: Flags.option({
+      options: ['skip', 'run'] as const,
+      summary: 'What to do about the runs that a RayCronJob missed. Needed if there is more than one.',
+    })(),
+    force: Flags.boolean({ summary: 'Drop a suspension record that cannot be read.' }),
+    ...changeFlags,
+  };
+
+  async run(): Promise<ExitCode> {
+    const { argv, flags } = await this.parse(Resume);
+    const { 'only-reason': onlyReason, missed, force } = flags;
+    return this.change(
+      argv,
+      flags,
+      { verb: 'resume', onlyReason, missed, force },
+      spelled({ missed, force }),
+    );
+  }
+}

@@ -1,0 +1,59 @@
+import { Flags } from '@oclif/core';
+import { ExitCode, UserError } from '../errors.ts';
+import { spansNamespaces } from '../reconcile/select.ts';
+import { statuses } from '../reconcile/status.ts';
+import { reportError, reportWarning } from '../ui/errors.ts';
+import { print } from '../ui/lines.ts';
+import { printStatus, type StatusView, StatusWatch } from '../ui/status.ts';
+import { RayCommand } from './base.ts';
+import { connectionArgs, parseTargets, targetFlags, whereabouts } from './targets.ts';
+
+export class Status extends RayCommand {
+  static override summary = 'Show what Ray objects hold, and why they are stuck or cost money.';
+  static override description =
+    "Phases come from Pods, Services and Workloads, not from the object's own status, which may be stale. " +
+    'One name gives a detailed view, and anything else a table. Without targets it shows every Ray object in ' +
+    'the namespace. It exits 0 whatever the phase.';
+  static override usage = 'status [NAME... | TYPE/NAME... | [TYPE] [-l SELECTOR]] [flags]';
+  static override examples = [
+    { description: 'See what holds GPUs and load balancers', command: 'kubectl ray status -A' },
+    { description: 'Find out why a job does not start', command: 'kubectl ray status rayjob/tune' },
+    {
+      description: 'Follow changes, one JSON document a line',
+      command: 'kubectl ray status -l team=nlp --watch -o json',
+    },
+  ];
+  static override strict = false;
+  static override flags = {
+    ...targetFlags,
+    watch: Flags.boolean({ char: 'w', summary: 'Keep printing changes until Ctrl-C.' }),
+  };
+
+  async run(): Promise<ExitCode> {
+    const { argv, flags } = await this.parse(Status);
+    const targets = parseTargets(argv, flags, { verb: 'status' });
+    const api = await this.connect(flags);
+    const view: StatusView = {
+      output: flags.output,
+      context: api.context,
+      allNamespaces: spansNamespaces(targets),
+      detailed: targets.names?.length === 1,
+      connectionArgs: connectionArgs(flags),
+    };
+    const changes = statuses(api, targets, { ...view, watch: flags.watch, interrupt: this.interrupt });
+    const watch = flags.watch ? new StatusWatch(view) : undefined;
+
+    let isFirst = true;
+    for await (const { reports, missing, warnings } of changes) {
+      await (watch ? watch.show(reports) : printStatus(reports, view));
+      if (!isFirst) continue;
+      isFirst = false;
+      warnings.forEach(reportWarning);
+      for (const message of missing) reportError(new UserError(message));
+      if (missing.length > 0) return ExitCode.failed;
+      if (reports.length === 0)
+        print(process.stderr, [`No Ray objects found ${whereabouts(api, view.allNamespaces)}.`]);
+    }
+    return watch ? ExitCode.interrupted : ExitCode.ok;
+  }
+}

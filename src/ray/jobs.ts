@@ -1,0 +1,31 @@
+/** Where a RayJob is in its life. */
+import type { RayJob } from '../model/objects.ts';
+
+export const stageOf = (job: RayJob): string => job.status?.jobDeploymentStatus ?? '';
+
+export const jobHasFinished = (job: RayJob): boolean =>
+  stageOf(job) === 'Complete' || stageOf(job) === 'Failed';
+
+/** The operator never looks at such a job again, though its Pods, and the Ray job in them, run on. */
+export const jobIsAbandoned = (job: RayJob): boolean => stageOf(job) === 'ValidationFailed';
+
+export const jobHasEnded = (job: RayJob): boolean => jobHasFinished(job) || jobIsAbandoned(job);
+
+/** Without an end time, only the job's creation bounds how long ago it finished. */
+export const finishedAt = (job: RayJob): number =>
+  Date.parse(job.status?.endTime ?? job.metadata.creationTimestamp);
+
+/** Why a finished job's cluster is meant to be there still, if it is. */
+export function whyClusterStays(job: RayJob, now: number): string | undefined {
+  const {
+    deletionStrategy,
+    deletionPolicy,
+    shutdownAfterJobFinishes,
+    ttlSecondsAfterFinished = 0,
+  } = job.spec;
+  if (deletionStrategy || deletionPolicy) return 'its deletion strategy decides what stays';
+  const expiry = finishedAt(job) + ttlSecondsAfterFinished * 1000;
+  return shutdownAfterJobFinishes && expiry > now
+    ? `its TTL runs until ${new Date(expiry).toISOString()}`
+    : undefined;
+}

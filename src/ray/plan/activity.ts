@@ -1,0 +1,82 @@
+/** Guards against stopping a cluster that is in use. */
+import type { Pod, RayCluster } from '../../model/objects.ts';
+import type { HeadAnswer } from '../../model/plan.ts';
+import type { SuspendRequest } from '../../model/request.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { plural, some, span } from '../../words.ts';
+import { jobHasEnded } from '../jobs.ts';
+import { createdAt, isDeleting, refOf } from '../meta.ts';
+import { headOf } from '../pods.ts';
+import { gapIn } from '../tree.ts';
+import type { Draft } from './draft.ts';
+
+type ClusterDraft = Draft<Snapshot<RayCluster>>;
+
+const DASHBOARD_PORT = 8265;
+
+/** The unfinished RayJobs that run on the cluster without owning it. */
+export const activeBorrowers = ({ borrowers }: Snapshot): string[] =>
+  borrowers.filter((job) => !jobHasEnded(job)).map(refOf);
+
+/** `--if-idle` skips what would otherwise be refused, and `--force` does not override it. */
+function busy(draft: Draft, request: SuspendRequest, what: string): false {
+  return request.ifIdle
+    ? draft.end('skipped', `busy: ${what}`)
+    : draft.end('refused', `${what}, which would be lost; wait, or use --force`);
+}
+
+function unsure(draft: Draft, request: SuspendRequest, why: string): boolean {
+  if (request.ifIdle) return draft.end('skipped', `not known to be idle: ${why}`);
+  draft.say('note', `not checked for running work: ${why}`);
+  return true;
+}
+
+function notBorrowed(draft: ClusterDraft, request: SuspendRequest): boolean {
+  const gap = gapIn(draft.snapshot, 'RayJob');
+  if (gap) return gap.lasting ? unsure(draft, request, gap.message) : draft.sees('RayJob', gap);
+  const jobs = activeBorrowers(draft.snapshot);
+  return jobs.length === 0 || busy(draft, request, `it runs the work of ${some(jobs)}`);
+}
+
+function askHead(draft: ClusterDraft, head: Pod): HeadAnswer | undefined {
+  const ports = head.spec.containers?.flatMap((container) => container.ports ?? []);
+  const port = ports?.find(({ name }) => name === 'dashboard')?.containerPort ?? DASHBOARD_PORT;
+  return draft.ask({ about: 'head', namespace: head.metadata.namespace, pod: head.metadata.name, port });
+}
+
+/** A restarted head has forgotten its jobs, so it counts from its last start. */
+function startedAt(head: Pod): number {
+  const { containerStatuses = [], startTime } = head.status ?? {};
+  const starts = [startTime, ...containerStatuses.map(({ state }) => state?.running?.startedAt)];
+  const known = starts.flatMap((start) => (start ? [Date.parse(start)] : []));
+  return known.length > 0 ? Math.max(...known) : createdAt(head);
+}
+
+function headIsIdle(draft: ClusterDraft, request: SuspendRequest): boolean {
+  const gap = gapIn(draft.snapshot, 'Pod');
+  if (gap) return gap.lasting ? unsure(draft, request, gap.message) : draft.sees('Pod', gap);
+  const head = headOf(draft.snapshot.pods);
+  if (!head || isDeleting(head) || head.status?.phase !== 'Running') {
+    return !request.ifIdle || unsure(draft, request, 'it has no running head');
+  }
+  const answer = askHead(draft, head);
+  if (!answer) return false;
+  if (!answer.answered) return unsure(draft, request, `the head gave no answer (${answer.why})`);
+  if (answer.active.length > 0) {
+    const jobs = `${plural(answer.active.length, 'running or pending Ray job')} (${some(answer.active)})`;
+    return busy(draft, request, `its head reports ${jobs}`);
+  }
+  const started = startedAt(head);
+  const idleSince = Math.max(started, answer.lastEnded ?? 0);
+  if (request.idleFor && draft.now - idleSince < request.idleFor) {
+    const event = idleSince === started ? 'its head started' : 'its last job ended';
+    return draft.end('skipped', `${event} ${span(draft.now - idleSince)} ago`);
+  }
+  draft.say('done', 'no running Ray jobs');
+  return true;
+}
+
+export function notInUse(draft: ClusterDraft, request: SuspendRequest): boolean {
+  if (request.force && !request.ifIdle) return true;
+  return notBorrowed(draft, request) && headIsIdle(draft, request);
+}

@@ -1,0 +1,70 @@
+import type { CleanupRequest } from '../../model/request.ts';
+import { span } from '../../words.ts';
+import { jobHasEnded } from '../jobs.ts';
+import { isHeld, isKueues, isQueued, queueLabelOf } from '../kueue.ts';
+import { deletingSince, isDeleting, refOf } from '../meta.ts';
+import { currentRecord } from '../record.ts';
+import { isIdleSuspended, isSuspended } from '../suspension.ts';
+import { family, isKind } from '../tree.ts';
+import { KUBERAY_FINALIZERS } from '../finalizers.ts';
+import { patching } from './actions.ts';
+import type { Draft } from './draft.ts';
+import { removeFinishedJobsRemains } from './finished.ts';
+import * as guards from './guards.ts';
+import { hasTraces } from './restore.ts';
+import { takeDown, updateRecord } from './suspend.ts';
+import { tidy } from './tidy.ts';
+
+/** One write per stuck object, which keeps every finalizer that is not KubeRay's. */
+function removeFinalizers(draft: Draft, request: CleanupRequest): void {
+  const members = draft.snapshot.object.kind === 'RayCronJob' ? [draft.snapshot] : family(draft.snapshot);
+  for (const { object } of members.filter((member) => isDeleting(member.object))) {
+    const all = object.metadata.finalizers ?? [];
+    const finalizers = all.filter((name) => !KUBERAY_FINALIZERS.has(name));
+    if (finalizers.length === all.length) continue;
+    const stuckFor = draft.now - deletingSince(object);
+    if (stuckFor < request.olderThan) {
+      draft.say(
+        'note',
+        `${refOf(object)} has been deleting for only ${span(stuckFor)}; see --older-than`,
+        'young',
+      );
+      continue;
+    }
+    const cost = all.flatMap((name) => KUBERAY_FINALIZERS.get(name)?.cost ?? []).join('; ');
+    const why = `deleting for ${span(stuckFor)}; ${cost}`;
+    draft.insist(patching('remove-finalizers', object, { metadata: { finalizers } }, { why }));
+  }
+}
+
+function finishSuspension(draft: Draft): void {
+  const { snapshot } = draft;
+  // Kueue's webhook suspends a new object before there is a Workload to show that it is only queued.
+  const awaitsWorkload =
+    queueLabelOf(snapshot.object) !== undefined && snapshot.workloads.length === 0 && !hasTraces(snapshot);
+  if (awaitsWorkload && !isIdleSuspended(snapshot.object)) return void draft.end('skipped', 'queued');
+  if (isKind(snapshot, 'RayService') && isHeld(snapshot)) {
+    return void draft.end('skipped', "Kueue's hold does not stop a RayService");
+  }
+  if (!guards.recordReadable(draft)) return;
+  updateRecord(draft, currentRecord(snapshot, draft.request.services));
+  takeDown(draft);
+}
+
+export function planCleanup(draft: Draft, request: CleanupRequest): void {
+  const { snapshot } = draft;
+  const { object } = snapshot;
+  if (!isDeleting(object) && !guards.notKept(draft)) return;
+  if (request.finalizers) removeFinalizers(draft, request);
+  if (isDeleting(object) || !guards.notAChildCluster(draft) || !guards.workloadsReadable(draft)) return;
+
+  if (isKind(snapshot, 'RayJob') && jobHasEnded(snapshot.object)) {
+    if (request.finished) removeFinishedJobsRemains(draft, snapshot.object, request);
+  } else if (isSuspended(snapshot) && !isQueued(snapshot)) {
+    // Between a Workload and its replacement, the suspend that Kueue wrote is nobody's hold.
+    if (draft.ever('kueue', isKueues(snapshot)) && !isKueues(snapshot))
+      draft.end('skipped', 'its Workload is gone');
+    else finishSuspension(draft);
+  } else if (hasTraces(snapshot)) tidy(draft);
+  else if (isQueued(snapshot) && draft.memory.attempts.size === 0) draft.end('skipped', 'queued');
+}

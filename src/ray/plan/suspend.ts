@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { SuspendRequest } from '../../model/request.ts';
+import type { SuspensionRecord } from '../../model/stored.ts';
+import { jobHasFinished } from '../jobs.ts';
+import { adapterFor } from '../kinds/index.ts';
+import { isActive, isKueues, liveWorkloads } from '../kueue.ts';
+import { kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
+import { Manager } from '../names.ts';
+import { currentRecord } from '../record.ts';
+import { mendPatch } from '../services/manifest.ts';
+import { readRecord } from '../stored.ts';
+import { isCommitted, isSuspended, specSuspends, whoSwitched } from '../suspension.ts';
+import { gapIn, isKind } from '../tree.ts';
+import { patching, recording } from './actions.ts';
+import type { Draft } from './draft.ts';
+import * as guards from './guards.ts';
+import { storeRecord, surveyFor } from './teardown.ts';
+import { tidy } from './tidy.ts';
+
+/** How long Kueue may take to replace a Workload that it has deleted. */
+const REPLACEMENT = 2000;
+
+/** From an earlier suspension, keeps only the Services that still lack what was recorded. */
+function unrestored(draft: Draft, record: SuspensionRecord): SuspensionRecord['services'] {
+  const { snapshot } = draft;
+  if (!isKind(snapshot, 'RayCluster')) return [];
+  return record.services.filter((recorded) => {
+    const live = snapshot.services.find(({ metadata }) => metadata.name === recorded.name);
+    return !live || (live.metadata.uid !== recorded.uid && mendPatch(live, recorded, snapshot.object));
+  });
+}
+
+/** An existing suspension keeps its author and reason, unless its target is named with a new reason. */
+function wantedRecord(draft: Draft, request: SuspendRequest): SuspensionRecord | undefined {
+  const record = currentRecord(draft.snapshot, request.services);
+  const isNew = !isSuspended(draft.snapshot);
+  const { reason = '' } = request;
+  if (!isNew && !(request.named && reason && reason !== record.reason)) return record;
+  const by = draft.ask({ about: 'user' });
+  if (by === undefined) return undefined;
+  const authored = { ...record, by, reason, at: timestamp(draft.now - draft.age('requested')) };
+  return isNew ? { ...authored, services: unrestored(draft, record) } : authored;
+}
+
+function patchSpec(draft: Draft, record: SuspensionRecord): void {
+  const { snapshot } = draft;
+  const { object } = snapshot;
+  const extra = adapterFor(object).alsoCommits?.(object);
+  const commit = (stored: SuspensionRecord, variant?: string) =>
+    patching(
+      'suspend',
+      object,
+      { metadata: recording(stored), spec: { suspend: true, ...extra?.spec } },
+      { variant },
+    );
+  const bare = { ...record, ...extra?.record };
+  // Recording the Services now saves a write later, but must never stand in the commit's way.
+  if (object.kind === 'RayCluster' && !gapIn(snapshot, 'Service')) {
+    const attempt = draft.act(commit(surveyFor(draft, bare).record, 'with-services'));
+    if (!attempt) return;
+    if (![400, 413, 422].includes(attempt.status ?? 0)) return draft.insist(attempt.action);
+  }
+  draft.insist(commit(bare));
+}
+
+/** Under Kueue the record goes first, so that no hold is ever without one. */
+function hold(draft: Draft, record: SuspensionRecord): void {
+  const { snapshot } = draft;
+  const isStored = isDeepStrictEqual({ ...readRecord(snapshot.object).value, at: record.at }, record);
+  const refusal = isStored ? undefined : storeRecord(draft, record);
+  if (refusal) draft.fail(refusal);
+  if (!draft.passes(isStored)) return;
+  for (const workload of liveWorkloads(snapshot).filter(isActive)) {
+    draft.insist(patching('deactivate', workload, { spec: { active: false } }));
+  }
+}
+
+function commit(draft: Draft, request: SuspendRequest): boolean {
+  const { snapshot } = draft;
+  const allowed =
+    guards.notRevertedByGitOps(draft) &&
+    guards.workloadsWritable(draft) &&
+    (isSuspended(snapshot) || adapterFor(snapshot.object).maySuspend(draft, request));
+  const wanted = allowed && wantedRecord(draft, request);
+  if (!wanted) return false;
+  const record = { ...wanted, manager: Manager.plugin };
+  if (isKueues(snapshot)) hold(draft, record);
+  else patchSpec(draft, record);
+  return true;
+}
+
+/** Stores a changed reason, policy or child. None of that is worth stopping the teardown for. */
+export function updateRecord(draft: Draft, record: SuspensionRecord): void {
+  const { value: stored, problem } = readRecord(draft.snapshot.object);
+  const implied = stored ?? { ...currentRecord(draft.snapshot), children: [] };
+  if (!problem && isDeepStrictEqual(record, implied)) return;
+  const refusal = storeRecord(draft, record);
+  if (refusal) draft.fail(refusal);
+}
+
+/** What follows the commit, once Kueue, if it is in charge, has passed the hold on to the operator. */
+export function takeDown(draft: Draft): void {
+  const { object } = draft.snapshot;
+  if (draft.made('deactivate').length > 0) draft.say('done', 'Workload deactivated');
+  if (isCommitted(draft.snapshot) && !specSuspends(object))
+    draft.wait(refOf(object), 'Kueue has not suspended it');
+  if (draft.passes(specSuspends(object))) adapterFor(object).takeDown(draft);
+}
+
+/** Never fight: say who did it, and put back what was taken. */
+function giveWay(draft: Draft): void {
+  const { snapshot } = draft;
+  const held = draft.made('deactivate').map(({ action }) => action.write.uid);
+  const fresh = liveWorkloads(snapshot).find((each) => isActive(each) && !held.includes(each.metadata.uid));
+  const how =
+    fresh && held.length > 0
+      ? `Kueue made the new, active ${refOf(fresh)}`
+      : `it was reverted by ${whoSwitched(snapshot)}`;
+  draft.fail(`the suspension did not last: ${how}; it is not repeated`);
+  tidy(draft);
+}
+
+export function planSuspend(draft: Draft, request: SuspendRequest): void {
+  const { snapshot } = draft;
+  const { object } = snapshot;
+  const committed = isCommitted(snapshot);
+  const begun = draft.ever('committed', draft.made('suspend').length > 0);
+
+  if (object.kind === 'RayJob' && jobHasFinished(object)) {
+    const cleanup = kubectlRay(request, 'cleanup', nameOf(object), '--finished');
+    return void draft.end('done', `it has finished; ${cleanup} removes what it left running`);
+  }
+  if (!guards.notDeleting(draft)) return;
+  if (!begun && !(guards.notAChildCluster(draft) && guards.notKept(draft))) return;
+  if (!begun && !(guards.recordReadable(draft) && guards.workloadsReadable(draft))) return;
+
+  // Between a Workload and its replacement, the suspend that Kueue wrote is nobody's hold.
+  if (draft.ever('kueue', isKueues(snapshot)) && !isKueues(snapshot)) {
+    if (draft.lasted('no-workload', REPLACEMENT)) draft.fail('its Workload is gone, and with it the hold');
+    else draft.wait(refOf(object), 'its Workload is gone');
+    return;
+  }
+  if (draft.ever('committed', committed) && !committed) return giveWay(draft);
+
+  if (committed) {
+    const record = wantedRecord(draft, request);
+    if (record) updateRecord(draft, record);
+    takeDown(draft);
+  } else if (commit(draft, request) && draft.passes(false)) takeDown(draft);
+}

@@ -1,0 +1,141 @@
+/** The steps that take a suspended object down: Pods, then Services. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Pod } from '../../model/objects.ts';
+import type { SuspensionRecord } from '../../model/stored.ts';
+import { plural, span } from '../../words.ts';
+import { holdsQuota, isHeld, liveWorkloads } from '../kueue.ts';
+import { isDeleting, refOf } from '../meta.ts';
+import { whyStillThere } from '../pods.ts';
+import { currentRecord } from '../record.ts';
+import { addressesOf, releasePatch } from '../services/exposure.ts';
+import { isGoing, type ServiceStanding, surveyServices } from '../services/states.ts';
+import { readRecord, readRelease } from '../stored.ts';
+import { allPods, gapIn, holdings, podGap } from '../tree.ts';
+import { deleting, deletingPod, patching, recording } from './actions.ts';
+import type { Draft } from './draft.ts';
+
+/** How long to watch for a deleted Service's return. A live operator needs about 10 ms. */
+const RETURN_WINDOW = 1000;
+
+/** Deletes at once, rather than after the operator's pause. Where that is refused, the operator still will. */
+export function deletePods(draft: Draft<unknown>, pods: readonly Pod[], why?: string): void {
+  for (const pod of pods.filter((each) => !isDeleting(each))) {
+    const attempt = draft.act(deletingPod(pod, { why, frees: holdings([pod], []) }));
+    if (attempt?.outcome === 'refused') {
+      draft.say('warning', `${attempt.message}; waiting for the operator to delete the Pods`, 'delete-pods');
+    }
+  }
+}
+
+/** Waits until no Pod exists, terminating ones included. */
+export function podsGone(draft: Draft): boolean {
+  if (!draft.sees('Pod', podGap(draft.snapshot))) return false;
+  const pods = allPods(draft.snapshot);
+  for (const pod of pods) draft.wait(refOf(pod), whyStillThere(pod, draft.now));
+  const took = draft.age('teardown');
+  const count = draft.peak('pods', pods.length);
+  if (count > 0 && pods.length === 0) {
+    draft.say('done', `${plural(count, 'Pod')} gone${took >= 1000 ? ` (${span(took)})` : ''}`, 'pods-gone');
+  }
+  return pods.length === 0;
+}
+
+export function surveyFor(draft: Draft, record = currentRecord(draft.snapshot, draft.request.services)) {
+  const { force } = draft.request;
+  return surveyServices(draft.snapshot, {
+    policy: record.policy,
+    record,
+    force,
+    attempts: draft.memory.attempts,
+  });
+}
+
+/** Says that Services wait their turn, for a run that ends before it comes. */
+export function holdServices(draft: Draft): void {
+  for (const { name } of surveyFor(draft).standings.filter(({ todo }) => todo)) {
+    draft.wait(`service/${name}`, 'untouched until every Pod is gone');
+  }
+}
+
+/** Stores the record if it is not stored as it should be. Returns why not, if that is refused. */
+export function storeRecord(draft: Draft, record: SuspensionRecord): string | undefined {
+  const { object } = draft.snapshot;
+  if (draft.writesTo(object.metadata.uid)) return undefined;
+  const attempt = draft.act(
+    patching('record', object, { metadata: recording(record) }, { variant: JSON.stringify(record) }),
+  );
+  return attempt && (attempt.message ?? 'the record was removed as soon as it was written');
+}
+
+function release(
+  draft: Draft,
+  { service, message }: Required<Pick<ServiceStanding, 'service' | 'message'>>,
+): void {
+  const why =
+    addressesOf(service).length > 0 ? `gives up ${addressesOf(service).join(', ')}` : `was ${message}`;
+  draft.insist(patching('release', service, releasePatch(service), { why, frees: holdings([], [service]) }));
+}
+
+function announce(draft: Draft, { name, state, service }: ServiceStanding): void {
+  const made = (verb: 'release' | 'delete') =>
+    draft.made(verb).find(({ action }) => action.kind === 'Service' && action.name === name);
+  if (state === 'released' && service && made('release')) {
+    const addresses = readRelease(service).value?.addresses ?? [];
+    const loss = addresses.length > 0 ? `; ${addresses.join(', ')} may not come back` : '';
+    draft.say('done', `${name} released${loss}`);
+    draft.say('note', 'only kubectl ray resume or cleanup brings a released Service back');
+  }
+  const deletion = made('delete');
+  if (!deletion || (state !== 'deleted' && state !== 'recreated')) return;
+  if (
+    state === 'deleted' &&
+    draft.snapshot.object.kind === 'RayCluster' &&
+    !draft.reached(deletion.at + RETURN_WINDOW)
+  ) {
+    return draft.wait(`service/${name}`, 'deleted; watching for its return');
+  }
+  const fate = state === 'recreated' ? 'deleted, and recreated by the operator' : 'deleted';
+  draft.say(
+    'done',
+    `${name} ${fate}${deletion.action.why ? `; ${deletion.action.why}` : ''}`,
+    `deleted:${name}`,
+  );
+}
+
+/**
+ * Releases and deletes by the policy. The caller has seen that no Pod exists.
+ * Returns the names of the Services still going; undefined if Services cannot be read.
+ */
+export function removeServices(draft: Draft): string[] | undefined {
+  const { snapshot } = draft;
+  if (!draft.sees('Service', gapIn(snapshot, 'Service'))) return undefined;
+  const { standings, record } = surveyFor(draft);
+  const stored = readRecord(snapshot.object).value;
+
+  for (const standing of standings) {
+    const { name, state, message, service, todo } = standing;
+    announce(draft, standing);
+    if (state === 'failed') draft.fail(`service/${name}: ${message}`);
+    else if (service && todo === 'release') release(draft, { service, message });
+    else if (service && todo === 'delete') {
+      const entry = (from?: SuspensionRecord) => from?.services.find((each) => each.name === name);
+      const isRecorded = isDeepStrictEqual(entry(stored), entry(record));
+      const refusal = isRecorded ? undefined : storeRecord(draft, record);
+      const addresses = addressesOf(service);
+      const why = addresses.length > 0 ? `gives up ${addresses.join(', ')}` : undefined;
+      if (refusal) draft.fail(`service/${name} is kept, since it cannot be recorded: ${refusal}`);
+      else if (isRecorded || draft.preview)
+        draft.insist(deleting(service, { why, frees: holdings([], [service]) }));
+    } else if (isGoing(standing)) draft.wait(`service/${name}`, `${state}, ${message}`);
+  }
+  return standings.filter(isGoing).map(({ name }) => name);
+}
+
+/** Under a hold, waits for Kueue to give the quota back. */
+export function quotaReleased(draft: Draft): boolean {
+  if (!isHeld(draft.snapshot)) return true;
+  const holding = liveWorkloads(draft.snapshot).filter(holdsQuota);
+  for (const workload of holding) draft.wait(refOf(workload), 'Kueue has not released its quota');
+  if (draft.ever('quota', holding.length > 0) && holding.length === 0) draft.say('done', 'quota released');
+  return holding.length === 0;
+}

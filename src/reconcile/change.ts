@@ -1,0 +1,218 @@
+/** `suspend`, `resume` and `cleanup`: select the targets, confirm, and run one loop for each. */
+import type { Api } from '../kube/api.ts';
+import type { Note } from '../model/plan.ts';
+import type { ChangeReport, Pending } from '../model/report.ts';
+import type { Request, Targets } from '../model/request.ts';
+import type { RayName } from '../model/snapshot.ts';
+import { reportAbsent } from '../ray/report.ts';
+import { span } from '../words.ts';
+import { Scope, TimeoutError } from './async.ts';
+import { withCronJobsJobs, withOrphans } from './cleanup-subjects.ts';
+import { Inquiries } from './inquiries.ts';
+import { type Crew, type Look, Loop } from './loop.ts';
+import { Observer } from './observer.ts';
+import { changeReport, type Ending, freedBetween, heldIn, NOTHING, wouldFree } from './outcome.ts';
+import { recordEvent } from './record-event.ts';
+import { reportFor } from './reports.ts';
+import { type Missing, select, type Selection, spansNamespaces } from './select.ts';
+import { Writer } from './writer.ts';
+
+export interface Progress {
+  onStart(count: number): void;
+  /** Without a target, the note concerns the whole command. */
+  onNote(note: Note, target?: RayName): void;
+  onWaiting(pending: readonly Pending[], target: RayName): void;
+  onFinished(report: ChangeReport): void;
+}
+
+export interface ChangeOptions {
+  readonly dryRun?: 'client' | 'server';
+  readonly timeout: number;
+  readonly wait: boolean;
+  readonly interrupt: AbortSignal;
+  readonly progress: Progress;
+  /** Shown what would be done, before anything is. It rejects to call everything off. */
+  readonly confirm?: (previews: readonly ChangeReport[]) => Promise<void>;
+}
+
+/** How long Services may take to be listed before the suspension goes ahead without them. */
+const SERVICE_GRACE = 500;
+/** How often a server-side dry run is planned anew after a conflict. */
+const DRY_RUN_TRIES = 5;
+
+const NO_ENDING: Ending = { actions: [], pending: [], warnings: [], freed: NOTHING };
+
+function missingReport({ name, message, absent }: Missing): ChangeReport {
+  const report = { ...reportAbsent(name, message), phase: absent ? 'Absent' : 'Unknown' } as const;
+  return changeReport(report, {}, { ...NO_ENDING, cut: { result: 'failed', message } });
+}
+
+class Change {
+  private readonly scope: Scope;
+  private readonly crew: Crew;
+
+  constructor(
+    private readonly api: Api,
+    private readonly targets: Targets,
+    private readonly request: Request,
+    private readonly options: ChangeOptions,
+  ) {
+    this.scope = new Scope(options.interrupt);
+    const { signal } = this.scope;
+    const observer = new Observer(api, {
+      watch: !options.dryRun,
+      allNamespaces: spansNamespaces(targets),
+      borrowers: request.verb === 'suspend' && (!request.force || request.ifIdle),
+      finished: request.verb === 'cleanup' && request.finished,
+    });
+    const writer = new Writer(api, observer, options.dryRun === 'server');
+    this.crew = {
+      request,
+      observer,
+      writer,
+      inquiries: new Inquiries(api, signal),
+      signal,
+      operatorSeenAt: 0,
+    };
+  }
+
+  async run(): Promise<ChangeReport[]> {
+    const { timeout, dryRun, confirm, progress } = this.options;
+    const startedAt = Date.now();
+    this.scope.limit(
+      timeout,
+      `${this.api.server} did not answer within ${span(timeout)}; nothing was changed`,
+    );
+    const { subjects, missing, warnings } = await this.select();
+    for (const text of warnings) progress.onNote({ level: 'warning', text });
+    const loops = subjects.map((subject) => new Loop(subject, this.crew));
+    const missed = missing.map(missingReport);
+    if (dryRun) return [...(await Promise.all(loops.map((loop) => this.rehearse(loop)))), ...missed];
+
+    const previews = confirm ? await Promise.all(loops.map((loop) => this.preview(loop))) : [];
+    const left = timeout - (Date.now() - startedAt);
+    if (confirm && previews.some(({ settled }) => !settled)) {
+      this.scope.limit(Infinity);
+      await confirm(previews.map(({ report }) => report));
+    }
+    this.scope.limit(left);
+    progress.onStart(loops.length);
+    // What was shown as needing nothing is left alone, whatever has become of it since.
+    const reports = loops.map(async (loop, index) => {
+      const report = previews[index]?.settled ? previews[index].report : await this.drive(loop);
+      progress.onFinished(report);
+      return report;
+    });
+    return [...(await Promise.all(reports)), ...missed];
+  }
+
+  close(): void {
+    this.scope.end();
+    this.crew.observer.close();
+  }
+
+  private async select(): Promise<Selection> {
+    const { observer, inquiries, signal } = this.crew;
+    const { request, targets, options } = this;
+    if (!options.dryRun) void inquiries.user();
+    let selection = (await select(observer, targets, { signal, prefetch: true }))();
+    if (request.verb === 'cleanup' && request.orphans)
+      selection = await withOrphans(observer, targets, selection, signal);
+    const grace = request.verb === 'suspend' && !options.dryRun ? SERVICE_GRACE : undefined;
+    await observer.settle(selection.subjects, signal, grace);
+    return request.verb === 'cleanup'
+      ? { ...selection, subjects: withCronJobsJobs(observer, selection.subjects) }
+      : selection;
+  }
+
+  private async preview(loop: Loop): Promise<{ look: Look; settled: boolean; report: ChangeReport }> {
+    const look = await loop.preview();
+    this.crew.signal.throwIfAborted();
+    const warnings = (look.plan?.notes ?? []).filter(({ level }) => level !== 'done').map(({ text }) => text);
+    const ending = { ...NO_ENDING, actions: look.plan?.actions ?? [], warnings, freed: wouldFree(look) };
+    return { look, settled: look.plan?.verdict !== undefined, report: await this.report(loop, look, ending) };
+  }
+
+  private async rehearse(loop: Loop): Promise<ChangeReport> {
+    const { writer, signal } = this.crew;
+    for (let tries = 1; ; tries++) {
+      const { look, report } = await this.preview(loop);
+      if (this.options.dryRun !== 'server') return report;
+      const attempts = await Promise.all(
+        (look.plan?.actions ?? []).map((action) => writer.perform(action, signal)),
+      );
+      const refusals = new Set(
+        attempts.flatMap((attempt) => (attempt?.outcome === 'refused' ? attempt.message : [])),
+      );
+      if (refusals.size > 0) return { ...report, result: 'failed', message: [...refusals].join('; ') };
+      if (attempts.every(Boolean)) return report;
+      if (tries === DRY_RUN_TRIES)
+        return { ...report, result: 'failed', message: 'the server did not check every step; try again' };
+    }
+  }
+
+  private async drive(loop: Loop): Promise<ChangeReport> {
+    const { observer, inquiries } = this.crew;
+    const { progress, wait } = this.options;
+    const { name } = loop.subject;
+    const held = heldIn(observer.observe(loop.subject).seen);
+    const said = new Map<string, Note>();
+    const onNote = (note: Note): void => {
+      if (!said.has(note.key ?? note.text)) progress.onNote(note, name);
+      said.set(note.key ?? note.text, note);
+    };
+    const look = await loop.run({ onNote, onWaiting: (pending) => progress.onWaiting(pending, name) }, wait);
+    look.plan?.notes.forEach(onNote);
+
+    const actions = [...loop.attempts.values()]
+      .filter(({ outcome }) => outcome === 'done')
+      .map(({ action }) => action);
+    const warnings = [...said.values()].filter(({ level }) => level === 'warning').map(({ text }) => text);
+    const ending = { actions, pending: loop.pending(), warnings, freed: NOTHING, cut: this.whyCut(look) };
+    const told = await this.report(loop, look, ending);
+    const report = {
+      ...told,
+      freed: actions.length > 0 && this.request.verb !== 'resume' ? freedBetween(held, told) : NOTHING,
+    };
+    if (actions.length > 0 && look.seen && 'object' in look.seen && !this.options.interrupt.aborted) {
+      await recordEvent(this.api, look.seen.object, this.request, await inquiries.user(), report);
+    }
+    return report;
+  }
+
+  private whyCut({ seen }: Look): Ending['cut'] {
+    const { signal } = this.crew;
+    // For cleanup, an object that has gone is only the end of what there was to do.
+    if (!seen)
+      return this.request.verb === 'cleanup'
+        ? undefined
+        : { result: 'failed', message: 'it was deleted meanwhile, or is no longer selected' };
+    if (!signal.aborted) return undefined;
+    return signal.reason instanceof TimeoutError
+      ? { result: 'timed-out', message: `timed out after ${span(this.options.timeout)}` }
+      : { result: 'failed', message: 'interrupted' };
+  }
+
+  private async report(loop: Loop, look: Look, ending: Ending): Promise<ChangeReport> {
+    const { seen } = look;
+    const report =
+      seen && 'object' in seen
+        ? await reportFor(seen, this.request, this.crew.inquiries, loop.attempts)
+        : reportAbsent(loop.subject.name, '', seen);
+    return changeReport(report, look, ending);
+  }
+}
+
+export async function change(
+  api: Api,
+  targets: Targets,
+  request: Request,
+  options: ChangeOptions,
+): Promise<ChangeReport[]> {
+  const run = new Change(api, targets, request, options);
+  try {
+    return await run.run();
+  } finally {
+    run.close();
+  }
+}

@@ -1,0 +1,149 @@
+/** One query, kept current: list, watch, and list again whenever the watch cannot be trusted. */
+import { UserError } from '../errors.ts';
+import type { Api, Collection } from '../kube/api.ts';
+import { ApiError } from '../kube/errors.ts';
+import type { Kind, KubeObject } from '../model/objects.ts';
+import type { Gap } from '../model/snapshot.ts';
+import { isRayKind } from '../ray/names.ts';
+import { backoff, pause } from './async.ts';
+import { isNotFound, type Resources, trim } from './resources.ts';
+import { GAPS, type Store } from './store.ts';
+
+export interface Query extends Omit<Collection, 'type'> {
+  readonly kind: Kind;
+}
+
+export interface Source {
+  readonly api: Api;
+  readonly resources: Resources;
+  readonly store: Store;
+  /** False to read once. */
+  readonly watch: boolean;
+  readonly signal: AbortSignal;
+}
+
+/** How often to list for someone who may list but not watch. */
+const POLL = 1000;
+/** How long a watch may take to open before what it would have told is counted as unknown. */
+const OPENING = 1000;
+/** A restarted API server refuses what it allowed before until its caches are full. */
+const DOUBTED_REFUSALS = 6;
+
+const UNANSWERED: Gap = { message: 'the API server has not answered yet', lasting: false };
+
+const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
+  error instanceof ApiError && statuses.includes(error.status);
+
+export class Feed {
+  /** Undefined while the feed is current. */
+  gap: Gap | undefined = UNANSWERED;
+  /** Why the first list failed. */
+  error?: UserError;
+  /** The cluster does not serve this kind, so there are none. */
+  unserved = false;
+  /** Resolves once the first list has succeeded or failed. */
+  readonly tried: Promise<void>;
+
+  private members = new Set<string>();
+  private hasListed = false;
+  private markTried = (): void => {};
+
+  constructor(
+    readonly query: Query,
+    private readonly source: Source,
+  ) {
+    // A fault of our own rejects this promise, and so reaches whoever waits for the feed.
+    this.tried = new Promise((resolve, reject) => {
+      this.markTried = resolve;
+      this.run().then(resolve, reject);
+    });
+  }
+
+  objects(): KubeObject[] {
+    return [...this.members].flatMap((uid) => this.source.store.get(uid) ?? []);
+  }
+
+  private async run(): Promise<void> {
+    const { signal, watch } = this.source;
+    let failures = 0;
+    while (!signal.aborted) {
+      try {
+        const listed = await this.list();
+        failures = 0;
+        this.setGap(undefined);
+        if (!listed || !watch) return;
+        await this.follow(listed.collection, listed.resourceVersion);
+      } catch (error) {
+        if (signal.aborted) return;
+        if (!(error instanceof UserError) && !this.hasListed) throw error;
+        const refused = hasStatus(error, 400, 401, 403, 404, 405, 422);
+        const lasting = !watch || (refused && (!this.hasListed || failures >= DOUBTED_REFUSALS));
+        if (!this.hasListed) this.error = error as UserError;
+        this.setGap({ message: (error as Error).message, lasting });
+        if (lasting && !this.hasListed) return;
+        await pause(backoff(++failures), signal);
+      }
+    }
+  }
+
+  private async list(): Promise<{ collection: Collection; resourceVersion: string } | undefined> {
+    const { api, resources, store, signal } = this.source;
+    const { kind, ...scope } = this.query;
+    const type = await resources.typeOf(kind);
+    const collection = type && { type, ...scope };
+    const listing = await (
+      collection && api.list<KubeObject>(collection, { signal, trim: (item) => trim(kind, item) })
+    )?.catch((error: unknown) => {
+      if (isNotFound(error) && isRayKind(kind) && !this.hasListed) return undefined;
+      throw error;
+    });
+    this.unserved = !listing;
+    if (!collection || !listing) return undefined;
+
+    const earlier = this.members;
+    this.members = new Set(listing.items.map(({ metadata }) => metadata.uid));
+    for (const item of listing.items) store.add(item, this);
+    for (const uid of earlier) if (!this.members.has(uid)) store.remove(uid, this);
+    this.hasListed = true;
+    this.error = undefined;
+    return { collection, resourceVersion: listing.resourceVersion };
+  }
+
+  /** Returns when it is time to list again. */
+  private async follow(collection: Collection, listedAt: string): Promise<void> {
+    const { api, store, signal } = this.source;
+    let resourceVersion = listedAt;
+    while (!signal.aborted) {
+      const startedAt = Date.now();
+      const slow = setTimeout(() => this.setGap(UNANSWERED), OPENING);
+      try {
+        const events = await api
+          .watch<KubeObject>(collection, resourceVersion, { signal })
+          .finally(() => clearTimeout(slow));
+        this.setGap(undefined);
+        for await (const { type, object } of events) {
+          resourceVersion = object.metadata.resourceVersion;
+          if (type === 'DELETED') {
+            this.members.delete(object.metadata.uid);
+            store.remove(object.metadata.uid, this);
+          } else if (type !== 'BOOKMARK') {
+            this.members.add(object.metadata.uid);
+            store.add(trim(this.query.kind, object), this);
+          }
+        }
+      } catch (error) {
+        if (!hasStatus(error, 403, 405)) throw error;
+        return pause(POLL, signal);
+      }
+      // A proxy that ends every watch at once must not make us spin.
+      await pause(startedAt + 100 - Date.now(), signal);
+    }
+  }
+
+  private setGap(gap: Gap | undefined): void {
+    this.markTried();
+    if (gap === this.gap) return;
+    this.gap = gap;
+    this.source.store.notify(GAPS);
+  }
+}

@@ -1,0 +1,46 @@
+/** Live names for shell completion. */
+import type { Api } from '../kube/api.ts';
+import type { RayKind, RayObject } from '../model/objects.ts';
+import { rayOwnerOf, refOf } from '../ray/meta.ts';
+import { RAY_KINDS } from '../ray/names.ts';
+import { specSuspends } from '../ray/suspension.ts';
+import { parseKind } from '../ray/target-grammar.ts';
+import { TYPES } from './resources.ts';
+
+export interface NameQuery {
+  readonly namespace: string;
+  /** What has been typed so far: part of a name, or of `TYPE/NAME`. */
+  readonly word: string;
+  /** The TYPE that an earlier word gave. Names are then offered bare. */
+  readonly kinds?: readonly RayKind[];
+  readonly suspendedOnly: boolean;
+  readonly signal: AbortSignal;
+}
+
+/** A kind that cannot be listed offers nothing. */
+export async function completeNames(api: Api, query: NameQuery): Promise<string[]> {
+  const { namespace, word, suspendedOnly, signal } = query;
+  const prefix = word.slice(0, word.indexOf('/') + 1);
+  const kinds = prefix ? [parseKind(prefix.slice(0, -1)) ?? []].flat() : (query.kinds ?? RAY_KINDS);
+  const listings = await Promise.allSettled(
+    kinds.map((kind) => api.list<RayObject>({ type: TYPES[kind], namespace }, { signal })),
+  );
+  const objects = listings.flatMap((listing) => (listing.status === 'fulfilled' ? listing.value.items : []));
+  const clusters = new Set(
+    objects.filter(({ kind }) => kind === 'RayCluster').map(({ metadata }) => metadata.name),
+  );
+
+  const spellings = (object: RayObject): string[] => {
+    const { name } = object.metadata;
+    if (prefix || query.kinds || object.kind === 'RayCluster') return [prefix + name];
+    return word && !clusters.has(name) && name.startsWith(word) ? [name] : [refOf(object)];
+  };
+  return objects
+    .filter(
+      (object) =>
+        !(object.kind === 'RayCluster' && rayOwnerOf(object)) && (!suspendedOnly || specSuspends(object)),
+    )
+    .flatMap(spellings)
+    .filter((candidate) => candidate.startsWith(word))
+    .toSorted();
+}

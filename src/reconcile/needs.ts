@@ -1,0 +1,130 @@
+/** What must be read to know an object, and the queries that read it. */
+import type { Kind } from '../model/objects.ts';
+import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
+import { jobHasFinished } from '../ray/jobs.ts';
+import { isDeleting, nameOf } from '../ray/meta.ts';
+import { Label } from '../ray/names.ts';
+import { phaseOf } from '../ray/phase.ts';
+import { isHead, isReady } from '../ray/pods.ts';
+import { family } from '../ray/tree.ts';
+import type { Query } from './feed.ts';
+
+/** The objects of a kind that carry a label, or that Events are about; with neither, all in the namespace. */
+export interface Need {
+  readonly kind: Kind;
+  readonly namespace: string;
+  readonly label?: string;
+  readonly value?: string;
+}
+
+/** What a verb wants beyond what the object owns. */
+export interface Interests {
+  readonly events?: boolean;
+  readonly borrowers?: boolean;
+  /** The borrowers and claims of finished jobs' clusters. */
+  readonly finished?: boolean;
+}
+
+/** A name that is no label value is on nothing, and would spoil a selector. */
+const isLabelValue = (value = ''): boolean => /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i.test(value);
+
+/** What follows from a name alone, and so can be read before the object has been. */
+export function needsOfName({
+  kind,
+  namespace,
+  name,
+}: RayName | { kind: 'Job'; namespace: string; name: string }): Need[] {
+  const labels: Record<typeof kind, [Kind, string][]> = {
+    // No label is on all three of a cluster's Services.
+    RayCluster: [
+      ['Pod', Label.cluster],
+      ['Service', Label.cluster],
+      ['Service', Label.originName],
+      ['Service', Label.headless],
+    ],
+    RayJob: [
+      ['RayCluster', Label.originName],
+      ['Service', Label.originName],
+      ['Job', Label.originName],
+    ],
+    RayService: [
+      ['RayCluster', Label.originName],
+      ['Service', Label.originName],
+    ],
+    RayCronJob: [['RayJob', Label.cronJob]],
+    Job: [['Pod', Label.job]],
+  };
+  return isLabelValue(name)
+    ? labels[kind].map(([of, label]) => ({ kind: of, namespace, label, value: name }))
+    : [];
+}
+
+function needsOfMember(member: Snapshot, isRoot: boolean, interests: Interests): Need[] {
+  const { object, jobs, children } = member;
+  const { namespace, name, uid } = object.metadata;
+  const needs = [
+    ...needsOfName(nameOf(object)),
+    ...jobs.flatMap(({ job }) => needsOfName({ kind: 'Job', namespace, name: job.metadata.name })),
+  ];
+  if (object.kind === 'RayJob' || (isRoot && object.kind !== 'RayCronJob')) {
+    needs.push({ kind: 'Workload', namespace, label: Label.workloadOwner, value: uid });
+  }
+  if (object.kind === 'RayCluster' && isDeleting(object) && isLabelValue(name)) {
+    needs.push({ kind: 'Job', namespace, label: Label.cluster, value: name });
+  }
+  if (interests.borrowers && isRoot && object.kind === 'RayCluster')
+    needs.push({ kind: 'RayJob', namespace });
+  if (interests.finished && object.kind === 'RayJob' && jobHasFinished(object) && children.length > 0) {
+    needs.push({ kind: 'RayJob', namespace }, { kind: 'PersistentVolumeClaim', namespace });
+  }
+  return needs;
+}
+
+export const needsOf = (snapshot: Snapshot, interests: Interests): Need[] =>
+  family(snapshot).flatMap((member) => needsOfMember(member, member === snapshot, interests));
+
+/** Events explain trouble, so none are read for what is healthy. One unready Pod speaks for the rest. */
+export function eventNeedsOf(snapshot: Snapshot): Need[] {
+  return family(snapshot).flatMap((member) => {
+    const troubled = ['Starting', 'Degraded', 'Suspending'].includes(phaseOf(member).phase);
+    const unready = member.pods.filter((pod) => !isReady(pod) && !isDeleting(pod));
+    const subjects = [
+      ...(troubled ? [member.object, unready.find(isHead) ?? unready[0]] : []),
+      ...member.jobs.filter(({ pods }) => pods.length === 0).map(({ job }) => job),
+    ];
+    return subjects.flatMap((subject): Need[] =>
+      subject ? [{ kind: 'Event', namespace: subject.metadata.namespace, value: subject.metadata.uid }] : [],
+    );
+  });
+}
+
+export function needsOfOrphans({ owner, services }: Pick<Orphans, 'owner' | 'services'>): Need[] {
+  const selected = services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []).filter(isLabelValue);
+  return [
+    ...needsOfName(owner).filter(({ kind }) => kind === 'Pod' || kind === 'Service'),
+    ...selected.map((value): Need => ({
+      kind: 'Pod',
+      namespace: owner.namespace,
+      label: Label.cluster,
+      value,
+    })),
+  ];
+}
+
+/** For a fleet: one query for a kind, whatever the number of targets. */
+export function wideQuery({ kind, label }: Need, namespace: string | undefined): Query {
+  if (kind === 'Event') return { kind, namespace, fieldSelector: 'type=Warning' };
+  const isMostlyOthers = kind === 'Pod' || kind === 'Job' || kind === 'Workload';
+  return { kind, namespace, labelSelector: isMostlyOthers ? label : undefined };
+}
+
+/** For a few targets: only what is theirs. The needs differ in nothing but their values. */
+export function narrowQuery({ kind, namespace, label, value }: Need, values: readonly string[]): Query {
+  if (kind === 'Event') return { kind, namespace, fieldSelector: `involvedObject.uid=${value},type=Warning` };
+  if (!label) return { kind, namespace };
+  return {
+    kind,
+    namespace,
+    labelSelector: values.length === 1 ? `${label}=${value}` : `${label} in (${values.join(',')})`,
+  };
+}

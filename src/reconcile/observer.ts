@@ -1,0 +1,167 @@
+/** Reads what the targets need, sharing every list and watch among them. */
+import type { Api } from '../kube/api.ts';
+import type { Kind } from '../model/objects.ts';
+import type { Gap, Orphans, RayName, Snapshot } from '../model/snapshot.ts';
+import type { RecordedChild } from '../model/stored.ts';
+import { before, pause, Scope } from './async.ts';
+import { Feed, type Query, type Source } from './feed.ts';
+import {
+  eventNeedsOf,
+  type Interests,
+  narrowQuery,
+  type Need,
+  needsOf,
+  needsOfName,
+  needsOfOrphans,
+  wideQuery,
+} from './needs.ts';
+import { Resources } from './resources.ts';
+import { Assembly, isRayObject } from './snapshots.ts';
+import { GAPS, Store } from './store.ts';
+
+/** A Ray object, with the feed that it was found in; or the name that orphans carry. */
+export type Subject =
+  | { readonly uid: string; readonly feed: Feed; readonly name: RayName }
+  | { readonly uid?: undefined; readonly name: RayName };
+
+export interface Observation {
+  /** Undefined once the object is gone. */
+  readonly seen?: Snapshot | Orphans;
+  /** A change under any of these keys may change what is seen. */
+  readonly keys: readonly string[];
+}
+
+export interface ObserverOptions extends Interests {
+  readonly watch: boolean;
+  readonly allNamespaces: boolean;
+}
+
+/** Past this many queries, one for each kind is cheaper than more of them. */
+const MOST_NARROW_FEEDS = 40;
+
+const needKey = ({ kind, namespace, label, value }: Need): string => `${kind}/${namespace}/${label}=${value}`;
+
+export class Observer {
+  readonly store = new Store();
+  readonly resources: Resources;
+
+  private readonly scope = new Scope();
+  private readonly source: Source;
+  private readonly feeds = new Map<string, Feed>();
+  private readonly feedByNeed = new Map<string, Feed>();
+  private readonly childrenSeen = new Map<string, Map<string, RecordedChild>>();
+  private isWide = false;
+
+  constructor(
+    private readonly api: Api,
+    private readonly options: ObserverOptions,
+  ) {
+    const { signal } = this.scope;
+    this.resources = new Resources(api, signal);
+    this.source = { api, resources: this.resources, store: this.store, watch: options.watch, signal };
+  }
+
+  get namespace(): string | undefined {
+    return this.options.allNamespaces ? undefined : this.api.namespace;
+  }
+
+  /** From now on, reads each kind whole instead of by target. */
+  widen(): void {
+    this.isWide = true;
+  }
+
+  feed(query: Query): Feed {
+    const key = JSON.stringify([query.kind, query.namespace, query.labelSelector, query.fieldSelector]);
+    const feed = this.feeds.get(key) ?? new Feed(query, this.source);
+    this.feeds.set(key, feed);
+    return feed;
+  }
+
+  feedOf(need: Need): Feed | undefined {
+    return this.feedByNeed.get(needKey(need));
+  }
+
+  /** Opens feeds for the needs that have none, as few as will do. */
+  cover(needs: readonly Need[]): void {
+    if (this.feeds.size > MOST_NARROW_FEEDS) this.widen();
+    const batches = new Map<string, Map<string, Need>>();
+    for (const need of needs.filter((each) => !this.feedOf(each))) {
+      const key = needKey(need.kind === 'Event' ? need : { ...need, value: undefined });
+      batches.set(key, (batches.get(key) ?? new Map<string, Need>()).set(need.value ?? '', need));
+    }
+    for (const batch of batches.values()) {
+      let feed: Feed | undefined;
+      for (const need of batch.values()) {
+        feed ??= this.feed(
+          this.isWide ? wideQuery(need, this.namespace) : narrowQuery(need, [...batch.keys()]),
+        );
+        this.feedByNeed.set(needKey(need), feed);
+      }
+    }
+  }
+
+  observe(subject: Subject): Observation {
+    const { needs, ...observation } = this.assemble(subject);
+    if (needs.every((need) => this.feedOf(need))) return observation;
+    this.cover(needs);
+    return this.observe(subject);
+  }
+
+  /**
+   * Reads until the subjects need nothing more: owners first, then what they turn out to own. Services get
+   * only `serviceGrace` beyond the rest, since nothing about them may delay a suspension.
+   */
+  async settle(subjects: readonly Subject[], signal: AbortSignal, serviceGrace?: number): Promise<void> {
+    const tried = (wanted: (kind: Kind) => boolean) =>
+      before(
+        signal,
+        Promise.all(
+          [...this.feeds.values()].filter(({ query }) => wanted(query.kind)).map((feed) => feed.tried),
+        ),
+      );
+    const isAwaited = (kind: Kind) => serviceGrace === undefined || kind !== 'Service';
+    const coverAll = () => this.cover(subjects.flatMap((subject) => this.assemble(subject).needs));
+    coverAll();
+    for (let covered = -1; covered < this.feedByNeed.size; coverAll()) {
+      covered = this.feedByNeed.size;
+      await tried(isAwaited);
+    }
+    if (serviceGrace === undefined) return;
+    const grace = new Scope(signal);
+    await Promise.race([tried(() => true), pause(serviceGrace, grace.signal)]).finally(() => grace.end());
+  }
+
+  close(): void {
+    this.scope.end();
+  }
+
+  private assemble(subject: Subject): Observation & { readonly needs: readonly Need[] } {
+    const gaps: Partial<Record<Kind, Gap>> = {};
+    const assembly = new Assembly(this.store, gaps, this.childrenSeen);
+    const note = (feed?: Feed): void => {
+      if (feed?.gap && !gaps[feed.query.kind]?.lasting) gaps[feed.query.kind] = feed.gap;
+    };
+    const checked = (needs: Need[]): Need[] => {
+      for (const need of needs) note(this.feedOf(need));
+      return needs;
+    };
+    if (subject.uid === undefined) {
+      const seen = assembly.orphans(subject.name);
+      return { seen, keys: [GAPS, ...assembly.keys], needs: checked(needsOfOrphans(seen)) };
+    }
+
+    const object = this.store.get(subject.uid);
+    if (!object || !isRayObject(object)) return { keys: [], needs: [] };
+    const seen = assembly.snapshot(object);
+    const { namespace } = object.metadata;
+    note(subject.feed);
+    const needs = checked([
+      ...needsOf(seen, this.options),
+      ...assembly.departed.flatMap((child) => needsOfName({ ...child, namespace })),
+    ]);
+    // Whether there is trouble to explain shows only once the rest has been read.
+    const isRead = needs.every((need) => this.feedOf(need));
+    if (this.options.events && isRead) needs.push(...checked(eventNeedsOf(seen)));
+    return { seen, keys: [GAPS, ...assembly.keys], needs };
+  }
+}

@@ -1,0 +1,61 @@
+/** `status`: the loop's view of each target, with no actions. */
+import type { Api } from '../kube/api.ts';
+import type { Report } from '../model/report.ts';
+import type { Invocation, Targets } from '../model/request.ts';
+import { Bell, pause, Scope } from './async.ts';
+import { Inquiries } from './inquiries.ts';
+import { Observer } from './observer.ts';
+import { reportFor } from './reports.ts';
+import { select, spansNamespaces } from './select.ts';
+import { ANYTHING } from './store.ts';
+
+export interface Status {
+  readonly reports: readonly Report[];
+  /** One line for each name that means no one object. */
+  readonly missing: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+export interface StatusOptions extends Invocation {
+  readonly watch: boolean;
+  readonly interrupt: AbortSignal;
+}
+
+/** Changes that come this close together are shown as one. */
+const GATHER = 100;
+/** Some findings come with time alone. */
+const RECHECK = 15_000;
+
+/** Yields the status once; or, watching, again whenever it may have changed, until interrupted. */
+export async function* statuses(api: Api, targets: Targets, options: StatusOptions): AsyncGenerator<Status> {
+  const scope = new Scope(options.interrupt);
+  const { signal } = scope;
+  const observer = new Observer(api, {
+    watch: options.watch,
+    allNamespaces: spansNamespaces(targets),
+    events: true,
+  });
+  const inquiries = new Inquiries(api, signal);
+  const bell = new Bell();
+  observer.store.listen([ANYTHING], bell.ring);
+  try {
+    const selected = await select(observer, targets, { signal, prefetch: true });
+    do {
+      const { subjects, missing, warnings } = selected();
+      await observer.settle(subjects, signal);
+      const startedAt = performance.now();
+      const snapshots = subjects
+        .flatMap((subject) => observer.observe(subject).seen ?? [])
+        .filter((seen) => 'object' in seen);
+      const reports = await Promise.all(snapshots.map((snapshot) => reportFor(snapshot, options, inquiries)));
+      const cost = performance.now() - startedAt;
+      yield { reports, missing: missing.map(({ message }) => message), warnings };
+      if (!options.watch) return;
+      await bell.sleep(RECHECK, signal);
+      await pause(GATHER + 4 * cost, signal);
+    } while (!signal.aborted);
+  } finally {
+    scope.end();
+    observer.close();
+  }
+}

@@ -1,0 +1,103 @@
+/** The objects that are known, each as last seen, and who wants to hear of a change. */
+import type { KubeObject } from '../model/objects.ts';
+import type { RayName } from '../model/snapshot.ts';
+import { controllerOf, labelOf } from '../ray/meta.ts';
+import { Label } from '../ray/names.ts';
+import { formerOwnerOf } from '../ray/plan/orphans.ts';
+
+/** The keys under which objects are filed. Each includes the namespace, which no owner crosses. */
+export const Key = {
+  /** What an object controls, and the Events about it. */
+  of: (namespace: string, uid: string) => `of/${namespace}/${uid}`,
+  borrowers: (namespace: string, cluster: string) => `borrowers/${namespace}/${cluster}`,
+  labelled: (namespace: string, cluster: string) => `labelled/${namespace}/${cluster}`,
+  orphans: ({ namespace, kind, name }: RayName) => `orphans/${namespace}/${kind}/${name}`,
+};
+
+function keysOf(object: KubeObject): string[] {
+  const { namespace } = object.metadata;
+  const owner = object.kind === 'Event' ? object.involvedObject.uid : controllerOf(object)?.uid;
+  const borrowed = object.kind === 'RayJob' && object.spec.clusterSelector?.[Label.cluster];
+  const cluster = object.kind === 'Pod' && labelOf(object, Label.cluster);
+  const formerOwner = (object.kind === 'Pod' || object.kind === 'Service') && formerOwnerOf(object);
+  return [
+    owner && Key.of(namespace, owner),
+    borrowed && Key.borrowers(namespace, borrowed),
+    cluster && Key.labelled(namespace, cluster),
+    formerOwner && Key.orphans(formerOwner),
+  ].filter((key): key is string => Boolean(key));
+}
+
+/** A write's answer and the watch race each other, and the older one must lose. */
+const isOlder = (a: KubeObject, b: KubeObject): boolean =>
+  Number(a.metadata.resourceVersion) < Number(b.metadata.resourceVersion);
+
+function addTo<T>(sets: Map<string, Set<T>>, key: string, value: T): void {
+  sets.set(key, (sets.get(key) ?? new Set<T>()).add(value));
+}
+
+function removeFrom<T>(sets: Map<string, Set<T>>, key: string, value: T): void {
+  const set = sets.get(key);
+  if (set?.delete(value) && set.size === 0) sets.delete(key);
+}
+
+/** Listening to this key is listening to every change. */
+export const ANYTHING = '*';
+/** Told when a feed starts or stops being current. */
+export const GAPS = 'gaps';
+
+export class Store {
+  private readonly objects = new Map<string, KubeObject>();
+  /** The feeds that hold each object. Their selectors can overlap. */
+  private readonly sources = new Map<string, Set<object>>();
+  private readonly index = new Map<string, Set<string>>();
+  private readonly listeners = new Map<string, Set<() => void>>();
+
+  get(uid: string): KubeObject | undefined {
+    return this.objects.get(uid);
+  }
+
+  under(key: string): KubeObject[] {
+    return [...(this.index.get(key) ?? [])].flatMap((uid) => this.objects.get(uid) ?? []);
+  }
+
+  add(object: KubeObject, source: object): void {
+    addTo(this.sources, object.metadata.uid, source);
+    this.update(object);
+  }
+
+  /** Takes a newer version of a known object. It never brings back one that has gone meanwhile. */
+  update(object: KubeObject): void {
+    const { uid, resourceVersion } = object.metadata;
+    const known = this.objects.get(uid);
+    if (!this.sources.has(uid) || known?.metadata.resourceVersion === resourceVersion) return;
+    if (!known || !isOlder(object, known)) this.replace(uid, object);
+  }
+
+  /** Without a source, the server has said that the object is gone. */
+  remove(uid: string, source?: object): void {
+    if (source) removeFrom(this.sources, uid, source);
+    else this.sources.delete(uid);
+    if (!this.sources.has(uid)) this.replace(uid, undefined);
+  }
+
+  /** Calls the listener at each change to one of these UIDs or keys, until the returned function is called. */
+  listen(keys: readonly string[], listener: () => void): () => void {
+    for (const key of keys) addTo(this.listeners, key, listener);
+    return () => keys.forEach((key) => removeFrom(this.listeners, key, listener));
+  }
+
+  notify(...keys: string[]): void {
+    for (const key of [...keys, ANYTHING]) this.listeners.get(key)?.forEach((listener) => listener());
+  }
+
+  private replace(uid: string, object: KubeObject | undefined): void {
+    const known = this.objects.get(uid);
+    const [before, after] = [known ? keysOf(known) : [], object ? keysOf(object) : []];
+    for (const key of before) if (!after.includes(key)) removeFrom(this.index, key, uid);
+    for (const key of after) addTo(this.index, key, uid);
+    if (object) this.objects.set(uid, object);
+    else this.objects.delete(uid);
+    this.notify(uid, ...before, ...after);
+  }
+}

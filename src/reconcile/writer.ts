@@ -1,0 +1,158 @@
+/** Making one planned write, and finding out what became of it. */
+import { UserError } from '../errors.ts';
+import type { Api, ObjectAddress } from '../kube/api.ts';
+import { ApiError } from '../kube/errors.ts';
+import type { KubeObject } from '../model/objects.ts';
+import type { Action, Attempt } from '../model/plan.ts';
+import { isDeleting } from '../ray/meta.ts';
+import { isRayKind } from '../ray/names.ts';
+import { backoff, Bell, pause, Pool } from './async.ts';
+import type { Observer } from './observer.ts';
+import { trim } from './resources.ts';
+
+const AT_ONCE = 16;
+/** How long the watch gets to deliver the change that a write conflicted with, before it is fetched. */
+const WATCH_LAG = 250;
+/** An internal error that keeps coming is an answer. Other passing faults are tried until the deadline. */
+const MOST_INTERNAL_ERRORS = 5;
+
+/** Whether merging the patch into the value would change nothing. */
+function isApplied(patch: unknown, value: unknown): boolean {
+  if (patch === undefined) return true;
+  if (patch === null || typeof patch !== 'object') return patch === (value ?? null);
+  if (Array.isArray(patch) && patch.length !== ((value as unknown[] | undefined)?.length ?? 0)) return false;
+  return Object.entries(patch).every(([key, part]) =>
+    isApplied(part, (value as Record<string, unknown> | undefined)?.[key]),
+  );
+}
+
+function explain({ kind }: Action, { message }: ApiError): string {
+  const mayBeKueues = message.includes('failed calling webhook') && (isRayKind(kind) || kind === 'Workload');
+  return mayBeKueues
+    ? `${message}; while Kueue is down its webhook refuses every update, so check that it runs`
+    : message;
+}
+
+export class Writer {
+  /** Services have their own turns, so that any number of stuck ones delays nothing else. */
+  private readonly pools = { services: new Pool(AT_ONCE), others: new Pool(AT_ONCE) };
+  private readonly faults = new Map<string, { count: number; message: string }>();
+
+  constructor(
+    private readonly api: Api,
+    private readonly observer: Observer,
+    private readonly dryRun: boolean,
+  ) {}
+
+  /** Why an action is being tried again, if it is. */
+  lastFault(action: Action): string | undefined {
+    return this.faults.get(action.key)?.message;
+  }
+
+  /**
+   * Waits its turn, then writes what `current` then says, if anything: the plan may have moved on.
+   * Resolves to undefined if the write is to be planned anew; the store is fresh by then.
+   */
+  async perform(
+    action: Action,
+    signal: AbortSignal,
+    current = (): Action | undefined => action,
+  ): Promise<Attempt | undefined> {
+    const sent: { action?: Action } = {};
+    try {
+      await this.pools[action.kind === 'Service' ? 'services' : 'others'].run(async () => {
+        sent.action = signal.aborted ? undefined : current();
+        if (sent.action) await this.send(sent.action, signal);
+      });
+      return sent.action && { action: sent.action, outcome: 'done', at: Date.now() };
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      if (!(error instanceof UserError) || !sent.action) throw error;
+      return this.recover(sent.action, error, signal);
+    }
+  }
+
+  private async addressOf({ kind, namespace, name }: Action): Promise<ObjectAddress> {
+    const type = await this.observer.resources.typeOf(kind);
+    if (!type) throw new Error(`no ${kind} can have been seen`);
+    return { type, namespace, name };
+  }
+
+  private async send(action: Action, signal: AbortSignal): Promise<void> {
+    const { write } = action;
+    const address = await this.addressOf(action);
+    const options = { signal, dryRun: this.dryRun };
+    if (write.method === 'create') await this.api.create(address, write.object, options);
+    else if (write.method === 'delete') await this.api.delete(address, write, options);
+    else {
+      const { uid, resourceVersion, subresource, patch } = write;
+      const guarded = { ...patch, metadata: { ...patch.metadata, uid, resourceVersion } };
+      const object = await this.api.patch<KubeObject>({ ...address, subresource }, guarded, options);
+      if (!this.dryRun) this.observer.store.update(trim(action.kind, object));
+    }
+  }
+
+  private async recover(action: Action, error: UserError, signal: AbortSignal): Promise<Attempt | undefined> {
+    const { write } = action;
+    const { status, reason } = error instanceof ApiError ? error : { status: 0, reason: '' };
+    if (write.method !== 'create' && reason === 'NotFound') return void this.observer.store.remove(write.uid);
+
+    const count = (this.faults.get(action.key)?.count ?? 0) + 1;
+    if (
+      write.method !== 'create' &&
+      (status === 409 || error.message.includes('metadata.uid: Invalid value'))
+    ) {
+      if (!(await this.hasMovedOn(write.uid, write.resourceVersion, signal)))
+        await this.refresh(action, signal);
+      return undefined;
+    }
+    const isPassing =
+      status === 0 || status === 429 || status > 500 || (status === 500 && count < MOST_INTERNAL_ERRORS);
+    if (error instanceof ApiError && !isPassing) {
+      return { action, outcome: 'refused', at: Date.now(), status, message: explain(action, error) };
+    }
+
+    // The write may have landed all the same, so look before writing again.
+    this.faults.set(action.key, { count, message: error.message });
+    await pause(backoff(count), signal);
+    if (write.method === 'create' || this.dryRun || !(await this.refresh(action, signal))) return undefined;
+    const object = this.observer.store.get(write.uid);
+    const landed =
+      write.method === 'delete' ? !object || isDeleting(object) : object && isApplied(write.patch, object);
+    return landed ? { action, outcome: 'done', at: Date.now() } : undefined;
+  }
+
+  private async hasMovedOn(
+    uid: string,
+    resourceVersion: string | undefined,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { store } = this.observer;
+    const isNewer = () =>
+      resourceVersion !== undefined && store.get(uid)?.metadata.resourceVersion !== resourceVersion;
+    const bell = new Bell();
+    const stop = store.listen([uid], bell.ring);
+    if (!isNewer()) await bell.sleep(WATCH_LAG, signal);
+    stop();
+    return isNewer();
+  }
+
+  /** Reads the action's object afresh, waiting out an outage. Returns whether that succeeded. */
+  private async refresh(action: Action, signal: AbortSignal): Promise<boolean> {
+    const { store } = this.observer;
+    const uid = action.write.uid ?? '';
+    for (let failures = 1; !signal.aborted; failures++) {
+      try {
+        const object = await this.api.get<KubeObject>(await this.addressOf(action), { signal });
+        if (object.metadata.uid === uid) store.update(trim(action.kind, object));
+        else store.remove(uid);
+        return true;
+      } catch (error) {
+        if (error instanceof ApiError && error.reason === 'NotFound') store.remove(uid);
+        if (error instanceof ApiError && error.status < 500) return error.reason === 'NotFound';
+        await pause(backoff(failures), signal);
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,97 @@
+/** What a changing verb says on stderr while it works. */
+import type { Ora } from 'ora';
+import type { Note } from '../model/plan.ts';
+import type { Pending } from '../model/report.ts';
+import type { RayName } from '../model/snapshot.ts';
+import type { Progress } from '../reconcile/change.ts';
+import { plural, span } from '../words.ts';
+import { type ChangeView, labelOf } from './change-view.ts';
+import { print } from './lines.ts';
+import { widthOf } from './table.ts';
+import { printable, truncate } from './text.ts';
+
+const { stderr } = process;
+
+/** A command that ends sooner than this never loads or shows a spinner. */
+const SPINNER_DELAY = 200;
+
+const PREFIXES: Record<Note['level'], string> = { done: '✔ ', note: 'note: ', warning: 'warning: ' };
+const DOING = { suspend: 'Suspending', resume: 'Resuming', cleanup: 'Checking' };
+
+export class ProgressLine implements Progress {
+  private spinner?: Ora;
+  private timer?: NodeJS.Timeout;
+  private startedAt = Date.now();
+  private count = 0;
+  private finished = 0;
+  private waitingFor = 'reading the cluster';
+  /** In a fleet, a note that many targets share is said once, at the end. */
+  private readonly notes = new Map<string, RayName[]>();
+
+  constructor(private readonly view: ChangeView) {}
+
+  /** Starts the spinner, if there is a terminal for it. */
+  start(): void {
+    if (!stderr.isTTY || process.env.TERM === 'dumb' || this.timer) return;
+    const timer = setInterval(() => void this.spin(timer), SPINNER_DELAY);
+    this.timer = timer;
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.spinner?.stop();
+    this.timer = this.spinner = undefined;
+    for (const [text, targets] of this.notes) {
+      const who =
+        targets.length === 1 && targets[0]
+          ? labelOf(targets[0], this.view)
+          : plural(targets.length, 'object');
+      print(stderr, [`note: ${who}: ${text}`]);
+    }
+    this.notes.clear();
+  }
+
+  onStart(count: number): void {
+    const { view } = this;
+    this.count = count;
+    this.startedAt = Date.now();
+    if (view.selection && view.verb !== 'cleanup' && !view.confirms && count > 0) {
+      this.say(`${DOING[view.verb]} ${plural(count, 'object')} ${view.where}`);
+    }
+    this.start();
+  }
+
+  onNote({ level, text }: Note, target?: RayName): void {
+    if (!target || (this.count === 1 && !this.view.selection)) this.say(PREFIXES[level] + text);
+    else if (level === 'warning') this.say(`${PREFIXES[level]}${labelOf(target, this.view)}: ${text}`);
+    else if (level === 'note') this.notes.set(text, [...(this.notes.get(text) ?? []), target]);
+  }
+
+  onWaiting([first, ...others]: readonly Pending[]): void {
+    if (first)
+      this.waitingFor = `${first.object}: ${first.why}${others.length > 0 ? ` (+${others.length})` : ''}`;
+  }
+
+  onFinished(): void {
+    this.finished++;
+  }
+
+  say(line: string): void {
+    this.spinner?.clear();
+    print(stderr, [line]);
+  }
+
+  private async spin(timer: NodeJS.Timeout): Promise<void> {
+    const { default: ora } = await import('ora');
+    if (this.timer !== timer) return;
+    // Left to itself, ora takes over standard input, and Ctrl-C with it.
+    this.spinner ??= ora({
+      stream: stderr,
+      discardStdin: false,
+      color: process.env.NO_COLOR ? false : 'cyan',
+    }).start();
+    const fleet = this.count > 1 ? `${this.finished} of ${this.count} done, ` : '';
+    const text = `${fleet}${span(Date.now() - this.startedAt)}: ${printable(this.waitingFor)}`;
+    this.spinner.text = truncate(text, widthOf(stderr) - 3);
+  }
+}

@@ -1,0 +1,84 @@
+/** One object, in full. */
+import type { KueueReport, Report, ServiceReport } from '../model/report.ts';
+import type { Invocation } from '../model/request.ts';
+import { kubectlRay, refOf } from '../ray/meta.ts';
+import { plural } from '../words.ts';
+import { findingLines, hanging } from './lines.ts';
+import { since } from './status-table.ts';
+import { table } from './table.ts';
+
+export interface DetailOptions extends Invocation {
+  readonly context: string;
+  readonly width: number;
+  readonly now: number;
+}
+
+const LABEL_WIDTH = 10;
+
+const counted = (count: number | null, noun: string): string =>
+  count === null ? `unknown ${noun}s` : plural(count, noun);
+
+export function serviceState({ state, message }: ServiceReport): string {
+  if (!message) return state;
+  return message.startsWith('by ') ? `${state} ${message}` : `${state} (${message})`;
+}
+
+function holds(report: Report): string {
+  const { pods, gpus, gpusWhenRunning, suspension } = report;
+  const details = [
+    pods.desired > 0 && pods.ready !== null && `${pods.ready} of ${pods.desired} ready`,
+    pods.terminating && `${pods.terminating} terminating`,
+  ].filter(Boolean);
+  const later =
+    gpusWhenRunning > (gpus ?? 0) &&
+    (suspension ? 'on resume' : report.phase === 'Queued' && 'once admitted');
+  return [
+    counted(pods.existing, 'Pod') + (details.length > 0 ? ` (${details.join(', ')})` : ''),
+    counted(gpus, 'GPU') + (later ? ` (${gpusWhenRunning} ${later})` : ''),
+    counted(report.loadBalancers, 'load balancer'),
+  ].join(', ');
+}
+
+function queueState({ queue, active, quotaReserved }: KueueReport): string {
+  if (active) return `queue ${queue}, ${quotaReserved ? 'quota reserved' : 'waiting for quota'}`;
+  return `queue ${queue}, held, ${quotaReserved ? 'quota not yet released' : 'quota released'}`;
+}
+
+export function detailOf(report: Report, options: DetailOptions): string[] {
+  const { phase, message, suspension, kueue, services, conditions, findings } = report;
+  const { context, width, now } = options;
+  const field = (label: string, text: string, room = width) =>
+    hanging(`${label}:`.padEnd(LABEL_WIDTH), text, room);
+  const age =
+    phase === 'Suspended' || phase === 'Suspending' ? since(suspension?.at ?? null, now) : undefined;
+  const isRepeated =
+    (phase === 'Suspended' && report.kind !== 'RayCronJob') ||
+    findings.some((each) => each.message.includes(message));
+  const resume = kubectlRay(options, 'resume', report);
+
+  const head = [
+    `${refOf(report)} in ${report.namespace}${context && ` (context ${context})`}: ${phase}${age ? ` for ${age}` : ''}`,
+    ...(message && !isRepeated ? field('Note', message) : []),
+    ...(suspension
+      ? field('By', suspension.by + (suspension.reason && `, reason "${suspension.reason}"`))
+      : []),
+    ...field('Holds', holds(report)),
+    ...(kueue ? field('Kueue', queueState(kueue)) : []),
+    ...(phase === 'Suspended' ? field('Resume', resume, Infinity) : []),
+  ];
+  const serviceRows = services.map((service) => [service.name, service.type, serviceState(service)]);
+  const conditionRows = conditions.map(({ type, status, reason }) => [
+    type,
+    status,
+    reason === type ? '' : reason,
+  ]);
+  const sections = [
+    head,
+    findings.flatMap((finding) => findingLines(finding, width)),
+    services.length > 0 ? table([['SERVICE', 'TYPE', 'STATE'], ...serviceRows], Infinity) : [],
+    conditions.length > 0 ? table([['CONDITION', 'STATUS', 'REASON'], ...conditionRows], width) : [],
+  ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}

@@ -1,0 +1,78 @@
+/** Many objects, a row each. */
+import type { Report } from '../model/report.ts';
+import { refOf } from '../ray/meta.ts';
+import { plural, span } from '../words.ts';
+import { needsAttention, total } from './lines.ts';
+import type { Row } from './table.ts';
+
+export interface Columns {
+  readonly namespace: boolean;
+  readonly wide: boolean;
+}
+
+const count = (value: number | null): string => (value === null ? '?' : String(value));
+
+export const since = (time: string | null, now: number): string | undefined =>
+  time && !Number.isNaN(Date.parse(time)) ? span(now - Date.parse(time)) : undefined;
+
+/** Ready of desired. Where none is desired, what matters is how many still exist. */
+export const podCount = ({ pods }: Report): string =>
+  `${count(pods.desired > 0 ? pods.ready : pods.existing)}/${pods.desired}`;
+
+function memory(bytes: number | null): string {
+  if (!bytes) return count(bytes);
+  const power = Math.min(Math.max(Math.floor(Math.log2(bytes) / 10), 2), 4);
+  return `${Number((bytes / 1024 ** power).toFixed(1))}${'KMGT'[power - 1]}i`;
+}
+
+function noteOn({ findings, phase, message, suspension, services }: Report, now: number): string {
+  const [first, ...others] = findings.filter(needsAttention);
+  if (first) return `! ${first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
+  if (phase !== 'Suspended' || !suspension) return message || (findings[0]?.message ?? '');
+  const age = since(suspension.at, now);
+  const when = [age && `${age} ago`, suspension.reason].filter(Boolean).join(': ');
+  // The names of the Services are in the detailed view.
+  const rest =
+    services.length > 0 && /^\d+ Services? remain/.test(message) ? message.split(':', 1)[0] : message;
+  return [when, rest].filter(Boolean).join('; ');
+}
+
+export function heading({ namespace, wide }: Columns): Row {
+  const extra = wide ? ['CPUS', 'MEMORY', 'QUEUE', 'SUSPENDED-BY'] : [];
+  return [
+    ...(namespace ? ['NAMESPACE'] : []),
+    'NAME',
+    'PHASE',
+    'PODS',
+    'GPUS',
+    'LBS',
+    'AGE',
+    ...extra,
+    'NOTE',
+  ];
+}
+
+export function rowOf(report: Report, { namespace, wide }: Columns, now: number): Row {
+  const { cpus, memoryBytes, kueue, suspension } = report;
+  return [
+    ...(namespace ? [report.namespace] : []),
+    refOf(report),
+    report.phase,
+    podCount(report),
+    count(report.gpus),
+    count(report.loadBalancers),
+    since(report.createdAt, now) ?? '-',
+    ...(wide ? [count(cpus), memory(memoryBytes), kueue?.queue ?? '-', suspension?.by ?? '-'] : []),
+    noteOn(report, now),
+  ];
+}
+
+export function summaryOf(reports: readonly Report[]): string {
+  const { gpus, loadBalancers } = total(reports);
+  const bound = (key: 'gpus' | 'loadBalancers') =>
+    reports.some((report) => report[key] === null) ? 'at least ' : '';
+  const held = `${bound('gpus')}${plural(gpus, 'GPU')} and ${bound('loadBalancers')}${plural(loadBalancers, 'load balancer')}`;
+  const troubled = reports.filter(({ findings }) => findings.some(needsAttention)).length;
+  const attention = troubled > 0 ? `; ${troubled} ${troubled === 1 ? 'needs' : 'need'} attention` : '';
+  return `${plural(reports.length, 'object')} ${reports.length === 1 ? 'holds' : 'hold'} ${held}${attention}`;
+}

@@ -1,0 +1,56 @@
+import Table from 'cli-table3';
+import { printable, truncate } from './text.ts';
+
+const GAP = 2;
+/** The last column is never cut shorter than this, even if the terminal then has to wrap the row. */
+const NARROWEST = 16;
+/** cli-table3 takes quadratic time to lay out, so a long table is drawn in parts of the same widths. */
+const ROWS_AT_ONCE = 20;
+
+const EDGES = ['top', 'bottom', 'left', 'right', 'mid'];
+const CORNERS = ['top-mid', 'top-left', 'top-right', 'bottom-mid', 'bottom-left', 'bottom-right'];
+const JOINTS = ['left-mid', 'mid-mid', 'right-mid'];
+const BORDERLESS = {
+  chars: {
+    ...Object.fromEntries([...EDGES, ...CORNERS, ...JOINTS].map((part) => [part, ''])),
+    middle: ' '.repeat(GAP),
+  },
+  style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
+};
+
+export type Row = readonly string[];
+
+/** The width of a terminal. Anything else gets whole lines. */
+export const widthOf = (stream: NodeJS.WriteStream): number => (stream.isTTY && stream.columns) || Infinity;
+
+/** The widths of all columns but the last, which takes what is left. */
+export function columnWidths(rows: readonly Row[], atLeast: readonly number[] = []): number[] {
+  return (rows[0] ?? [])
+    .slice(0, -1)
+    .map((_, column) =>
+      rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), atLeast[column] ?? 1),
+    );
+}
+
+/** Borderless lines, like kubectl's. */
+export function table(rows: readonly Row[], width: number, widths = columnWidths(rows)): string[] {
+  const left = Math.max(NARROWEST, width - widths.reduce((used, each) => used + each + GAP, 0));
+  const lines: string[] = [];
+  for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
+    const part = new Table({ ...BORDERLESS, colWidths: [...widths] });
+    for (const row of rows.slice(start, start + ROWS_AT_ONCE)) {
+      part.push(
+        row.map((cell, column) =>
+          column === widths.length ? truncate(printable(cell), left) : printable(cell),
+        ),
+      );
+    }
+    lines.push(
+      ...part
+        .toString()
+        .split('\n')
+        .map((line) => line.trimEnd()),
+    );
+  }
+  return lines;
+}
