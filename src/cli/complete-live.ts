@@ -3,8 +3,11 @@ import type { V1Namespace } from '@kubernetes/client-node';
 import type { Api } from '../kube/api.ts';
 import { connect, type ConnectionFlags } from '../kube/connect.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
+import { parseKind } from '../ray/target-grammar.ts';
+import { completeNames } from '../reconcile/names.ts';
 import { connectionFlags, namespaceFlag } from './flags.ts';
 import { parseCommandLine } from './parse.ts';
+import type { FlagTable } from './words.ts';
 
 /** Milliseconds that someone who pressed Tab will wait. */
 const PATIENCE = 5000;
@@ -27,6 +30,18 @@ export function liveNamespaces(args: readonly string[]): Promise<string[]> {
   });
 }
 
+/** `named` are the targets typed before `word`; the first may be a TYPE. */
+export async function liveTargets(
+  args: readonly string[],
+  { word, named, suspendedOnly }: { word: string; named: readonly string[]; suspendedOnly: boolean },
+): Promise<string[]> {
+  const kind = parseKind(named[0] ?? '');
+  const names = await withCluster(args, (api, signal) =>
+    completeNames(api, { namespace: api.namespace, word, kinds: kind && [kind], suspendedOnly, signal }),
+  );
+  return names.filter((name) => !named.includes(name));
+}
+
 async function withCluster<T>(
   args: readonly string[],
   use: (api: Api, signal: AbortSignal) => Promise<T>,
@@ -42,7 +57,7 @@ async function withCluster<T>(
 
 /** `args` are `--NAME=VALUE` each. Those of other flags are passed over, valid or not. */
 async function readConnectionFlags(args: readonly string[]): Promise<ConnectionFlags> {
-  const flags = { ...connectionFlags, namespace: namespaceFlag };
+  const flags = { ...connectionFlags, namespace: namespaceFlag } as FlagTable;
   const ours = args.filter((arg) => Object.hasOwn(flags, arg.slice(2, arg.indexOf('='))));
   return (await parseCommandLine(ours, { verb: '', flags })).flags as ConnectionFlags;
 }

@@ -53,7 +53,12 @@ async function completionOf(before: readonly string[], word: string): Promise<Co
       commands.map(({ id, summary }) => [id, summary]),
     );
   if (command.id === 'link') return { directive: Directive.directories };
-  return {};
+  if (command.strict) return {};
+
+  const { liveTargets } = await import('./complete-live.ts');
+  const named = positionalsOf(words).slice(1);
+  const names = await liveTargets(valuesOf(words), { word, named, suspendedOnly: command.id === 'resume' });
+  return { candidates: names.map((name) => [name]) };
 }
 
 function flagNames(flags: FlagTable, word: string): Completion {
