@@ -20,6 +20,8 @@ export async function bundle(): Promise<Bundle> {
     format: 'cjs',
     // oclif asks for these only to run commands from source.
     external: ['typescript', 'ts-node'],
+    // Nothing is read from beside the bundle, and Bun would bake the build's directory into these.
+    define: { __dirname: '"/"', __filename: '"/"' },
     // Names stay, so that the trace of a bug can be read.
     minifyWhitespace: true,
     minifySyntax: true,
