@@ -1,0 +1,222 @@
+/** Faults that a real API server cannot be made to show, from a scripted one. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { connect, type ConnectionFlags } from '../../../src/kube/connect.ts';
+import { ApiError, NoAnswerError } from '../../../src/kube/errors.ts';
+import { selfSigned } from '../../connection/certificates.ts';
+import { httpProxy, relay, serve } from '../../connection/servers.ts';
+
+const directory = mkdtempSync(join(tmpdir(), 'kubectl-ray-faults-'));
+const pair = selfSigned(directory, 'server', 'IP:127.0.0.1');
+afterAll(() => rmSync(directory, { recursive: true }));
+
+const pods = { type: { apiVersion: 'v1', plural: 'pods' }, namespace: 'ml' };
+const pod = { ...pods, name: 'a' };
+
+type Step = (response: Http2ServerResponse, request: Http2ServerRequest) => unknown;
+const answer =
+  (code: number, body: unknown = {}, headers = {}): Step =>
+  (response) =>
+    response.writeHead(code, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
+const ok = answer(200, { ok: true });
+const cut: Step = (_, request) => (request.stream?.session ?? request.socket).destroy();
+const silent: Step = () => {};
+const times = (count: number, step: Step) => Array.from({ length: count }, () => step);
+
+async function open(port: number, flags: ConnectionFlags = {}, env: NodeJS.ProcessEnv = {}) {
+  const where = {
+    kubeconfig: '/dev/null',
+    server: `https://127.0.0.1:${port}`,
+    'certificate-authority': pair.certFile,
+  };
+  const api = await connect({ ...where, ...flags }, { onWarning() {} }, env);
+  onTestFinished(() => api.close());
+  return api;
+}
+
+/** Takes one step for each request; any further request gets a 418. */
+async function scriptedServer(steps: Step[]) {
+  const asked: string[] = [];
+  const server = await serve(
+    createSecureServer({ ...pair, allowHTTP1: true }, (request, response) => {
+      (steps[asked.push(request.url) - 1] ?? answer(418))(response, request.resume());
+    }),
+  );
+  onTestFinished(server.close);
+  return { ...server, asked };
+}
+
+async function collect<T>(events: AsyncIterable<T>): Promise<T[]> {
+  const all = [];
+  for await (const event of events) all.push(event);
+  return all;
+}
+
+describe.each([
+  ['HTTP/2', {}],
+  ['HTTP/1.1', { DISABLE_HTTP2: '1' }],
+])('over %s', (_, env) => {
+  async function script(steps: Step[], flags?: ConnectionFlags) {
+    const server = await scriptedServer(steps);
+    return { ...server, api: await open(server.port, flags, env) };
+  }
+
+  test('a read outlasts a cut, a 5xx and half an answer', async () => {
+    const half: Step = (response, request) => response.write('{"ok":', () => cut(response, request));
+    const { api } = await script([cut, answer(503), half, ok]);
+    expect(await api.get(pod)).toEqual({ ok: true });
+  });
+
+  test('a read gives up after three retries, and shows no HTML', async () => {
+    const { api, asked } = await script(times(9, answer(502, '<html>Bad Gateway</html>')));
+    await expect(api.get(pod)).rejects.toMatchObject({
+      status: 502,
+      message: expect.stringMatching(/status 502$/),
+    });
+    expect(asked).toHaveLength(4);
+  });
+
+  test('a 429 is repeated ten times, even for a write', async () => {
+    const busy = answer(429, {}, { 'retry-after': '0' });
+    const { api } = await script([...times(10, busy), ok, ...times(11, busy)]);
+    expect(await api.patch(pod, {})).toEqual({ ok: true });
+    await expect(api.patch(pod, {})).rejects.toMatchObject({ status: 429 });
+  });
+
+  test('a write that may have landed is not repeated', async () => {
+    const { api, asked } = await script([cut, answer(500, {}, { 'retry-after': '0' })]);
+    await expect(api.patch(pod, {})).rejects.toBeInstanceOf(NoAnswerError);
+    await expect(api.delete(pod, { uid: '1' })).rejects.toBeInstanceOf(ApiError);
+    expect(asked).toHaveLength(2);
+  });
+
+  test('`once` is once', async () => {
+    const { api } = await script([answer(503), ok]);
+    await expect(api.getPath('/x', { once: true })).rejects.toMatchObject({ status: 503 });
+  });
+
+  test('a signal ends a request, and a wait for Retry-After, with its reason', async () => {
+    const { api, asked } = await script([silent, answer(429, {}, { 'retry-after': '60' })]);
+    for (const count of [1, 2]) {
+      const controller = new AbortController();
+      const outcome = api.get(pod, { signal: controller.signal }).catch((error) => error);
+      await vi.waitUntil(() => asked.length === count, { timeout: 30_000 });
+      controller.abort('enough');
+      expect(await outcome).toBe('enough');
+    }
+  });
+
+  test('--request-timeout ends a silent request', async () => {
+    const { api } = await script([silent], { 'request-timeout': 200 });
+    await expect(api.get(pod)).rejects.toThrow(/gave no answer in 0.2s.*--request-timeout/);
+  });
+
+  test('without it, a minute of silence ends a request, and longer a watch', async () => {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    let arrived: Step = silent;
+    const arrival = new Promise((resolve) => (arrived = resolve));
+    const { api } = await script([(response) => response.write('\n'), arrived]);
+    const events = collect(await api.watch(pods, '1'));
+    const outcome = api.get(pod).catch((error) => error);
+    await arrival;
+    vi.advanceTimersByTime(60_000);
+    expect(await outcome).toBeInstanceOf(NoAnswerError);
+    vi.advanceTimersByTime(30_000);
+    expect(await events).toEqual([]);
+  });
+
+  test('a list starts over when its continue token expires', async () => {
+    const { api, asked } = await script([
+      answer(200, { metadata: { resourceVersion: '1', continue: 'x' }, items: ['stale'] }),
+      answer(410, { kind: 'Status', reason: 'Expired' }),
+      answer(200, { metadata: { resourceVersion: '9' }, items: ['a', 'b'] }),
+    ]);
+    expect(await api.list(pods)).toEqual({ items: ['a', 'b'], resourceVersion: '9' });
+    expect(asked.map((url) => url.split('pods')[1])).toEqual(['?limit=500', '?limit=500&continue=x', '']);
+  });
+
+  test('a sign-in page or stray JSON is never an empty list', async () => {
+    const { api } = await script([answer(200, '<html>'), answer(200, {})]);
+    await expect(api.list(pods)).rejects.toThrow('is not JSON');
+    await expect(api.list(pods)).rejects.toThrow('does not answer as an API server does');
+  });
+
+  test('a watch joins events that arrive in pieces, and throws an ERROR event', async () => {
+    const bytes = Buffer.from('{"type":"ADDED","object":"é"}\n{"type":"ERROR","object":{"code":410}}\n');
+    const inPieces: Step = async (response) => {
+      for (const byte of bytes) await new Promise((done) => response.write(Uint8Array.of(byte), done));
+    };
+    const { api } = await script([inPieces]);
+    const events = (await api.watch(pods, '1'))[Symbol.asyncIterator]();
+    expect((await events.next()).value).toEqual({ type: 'ADDED', object: 'é' });
+    await expect(events.next()).rejects.toMatchObject({ status: 410 });
+  });
+
+  test('`close` ends open requests and watches', async () => {
+    const { api } = await script([(response) => response.write('\n'), silent]);
+    const pending = [collect(await api.watch(pods, '1')), api.get(pod)];
+    api.close();
+    expect((await Promise.allSettled(pending)).map(({ status }) => status)).toEqual(['rejected', 'rejected']);
+  });
+});
+
+test('after a GOAWAY, a write goes out on a new connection', async () => {
+  const leave: Step = (response, request) => {
+    request.stream.session?.close();
+    ok(response, request);
+  };
+  const server = await scriptedServer([leave, ok]);
+  const api = await open(server.port);
+  await api.get(pod);
+  expect(await api.patch(pod, {})).toEqual({ ok: true });
+  expect(server.sockets).toHaveLength(2);
+});
+
+test('a connection that dies without a word ends its watch, and is replaced', async () => {
+  const server = await scriptedServer([(response) => response.write('\n'), ok]);
+  const network = await relay(server.port);
+  onTestFinished(network.close);
+  const api = await open(
+    network.port,
+    {},
+    { HTTP2_READ_IDLE_TIMEOUT_SECONDS: '1', HTTP2_PING_TIMEOUT_SECONDS: '3' },
+  );
+  const events = await api.watch(pods, '1');
+  network.freeze();
+  expect(await collect(events)).toEqual([]);
+  expect(await api.get(pod)).toEqual({ ok: true });
+});
+
+test('a server that is down is named', async () => {
+  const server = await scriptedServer([]);
+  server.close();
+  await expect((await open(server.port)).get(pod)).rejects.toThrow(
+    `cannot reach the API server at https://127.0.0.1:${server.port}: connection refused; check that`,
+  );
+});
+
+test.each<[ConnectionFlags, string]>([
+  [{ 'certificate-authority': selfSigned(directory, 'stranger').certFile }, 'signed by an unknown authority'],
+  [{ 'tls-server-name': 'kube.test' }, 'its certificate is for another name'],
+])('a TLS fault is explained, and not retried: %#', async (flags, message) => {
+  const server = await scriptedServer([ok]);
+  await expect((await open(server.port, flags)).get(pod)).rejects.toThrow(message);
+  expect(server.sockets).toHaveLength(1);
+});
+
+test('a proxy that refuses is named, without its password', async () => {
+  const proxy = await httpProxy(() => {}, 'me:right');
+  onTestFinished(proxy.close);
+  const api = await open(
+    1,
+    { server: 'https://kube.test' },
+    { HTTPS_PROXY: `me:wrong@127.0.0.1:${proxy.port}` },
+  );
+  await expect(api.get(pod)).rejects.toThrow(
+    `through the proxy http://127.0.0.1:${proxy.port}: it answered 407`,
+  );
+});
