@@ -1,6 +1,6 @@
-import { Composer, type CST, LineCounter, type ParsedNode } from 'yaml';
+import { LineCounter } from 'yaml';
 import { Field, isMap, type Path } from '../validate/field.ts';
-import { COMPOSER_OPTIONS, describeSyntaxError } from '../validate/yaml.ts';
+import { compose } from './compose.ts';
 import { Fault, ManifestError } from './errors.ts';
 import { ALIAS_ALLOWANCE } from './limits.ts';
 import { splitIntoPieces } from './pieces.ts';
@@ -19,13 +19,6 @@ const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
 
 /** A Go template action that is not inside quotes. */
 const TEMPLATE_ACTION = /^[^"'#\n]*\{\{/m;
-
-function compose(tree: CST.Document): ParsedNode | null {
-  const [document] = new Composer(COMPOSER_OPTIONS).compose([tree]);
-  const error = document?.errors[0];
-  if (error) throw new Fault(`not valid YAML: ${describeSyntaxError(error.code)}`, error.pos[0]);
-  return document?.contents ?? null;
-}
 
 /** kubectl takes whatever has `items` for a List, of any kind. */
 function* objectsIn(field: Field): Generator<Field> {
@@ -47,7 +40,7 @@ function* manifestsIn(text: string, lines: LineCounter): Generator<Manifest> {
   const builder = new ValueBuilder(ALIAS_ALLOWANCE + text.length);
   const lineAt = (offset: number) => lines.linePos(offset).line;
   for (const { role, tree, anchor } of splitIntoPieces(text, lines.addNewLine)) {
-    const node = compose(tree);
+    const node = compose(tree, text);
     const { value, overwritten } = builder.build(node, anchor);
     if (role === 'document') builder.forgetAnchors();
     if (role === 'preface' || !node) continue;

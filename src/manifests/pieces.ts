@@ -51,7 +51,9 @@ function takeItem(item: CST.CollectionItem): Piece | undefined {
 
 /** Whether a whole JSON object has been read, after which kubectl takes another without a `---`. */
 function endsJsonObject([document, root, inner]: readonly CST.Token[]): boolean {
-  if (inner || document?.type !== 'document') return false;
+  // A blank line after it has closed the document already.
+  if (!document) return true;
+  if (inner || document.type !== 'document') return false;
   const value = root ?? document.value;
   return value?.type === 'flow-collection' && value.end.length > 0;
 }
@@ -89,7 +91,9 @@ export function* splitIntoPieces(text: string, onNewLine: (offset: number) => vo
   }
 
   for (const lexeme of new GoLexer().lex(text)) {
-    if (lexeme === '{' && endsJsonObject(stack)) yield* finishedDocuments([...parser.end()]);
+    if (lexeme === '{' && endsJsonObject(stack)) {
+      yield* finishedDocuments([...parser.end(), ...parser.next(CST.DOCUMENT)]);
+    }
     const finished = [...parser.next(lexeme)];
     if (finished.length > 0) yield* finishedDocuments(finished);
 

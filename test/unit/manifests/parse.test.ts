@@ -1,0 +1,209 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { checkSources } from '../../../src/manifests/check.ts';
+import { ManifestError } from '../../../src/manifests/errors.ts';
+import { parseManifests } from '../../../src/manifests/parse.ts';
+import { build } from '../validate/cases/build.ts';
+
+const values = (text: string) => Array.from(parseManifests(text), ({ value }) => value);
+
+function failure(text: string): string {
+  try {
+    values(text);
+  } catch (error) {
+    if (error instanceof ManifestError) return `${error.line}: ${error.message}`;
+    throw error;
+  }
+  return 'none';
+}
+
+describe('reads as kubectl does', () => {
+  test.each<[string, unknown]>([
+    [
+      '[y, Yes, ON, n, no, Off, oN, "yes", !!str no]',
+      [true, true, true, false, false, false, 'oN', 'yes', 'no'],
+    ],
+    [
+      '[010, 089, 0x1f, 0o17, 0b11, 1_000, -1e3, .5, 2.10, !!int "3"]',
+      [8, 89, 31, 15, 3, 1000, -1000, 0.5, 2.1, 3],
+    ],
+    [
+      '[12:30, 2024-01-01, e5, ., 2.9.0, _1, 1e999, !own 4]',
+      ['12:30', '2024-01-01', 'e5', '.', '2.9.0', '_1', '1e999', '4'],
+    ],
+    ['[~, null, ""]', [null, null, '']],
+    ['{y: 1, 1.50: 2, "<<": 3}', { true: 1, '1.5': 2, '<<': 3 }],
+    ['[\n"a",\n  b\nc\n]', ['a', 'b c']],
+    ['"a\nb"#comment', 'a b'],
+  ])('%j', (text, expected) => expect(values(`v: ${text}\nw: 1`)).toEqual([{ v: expected, w: 1 }]));
+
+  test('anchors and merges, in which the order of keys counts', () => {
+    const [manifest] = parseManifests(
+      [
+        'a: &a {x: 1, z: 1}',
+        'b: &b {x: 2, w: 2}',
+        'many: {<<: [*a, *b]}',
+        'after: {<<: *a, x: 9}',
+        'before: {x: 9, <<: *a}',
+      ].join('\n'),
+    );
+    expect(manifest!.value).toMatchObject({ many: { x: 1, z: 1, w: 2 }, after: { x: 9 }, before: { x: 1 } });
+    expect(manifest!.overwritten).toEqual([{ path: ['before', 'x'], by: 'merge', line: 5 }]);
+    expect([manifest!.lineOf(['many', 'w']), manifest!.lineOf(['after', 'x'])]).toEqual([2, 4]);
+  });
+
+  test('the last of two equal keys', () => {
+    const [manifest] = parseManifests('a: 1\nb: 2\na: 3\n');
+    expect(manifest).toMatchObject({ value: { a: 3 }, overwritten: [{ path: ['a'], by: 'key', line: 3 }] });
+  });
+
+  test('__proto__ as a key like any other', () => {
+    expect(Object.keys(values('__proto__: {kind: RayJob}')[0] as object)).toEqual(['__proto__']);
+  });
+});
+
+describe('finds each object and its line', () => {
+  const located = (text: string) =>
+    Array.from(parseManifests(text), ({ value, lineOf }) => `${(value as any).id}@${lineOf(['id'])}`).join(
+      ' ',
+    );
+
+  test.each([
+    [
+      'the output of helm template',
+      '---\n# Source: a.yaml\n\n---\n# Source: b.yaml\nid: a\n--- # c\n\nid: b\n...\n---\n',
+      'a@6 b@9',
+    ],
+    ['a directive', '%YAML 1.1\n---\nid: a\n', 'a@3'],
+    ['CRLF and CR', 'x: 1\r\nid: a\r\n---\rid: b\r', 'a@2 b@4'],
+    ['nothing', '# only a comment\n', ''],
+    ['documents that are no objects', '- id: a\n---\ntext\n---\nnull\n---\nid: b', 'b@7'],
+    [
+      'the output of kubectl get',
+      'apiVersion: v1\nitems:\n- id: a\n  # x\n- x: 1\n  id: b\n-\n  id: c\nkind: List\n',
+      'a@3 b@6 c@8',
+    ],
+    ['an empty List', 'items: []\nkind: List\n', ''],
+    [
+      'Lists in a row and in each other',
+      'items:\n- items: [{id: a}, {id: b}]\n- 7\n---\nitems:\n  - {id: c}\n',
+      'a@2 b@2 c@6',
+    ],
+    [
+      'anchors across a List',
+      'base: &b {id: a}\nitems:\n- &one\n  <<: *b\n- {<<: *one, id: b}\n- *one\n',
+      'a@1 b@5 a@1',
+    ],
+    ['a List in JSON', '{\n\t"items": [\n\t\t{"id":"a"},\n{\n"id": "b"\n}\n\t],\n"kind":"List"}', 'a@3 b@5'],
+    [
+      'concatenated JSON',
+      '{"id":"a"}{"id":"b"}\n{\n"items":[{"id":"c"}]}\n\n{"id":"d"}\n',
+      'a@1 b@1 c@3 d@5',
+    ],
+  ])('in %s', (_, text, expected) => expect(located(text)).toBe(expected));
+
+  test('a key that is missing has the line of the nearest one above it', () => {
+    const [manifest] = parseManifests('# c\nkind: x\nspec:\n  list:\n  - a\n  - b: 1\n');
+    const paths = [['spec', 'list', 1, 'c'], ['spec', 'gone', 'deeper'], ['gone']];
+    expect(paths.map(manifest!.lineOf)).toEqual([6, 3, 2]);
+  });
+
+  test("a List's items come one by one, before the rest of it is read", () => {
+    const manifests = parseManifests('items:\n- id: a\n- id: b\n- id: [\n');
+    expect(manifests.next().value).toMatchObject({ value: { id: 'a' } });
+    expect(() => [...manifests]).toThrow(ManifestError);
+  });
+});
+
+describe('refuses, at its line and without quoting it,', () => {
+  test.each([
+    ['a: 1\nb:\n\tc: hunter2\n', /^3: not valid YAML: a tab/],
+    ['a: 1\nb: hunter2: x\n', /^2: not valid YAML: .*needs quotes/],
+    ['a:\n    b: 1\n  c: hunter2\n', /^3: not valid YAML: the indentation/],
+    ['a: 1\nb: "hunter2\\q"\n', /^2: not valid YAML: a backslash/],
+    ['a: 1\nb: "hunter2\nc: 1\nd: 1\n', /^2: not valid YAML: .*quote/],
+    ['a: 1\nb: [hunter2\nc: 1\nd: 1\n', /^2: not valid YAML: .*bracket/],
+    ['a: 1\nb: "hunter2\nc: 1\nd: "x"\n', /^2: not valid YAML: .*quote/],
+    ['a: "two\n  lines"\nb: hunter2: x\n', /^3: not valid YAML/],
+    ['a: 1\nb: @hunter2\n', /^2: not valid YAML: .*needs quotes/],
+    ['a: 1\nb: >hunter2\n', /^2: not valid YAML/],
+    ['a: 1\nb: *hunter2\n', /^2: an alias has no anchor/],
+    ['a: &hunter2 1\n---\nb: *hunter2\n', /^3: an alias has no anchor/],
+    ['a: &hunter2 [*hunter2]\n', /^1: an alias has no anchor/],
+    ['a: 1\n<<: hunter2\n', /^2: << takes a map/],
+    ['{"a": 1}\n] hunter2', /^2: not valid YAML/],
+    ['{"items": [{"a": 1}\n{"a": "hunter2"}]}', /^2: not valid YAML/],
+    ['a: 1\nb: hunter2\0', /^2: not text/],
+    ['a: 1\nname: {{ .Values.hunter2 }}\n', /^2: .*helm template/],
+    ['{{- if .Values.hunter2 }}\nkind: RayJob\n{{- end }}\n', /^1: .*helm template/],
+  ])('%j', (text, expected) => {
+    expect(failure(text)).toMatch(expected);
+    expect(failure(text)).not.toContain('hunter2');
+  });
+});
+
+describe('limits', () => {
+  const nested = (levels: number) => `${'{a: '.repeat(levels)}1${'}'.repeat(levels)}`;
+  const chain = (length: number, uses: number) =>
+    Array.from({ length }, (_, n) => `k${n}: &a${n} [${Array(uses).fill(n ? `*a${n - 1}` : 'x')}]`).join(
+      '\n',
+    );
+
+  test('nesting', () => {
+    expect(failure(nested(200))).toBe('none');
+    expect(failure(nested(201))).toBe('1: nested more than 200 levels deep');
+    expect(failure('['.repeat(1e6))).toBe('1: nested more than 200 levels deep');
+    expect(failure('- '.repeat(1e6))).toBe('1: nested more than 200 levels deep');
+    expect(failure(chain(300, 1))).toBe('200: aliases nest more than 200 levels deep');
+  });
+
+  test('alias expansion', () => {
+    expect(failure(chain(4, 10))).toBe('none');
+    expect(failure(chain(30, 10))).toBe('5: aliases expand to too many values');
+  });
+
+  test('the size of one object', () => {
+    expect(failure(`a: [${'1,'.repeat(400_000)}]`)).toMatch(/^1: one object has more than 1,000,000 tokens/);
+  });
+});
+
+test('no damage to a file makes the check throw', async () => {
+  const objects = [
+    build('RayJob', { 'job.runtimeEnvYAML': 'pip:\n  - a\n' }),
+    build('RayCronJob'),
+    build('RayService'),
+  ];
+  const list = { items: objects, kind: 'List' };
+  const texts = [
+    objects.map((each) => stringify(each)).join('---\n'),
+    stringify(list),
+    JSON.stringify(list, null, 1),
+  ];
+  const insert = fc.constantFrom(
+    ...'{}[]:,-?#&*!|>\'"%@\t\n\\ \ufeff',
+    '',
+    '\n---\n',
+    '\n...\n',
+    '&a ',
+    '*a',
+    '<<: ',
+    ': ',
+    '- ',
+    '!!set ',
+  );
+  const property = fc.asyncProperty(
+    fc.constantFrom(...texts),
+    fc.array(fc.tuple(fc.nat(), fc.nat(12), insert), { minLength: 1, maxLength: 4 }),
+    async (original, splices) => {
+      const text = splices.reduce((current, [choice, length, added]) => {
+        const at = choice % current.length;
+        return current.slice(0, at) + added + current.slice(at + length);
+      }, original);
+      const { reports, unreadable } = await checkSources([{ name: 'f', read: async () => text }], {});
+      const lines = [...reports.flatMap(({ findings }) => findings), ...unreadable].map(({ line }) => line!);
+      expect(lines.filter((line) => !(line >= 1 && line <= text.split('\n').length))).toEqual([]);
+    },
+  );
+  await fc.assert(property, { seed: 4, numRuns: 1000 });
+});
