@@ -1,16 +1,19 @@
+import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { ExitCode, UserError } from '../errors.ts';
 import { checkSources } from '../manifests/check.ts';
 import { findSources, hasManifestName } from '../manifests/files.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
+import type { LiveObjects } from '../reconcile/objects.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
 import { location, printValidation, type ValidationFormat } from '../ui/validation.ts';
 import { parseGates } from '../validate/gates.ts';
-import type { ValidateOptions } from '../validate/index.ts';
-import { hasErrors } from '../validate/report.ts';
+import { validate, type ValidateOptions } from '../validate/index.ts';
+import { findingOf, hasErrors, identify } from '../validate/report.ts';
 import { NEWEST, OLDEST, parseVersion } from '../validate/versions.ts';
 import { plural } from '../words.ts';
 import { RayCommand } from './base.ts';
+import { parseTargets, targetFlags, whereabouts } from './targets.ts';
 
 const versionFlag = Flags.custom<KubeRayVersion>({
   async parse(text) {
@@ -46,6 +49,7 @@ export class Validate extends RayCommand {
       summary: 'A YAML or JSON file, a folder of them, or - for standard input. Can be repeated.',
     }),
     recursive: Flags.boolean({ char: 'R', summary: 'Also read the folders inside a folder.' }),
+    ...targetFlags,
     'kuberay-version': versionFlag({
       helpValue: 'VERSION',
       summary: `The operator's version. By default ${NEWEST} for files, and the cluster's for targets.`,
@@ -64,9 +68,22 @@ export class Validate extends RayCommand {
       version: flags['kuberay-version'],
       gates: Object.assign({}, ...(flags['feature-gates'] ?? [])),
     };
-    if (!flags.filename) throw new UserError('name what to validate: -f FILE');
+    const selects = flags.selector !== undefined || flags.all || flags['all-namespaces'];
+
+    if (!flags.filename) {
+      const file = words.find((word) => hasManifestName(word) && existsSync(word));
+      if (file) throw new UserError(`${file} is a file; pass it as -f ${file}`);
+      if (words.length === 0 && !selects) {
+        throw new UserError('nothing to validate; give -f FILE, -f DIR, -f -, names, -l SELECTOR or --all');
+      }
+      const targets = parseTargets(words, flags, { verb: 'validate' });
+      const api = await this.connect(flags);
+      const { readObjects } = await import('../reconcile/objects.ts');
+      const live = await readObjects(api, targets, this.interrupt);
+      return validateLive(live, whereabouts(api, flags['all-namespaces'] === true), flags.output, options);
+    }
     // A shell pattern or a Git hook puts every file but the first among the arguments.
-    if (!words.every(hasManifestName)) throw new UserError('give either -f or targets, not both');
+    if (selects || !words.every(hasManifestName)) throw new UserError('give either -f or targets, not both');
     return validateFiles([...flags.filename, ...words], flags, options);
   }
 }
@@ -88,4 +105,24 @@ async function validateFiles(
     reportWarning(`no Ray objects found: ${sources > 0 ? read : none}`);
   }
   return reports.some(hasErrors) ? ExitCode.failed : ExitCode.ok;
+}
+
+async function validateLive(
+  live: LiveObjects,
+  where: string,
+  output: ValidationFormat,
+  { version = live.version, gates }: ValidateOptions,
+): Promise<ExitCode> {
+  const reports = live.objects.map((object) => ({
+    ...identify(object),
+    findings: validate(object, { version, gates }).map(findingOf),
+  }));
+  for (const warning of live.warnings) reportWarning(warning);
+  if (!version && reports.length > 0) {
+    reportWarning(`the CRDs do not show KubeRay's version, so ${NEWEST} is assumed; see --kuberay-version`);
+  }
+  for (const message of live.missing) reportError(new UserError(message));
+  await printValidation(reports, output);
+  if (reports.length + live.missing.length === 0) reportWarning(`no Ray objects found ${where}`);
+  return live.missing.length > 0 || reports.some(hasErrors) ? ExitCode.failed : ExitCode.ok;
 }
