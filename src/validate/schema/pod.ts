@@ -1,5 +1,6 @@
 /** Pod templates, down to the level at which a slip of indentation or quoting is common. */
 import {
+  added,
   boolean,
   each,
   int32,
@@ -52,6 +53,7 @@ const podSpec = object({
   overhead: map(quantity),
   priority: int32,
   resources,
+  workloadRef: added('1.6', opaque, '1.6'),
   ...each('activeDeadlineSeconds terminationGracePeriodSeconds', int64),
   ...each('dnsPolicy hostname hostnameOverride nodeName preemptionPolicy priorityClassName', string),
   ...each('restartPolicy runtimeClassName schedulerName serviceAccount serviceAccountName subdomain', string),

@@ -1,0 +1,27 @@
+/** A valid and an invalid manifest for every rule. The unit tests and the real operator see the same ones. */
+import { type Kind, KINDS } from '../../../../src/validate/subjects.ts';
+import type { Case } from './build.ts';
+import * as spec from './cluster-spec.ts';
+import * as kinds from './kinds.ts';
+import { kueueCases } from './kueue.ts';
+
+export interface Trial extends Case {
+  kind: Kind;
+}
+
+function forKinds(all: readonly Kind[], cases: Case[]): Trial[] {
+  return cases.flatMap((each) => (each.kinds ?? all).map((kind) => ({ ...each, kind })));
+}
+
+export const KUBERAY_TRIALS: Trial[] = [
+  ...forKinds(KINDS, [...kinds.objectCases, ...Object.values(spec).flat()]),
+  ...forKinds(['RayCluster'], kinds.clusterCases),
+  ...forKinds(['RayJob'], kinds.jobCases),
+  ...forKinds(['RayJob', 'RayCronJob'], [...kinds.jobSpecCases, ...kinds.deletionCases]),
+  ...forKinds(['RayService'], kinds.serviceCases),
+  ...forKinds(['RayCronJob'], kinds.cronCases),
+];
+
+export const KUEUE_TRIALS: Trial[] = forKinds(['RayCluster', 'RayJob', 'RayService'], kueueCases);
+
+export const TRIALS: Trial[] = [...KUBERAY_TRIALS, ...KUEUE_TRIALS];
