@@ -1,4 +1,4 @@
-import { test as base, inject } from 'vitest';
+import { type TestContext, test as base, inject } from 'vitest';
 import { type Cluster, type ClusterOptions, type RunningCluster, startCluster } from './cluster.ts';
 import { type Kueue, type NamespaceKueue, optIn, startKueue } from './kueue.ts';
 import { type Sandbox, openSandbox } from './sandbox.ts';
@@ -10,9 +10,6 @@ declare module 'vitest' {
   }
 }
 
-// vitest finds a fixture's dependencies by reading the pattern of its first parameter, even an empty one.
-/* oxlint-disable no-empty-pattern */
-
 interface Sandboxes {
   /** A fresh namespace. */
   sandbox: Sandbox;
@@ -20,8 +17,17 @@ interface Sandboxes {
   neighbour: Sandbox;
 }
 
-async function lend(cluster: RunningCluster, use: (sandbox: Sandbox) => Promise<void>): Promise<void> {
+async function lend(
+  cluster: RunningCluster,
+  onTestFailed: TestContext['onTestFailed'],
+  use: (sandbox: Sandbox) => Promise<void>,
+): Promise<void> {
   const sandbox = await openSandbox(cluster, inject('plugin'));
+  // An assertion on an exit code says nothing of why it was wrong.
+  onTestFailed(({ task }) => {
+    const [error] = task.result?.errors ?? [];
+    if (error) error.message = `${error.message}\n\n${sandbox.transcript()}`.trimEnd();
+  });
   await use(sandbox);
   await sandbox.close();
 }
@@ -34,14 +40,15 @@ function sharedCluster(): RunningCluster {
 
 /** For test/integration, whose files share one cluster. */
 export const test = base.extend<Sandboxes>({
-  sandbox: ({}, use) => lend(sharedCluster(), use),
-  neighbour: ({}, use) => lend(sharedCluster(), use),
+  sandbox: ({ onTestFailed }, use) => lend(sharedCluster(), onTestFailed, use),
+  neighbour: ({ onTestFailed }, use) => lend(sharedCluster(), onTestFailed, use),
 });
 
 /** For test/e2e: a `test` whose file has a cluster to itself. Call it once in a file. */
 export function testWithCluster(options: ClusterOptions = {}) {
   return base.extend<Sandboxes & { cluster: Cluster; kueueProcess: Kueue; kueue: NamespaceKueue }>({
     cluster: [
+      // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
       async ({}, use) => {
         const cluster = await startCluster(options);
         await use(cluster);
@@ -57,8 +64,8 @@ export function testWithCluster(options: ClusterOptions = {}) {
       },
       { scope: 'file' },
     ],
-    sandbox: ({ cluster }, use) => lend(cluster.info, use),
-    neighbour: ({ cluster }, use) => lend(cluster.info, use),
+    sandbox: ({ cluster, onTestFailed }, use) => lend(cluster.info, onTestFailed, use),
+    neighbour: ({ cluster, onTestFailed }, use) => lend(cluster.info, onTestFailed, use),
     kueue: async ({ kueueProcess, sandbox }, use) => use(await optIn(kueueProcess, sandbox)),
   });
 }

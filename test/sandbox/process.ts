@@ -88,18 +88,20 @@ export function start(command: string, args: readonly string[], options: RunOpti
   };
 }
 
-function withJson(result: Omit<Result, 'json'>): Result {
-  // Not enumerable, so that comparing or printing a result does not parse it.
-  return Object.defineProperty(result as Result, 'json', {
-    get() {
-      try {
-        return JSON.parse(result.stdout);
-      } catch {
-        throw new Error(`stdout is not JSON (exit ${result.code}):\n${result.stdout}\n${result.stderr}`);
-      }
-    },
-  });
-}
+/** `json` is inherited, so that comparing or printing a result does not parse it. */
+const resultPrototype = {
+  get json(): unknown {
+    const { code, stdout, stderr } = this as unknown as Result;
+    try {
+      return JSON.parse(stdout);
+    } catch {
+      throw new Error(`stdout is not JSON (exit ${code}):\n${stdout}\n${stderr}`);
+    }
+  },
+};
+
+const withJson = (result: Omit<Result, 'json'>): Result =>
+  Object.assign(Object.create(resultPrototype), result);
 
 /** Runs a program that has to succeed, and gives its standard output. */
 export async function run(command: string, args: readonly string[], options?: RunOptions): Promise<string> {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Api, type Endpoint, type Kind, type KubeObject, ignoreNotFound } from './api.ts';
 import { AuditLog, type AuditedRequest, isWrite } from './audit.ts';
 import type { RunningCluster } from './cluster.ts';
@@ -8,7 +8,7 @@ import { Dashboard } from './dashboard.ts';
 import { claimUser, tokenOf, writeKubeconfig } from './identities.ts';
 import { type LaidOut, type LayOutOptions, giveAddress, layOut, serveEndpoints } from './layout.ts';
 import { startOperator } from './operator.ts';
-import type { Daemon } from './process.ts';
+import type { Daemon, Running } from './process.ts';
 import { FaultProxy, type Hook } from './proxy.ts';
 import { type Rights, grant } from './rbac.ts';
 import { tools } from './tools.ts';
@@ -38,6 +38,8 @@ export interface Sandbox extends User {
   allWrites(): Promise<AuditedRequest[]>;
   /** Makes `requests()`, `writes()` and `allWrites()` start from now. */
   resetAudit(): Promise<void>;
+  /** The last few commands and their output, to explain a failure. */
+  transcript(): string;
   /** Runs at `close()`, last in, first out. */
   defer(cleanUp: () => unknown): void;
   /** `keepNamespace` saves emptying it when the whole cluster is about to go. */
@@ -61,11 +63,15 @@ export async function openSandbox(
   defer(() => dashboard.close());
 
   const root = join(cluster.directory, `namespace-${namespace}`);
+  const commands: Running[] = [];
   const shell: Shell = {
     bin: join(root, 'bin'),
     home: join(root, 'home'),
     audit: new AuditLog(cluster.auditLog),
-    started: (running) => defer(() => running.kill('SIGKILL')),
+    started(running) {
+      commands.push(running);
+      defer(() => running.kill('SIGKILL'));
+    },
   };
   for (const directory of [shell.bin, shell.home]) mkdirSync(directory, { recursive: true });
   const programs = {
@@ -95,6 +101,7 @@ export async function openSandbox(
     serveEndpoints: (rayService) => serveEndpoints(api, rayService),
     allWrites: () => shell.audit.requests((request) => request.namespace === namespace && isWrite(request)),
     resetAudit: () => shell.audit.forget(),
+    transcript: () => commands.slice(-3).map(transcribe).join('\n'),
 
     async startOperator(...flags) {
       const operator = await startOperator(cluster, namespace, dashboard, flags);
@@ -132,6 +139,11 @@ export async function openSandbox(
       if (failures.length > 0) throw failures[0];
     },
   };
+}
+
+function transcribe({ child, stdout, stderr }: Running): string {
+  const command = [basename(child.spawnfile), ...child.spawnargs.slice(1)].join(' ');
+  return `$ ${command}\n${stderr.slice(-2000)}${stdout.slice(0, 2000)}[${child.exitCode ?? child.signalCode}]`;
 }
 
 /** Owners first, so that nothing is made again. */
