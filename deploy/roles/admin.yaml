@@ -32,6 +32,10 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters]
     verbs: [delete]
+  # To name the volumes that would go with it.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch]
   # Kueue frees quota on the first two. `resume --missed=skip` writes the third.
   - apiGroups: [ray.io]
     resources: [rayclusters/status, rayjobs/status, raycronjobs/status]

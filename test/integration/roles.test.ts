@@ -152,7 +152,7 @@ describe('a user', () => {
     const { code, stdout, stderr } = await (await as('user')).ray('suspend', 'train');
 
     expect(code).toBe(0);
-    expect(stdout + stderr).toContain('rayclusters/status');
+    expect(stdout + stderr).toContain('patch rayclusters.ray.io/status');
     expect(await sandbox.api.list('Pod')).toEqual([]);
     expect((await sandbox.api.get('RayCluster', 'train')).status.state).toBe('ready');
   });
