@@ -47,7 +47,7 @@ export function render(comparisons: Comparison[]): string {
   });
   for (const comparison of comparisons) {
     const { work, ours, against, baseline } = comparison;
-    table.push([work, ...cellsOf(ours), `${ratioOf(comparison).toFixed(2)}×`, verdictOf(comparison)]);
+    table.push([work, ...cellsOf(ours), `${ratioOf(comparison).toPrecision(3)}×`, verdictOf(comparison)]);
     table.push([`  against ${against}`, ...cellsOf(baseline), '', '']);
   }
   return table.toString();

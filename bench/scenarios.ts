@@ -21,10 +21,13 @@ export interface Bench {
 
 type Scenario = (bench: Bench) => Promise<Comparison[]>;
 
+/** The fleet that the targets are set for. */
+export const FULL_SIZE = 200;
 const PODS_EACH = 5;
 /** The operator looks at a cluster again 2 s after changing it. A run must not inherit that. */
 const OPERATOR_REQUEUE = 2500;
 
+const atFullSize = (size: number, target: Comparison['target']) => (size === FULL_SIZE ? target : undefined);
 const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `ray-${index}`);
 const manifestOf = (name: string) => rayCluster(name, { workers: PODS_EACH - 1 });
 const describeFleet = (count: number) => `${count} clusters, ${count * PODS_EACH} Pods`;
@@ -112,7 +115,7 @@ export const scenarios = {
       {
         work: `status of ${describeFleet(size)}`,
         against: 'kubectl get rayclusters,pods,services',
-        target: { ratio: 0.75, requests: 25 },
+        target: atFullSize(size, { ratio: 0.75, requests: 25 }),
         ...(await measure({ ours: statusOf(sandbox, size), baseline }, { repeats })),
       },
     ];
@@ -141,7 +144,7 @@ export const scenarios = {
       {
         work: `suspend ${describeFleet(size)}`,
         against: 'one kubectl patch and one wait',
-        target: { ratio: 0.25 },
+        target: atFullSize(size, { ratio: 0.25 }),
         // Runs this long need no warming up.
         ...(await measure(contenders, { repeats, warmUp: false })),
       },
@@ -152,7 +155,7 @@ export const scenarios = {
   async scale({ sandbox, size, repeats = 7 }) {
     const large = size * 10;
     const grow = async (from: number, to: number) => {
-      console.error(`  laying out ${describeFleet(to)}`);
+      console.error(`  laying out ${to * PODS_EACH} Pods`);
       await inParallel(namesOf(to).slice(from), 8, (name) =>
         sandbox.layOut(manifestOf(name), { frozen: true }),
       );
@@ -175,14 +178,14 @@ export const scenarios = {
         ours: many.all,
         against: `our own run at ${size}`,
         baseline: few.all,
-        target: { ratio: 11, megabytes: 512 },
+        target: atFullSize(size, { ratio: 11, megabytes: 512 }),
       },
       {
         work: `status of one cluster among ${large}`,
         ours: among.one,
         against: 'our own run with it alone',
         baseline: alone.one,
-        target: { ratio: 1.5 },
+        target: atFullSize(size, { ratio: 1.5 }),
       },
     ];
   },

@@ -11,7 +11,7 @@ import { temporaryDirectory } from '../test/sandbox/process.ts';
 import { openSandbox } from '../test/sandbox/sandbox.ts';
 import { versions } from '../test/sandbox/tools.ts';
 import { type Comparison, render } from '../bench/report.ts';
-import { scenarios } from '../bench/scenarios.ts';
+import { FULL_SIZE, scenarios } from '../bench/scenarios.ts';
 
 type Name = keyof typeof scenarios;
 
@@ -19,7 +19,7 @@ const USAGE = `Usage: npm run bench [-- OPTIONS]
 
   --only NAME        run this scenario alone; can be repeated: ${Object.keys(scenarios).join(', ')}
   --repeats N        timed runs of each command, instead of each scenario's own number
-  --size N           clusters in a fleet (200); "scale" also lays out ten times as many
+  --size N           clusters in a fleet (${FULL_SIZE}); "scale" also lays out ten times as many
   --no-watch-cache   have the API server read every list from etcd
   --json             print the figures as JSON`;
 
@@ -33,7 +33,7 @@ function readOptions() {
     options: {
       only: { type: 'string', multiple: true, default: Object.keys(scenarios) },
       repeats: { type: 'string' },
-      size: { type: 'string', default: '200' },
+      size: { type: 'string', default: String(FULL_SIZE) },
       'no-watch-cache': { type: 'boolean', default: false },
       json: { type: 'boolean' },
       help: { type: 'boolean' },
