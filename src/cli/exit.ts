@@ -16,10 +16,13 @@ export function exitOnceUnread(): void {
 
 /** `process.exit` alone drops what a slow reader has not taken yet. */
 export async function exitOnceFlushed(code: number): Promise<never> {
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
-  );
+  await Promise.all([flush(process.stdout), flush(process.stderr)]);
   // A failed write is announced a turn after its callback.
   await new Promise(setImmediate);
   process.exit(code);
+}
+
+/** Bun does not queue an empty write. Node's `end` would shut down a socket that the calling shell still needs. */
+function flush(stream: NodeJS.WriteStream): Promise<unknown> {
+  return new Promise<unknown>((done) => (process.versions.bun ? stream.end(() => done(undefined)) : stream.write('', done)));
 }

@@ -9,16 +9,16 @@ test('a connection outlives a restart of the API server', async ({ cluster, sand
   const api = await connect({ kubeconfig: sandbox.kubeconfig }, { onWarning() {} }, {});
   sandbox.defer(api.close);
   const maps = { type: { apiVersion: 'v1', plural: 'configmaps' }, namespace: api.namespace };
-  const { resourceVersion } = await api.list(maps);
-  const before = (await api.watch(maps, resourceVersion))[Symbol.asyncIterator]();
+  const watch = async () => (await api.watch(maps, (await api.list(maps)).resourceVersion))[Symbol.asyncIterator]();
+  const before = await watch();
 
   await cluster.restartApiServer(async () => {
     expect(await before.next()).toMatchObject({ done: true });
     await expect(api.list(maps)).rejects.toBeInstanceOf(NoAnswerError);
   });
 
+  const after = await watch();
   await api.create(maps, { metadata: { name: 'after' } });
-  const after = (await api.watch(maps, resourceVersion))[Symbol.asyncIterator]();
   expect((await after.next()).value).toMatchObject({
     type: 'ADDED',
     object: { metadata: { name: 'after' } },

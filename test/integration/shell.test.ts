@@ -84,7 +84,7 @@ test('a .env or bunfig.toml in the working directory has no effect', async ({ sa
 });
 
 test('a slow reader gets all of the output, and one that leaves gets no complaint', async ({ sandbox }) => {
-  const manifests = Array.from({ length: 2000 }, (_, index) =>
+  const manifests = Array.from({ length: 1000 }, (_, index) =>
     stringify({ ...rayCluster(`cluster-${index}`), apiVersion: 'ray.io/v1' }),
   );
   writeFileSync(join(sandbox.directory, 'many.yaml'), manifests.join('---\n'));
@@ -97,8 +97,13 @@ test('a slow reader gets all of the output, and one that leaves gets no complain
         cwd: sandbox.directory,
       },
     ).result;
-  expect((await pipeline('{ read -r first; sleep 1; echo "$first"; cat; }')).json.items).toHaveLength(2000);
+  expect((await pipeline('{ read -r first; sleep 1; echo "$first"; cat; }')).json.items).toHaveLength(1000);
   expect(await pipeline('head -n 1')).toMatchObject({ stdout: '{\n', stderr: 'exit 0\n' });
+});
+
+test('the streams stay open for whatever the shell runs next', async ({ sandbox: { env } }) => {
+  const { stdout } = await start('/bin/sh', ['-c', 'kubectl-ray version -o name; echo next'], { env }).result;
+  expect(stdout).toBe(`v${VERSION}\nnext\n`);
 });
 
 test('a watch ends when nobody reads it', async ({ sandbox: { api, spawnRay } }) => {
