@@ -1,6 +1,7 @@
 import type { Kind } from './objects.ts';
 import type { ActionVerb, Holdings, Pending } from './report.ts';
 import type { RayName } from './snapshot.ts';
+import type { RecordedService } from './stored.ts';
 import type { KubeRayVersion } from './validation.ts';
 
 export type Write =
@@ -35,6 +36,8 @@ export interface Action {
   readonly write: Write;
   readonly why?: string;
   readonly frees?: Holdings;
+  /** Of a Service to delete. A resume that overtakes this run may drop the record before the deletion lands. */
+  readonly recorded?: RecordedService;
 }
 
 /** A write that was made or refused. One that conflicted leaves no attempt, and is planned anew. */

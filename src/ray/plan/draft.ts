@@ -138,6 +138,10 @@ export class Draft<S = Snapshot> {
     if (!this.failures.includes(message)) this.failures.push(message);
   }
 
+  get isWaiting(): boolean {
+    return this.pending.length > 0;
+  }
+
   get hasFailed(): boolean {
     return this.failures.length > 0;
   }

@@ -86,6 +86,13 @@ function bringBack(draft: Draft<Snapshot<RayCluster>>, recorded: RecordedService
   const { object, services } = draft.snapshot;
   const service = services.find(({ metadata }) => metadata.name === recorded.name);
   if (!service) return recreate(draft, recorded);
+  if (
+    draft.memory.attempts.get(`delete:${service.metadata.uid}`)?.outcome === 'done' &&
+    !isDeleting(service)
+  ) {
+    draft.wait(refOf(service), 'deleted, but still there');
+    return 'under-way';
+  }
   if (isDeleting(service)) {
     const finalizers = service.metadata.finalizers?.join(', ');
     draft.wait(refOf(service), `cannot be restored while it terminates, held by finalizer ${finalizers}`);
@@ -93,6 +100,13 @@ function bringBack(draft: Draft<Snapshot<RayCluster>>, recorded: RecordedService
   }
   const created = draft.made('create').some(({ action }) => action.name === recorded.name);
   if (created || service.metadata.uid === recorded.uid || readRelease(service).value) return 'restored';
+  const [was, is] = [recorded.manifest.spec.healthCheckNodePort, service.spec.healthCheckNodePort];
+  if (was && is && was !== is) {
+    draft.say(
+      'warning',
+      `${refOf(service)}: its health check node port is now ${is}, and cannot be set back to ${was}`,
+    );
+  }
   const patch = mendPatch(service, recorded, object);
   if (!patch) return 'restored';
   // Once written it may still differ, as by a new node port.
@@ -113,8 +127,10 @@ export function restoreServices(draft: Draft): Progress {
   const own = allServices(snapshot).filter((service) => !snapshot.remains.services.includes(service));
   const progress = own.map((service) => unrelease(draft, service));
   if (isClusterDraft(draft)) {
-    const recorded = readRecord(snapshot.object).value?.services ?? [];
-    progress.push(...recorded.map((each) => bringBack(draft, each)));
+    const deleted = draft.made('delete').flatMap(({ action }) => action.recorded ?? []);
+    const recorded = [...deleted, ...(readRecord(snapshot.object).value?.services ?? [])];
+    const byName = new Map(recorded.map((each) => [each.name, each]));
+    progress.push(...[...byName.values()].map((each) => bringBack(draft, each)));
   }
   for (const { action } of [...draft.made('restore'), ...draft.made('create')]) {
     if (action.kind === 'Service') draft.say('done', `${action.name} restored`);

@@ -52,6 +52,7 @@ export function surveyFor(draft: Draft, record = currentRecord(draft.snapshot, d
 
 /** Says that Services wait their turn, for a run that ends before it comes. */
 export function holdServices(draft: Draft): void {
+  if (!draft.isWaiting) return;
   for (const { name } of surveyFor(draft).standings.filter(({ todo }) => todo)) {
     draft.wait(`service/${name}`, 'untouched until every Pod is gone');
   }
@@ -125,7 +126,10 @@ export function removeServices(draft: Draft): string[] | undefined {
       const why = addresses.length > 0 ? `gives up ${addresses.join(', ')}` : undefined;
       if (refusal) draft.fail(`service/${name} is kept, since it cannot be recorded: ${refusal}`);
       else if (isRecorded || draft.preview)
-        draft.insist(deleting(service, { why, frees: holdings([], [service]) }));
+        draft.insist({
+          ...deleting(service, { why, frees: holdings([], [service]) }),
+          recorded: entry(record),
+        });
     } else if (isGoing(standing)) draft.wait(`service/${name}`, `${state}, ${message}`);
   }
   return standings.filter(isGoing).map(({ name }) => name);

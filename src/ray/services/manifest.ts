@@ -130,10 +130,9 @@ export function mendPatch(
     'f:metadata',
     'f:annotations',
   );
-  const spec = {
-    ...lost(pick(saved.spec, RESTORED_FIELDS), service.spec, 'f:spec'),
-    ...(portsLost && { ports }),
-  };
+  // The API server lets nobody change a health check port once there is one.
+  const mutable = RESTORED_FIELDS.filter((field) => field !== 'healthCheckNodePort' || !service.spec[field]);
+  const spec = { ...lost(pick(saved.spec, mutable), service.spec, 'f:spec'), ...(portsLost && { ports }) };
   const nothingLost = [labels, annotations, spec].every((part) => Object.keys(part).length === 0);
   return nothingLost ? undefined : { metadata: { labels, annotations }, spec };
 }
