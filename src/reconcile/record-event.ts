@@ -7,10 +7,10 @@ import { Manager } from '../ray/names.ts';
 import { within } from './async.ts';
 import { TYPES } from './resources.ts';
 
-const REASONS = { suspend: 'SuspendRequested', resume: 'ResumeRequested', cleanup: 'CleanupRequested' };
+const REASONS = { suspend: 'SuspendRequested', resume: 'ResumeRequested' };
 const PATIENCE = 1000;
 
-/** Leaves a trace in `kubectl describe`. Best effort: it is never waited for long, and never fails. */
+/** Leaves a trace of a suspend or resume in `kubectl describe`. Best effort: it is never waited for long, and never fails. */
 export async function recordEvent(
   api: Api,
   object: RayObject,
@@ -18,6 +18,7 @@ export async function recordEvent(
   user: string,
   report: ChangeReport,
 ): Promise<void> {
+  if (request.verb === 'cleanup') return;
   const { name, namespace, uid } = object.metadata;
   const reason = request.verb === 'suspend' && request.reason ? ` (${request.reason})` : '';
   const now = timestamp(Date.now());

@@ -15,25 +15,31 @@ import { hasTraces } from './restore.ts';
 import { takeDown, updateRecord } from './suspend.ts';
 import { tidy } from './tidy.ts';
 
-/** One write per stuck object, which keeps every finalizer that is not KubeRay's. */
+/** One write for each stuck object, which keeps every finalizer that is not KubeRay's. */
 function removeFinalizers(draft: Draft, request: CleanupRequest): void {
-  const members = draft.snapshot.object.kind === 'RayCronJob' ? [draft.snapshot] : family(draft.snapshot);
-  for (const { object } of members.filter((member) => isDeleting(member.object))) {
-    const all = object.metadata.finalizers ?? [];
+  const { snapshot } = draft;
+  // A RayCronJob's jobs are targets of their own.
+  const members = snapshot.object.kind === 'RayCronJob' ? [snapshot] : family(snapshot);
+  const held = members
+    .map(({ object }) => ({
+      object,
+      all: object.metadata.finalizers ?? [],
+      age: draft.now - deletingSince(object),
+    }))
+    .filter(({ object, all }) => isDeleting(object) && all.some((name) => KUBERAY_FINALIZERS.has(name)));
+  const stuck = held.filter(({ age }) => age >= request.olderThan);
+
+  for (const { object, all, age } of stuck) {
     const finalizers = all.filter((name) => !KUBERAY_FINALIZERS.has(name));
-    if (finalizers.length === all.length) continue;
-    const stuckFor = draft.now - deletingSince(object);
-    if (stuckFor < request.olderThan) {
-      draft.say(
-        'note',
-        `${refOf(object)} has been deleting for only ${span(stuckFor)}; see --older-than`,
-        'young',
-      );
-      continue;
-    }
     const cost = all.flatMap((name) => KUBERAY_FINALIZERS.get(name)?.cost ?? []).join('; ');
-    const why = `deleting for ${span(stuckFor)}; ${cost}`;
+    const why = `deleting for ${span(age)}; ${cost}`;
     draft.insist(patching('remove-finalizers', object, { metadata: { finalizers } }, { why }));
+  }
+  if (held[0] && stuck.length === 0 && isDeleting(snapshot.object)) {
+    draft.end(
+      'skipped',
+      `${refOf(held[0].object)} has been deleting for only ${span(held[0].age)}; see --older-than`,
+    );
   }
 }
 

@@ -1,0 +1,301 @@
+/** What is refused or skipped before any write, and what is done with records that cannot be trusted. */
+import { describe, expect } from 'vitest';
+import { type Hook, rayCluster, rayJob, test } from '../sandbox/index.ts';
+import { itemOf, RECORD, RELEASED, resultsOf, withoutWrites } from '../support/assertions.ts';
+
+const SECRET = 'hunter2-in-runtime-env';
+const HOUR = 3_600_000;
+
+/** Plays the heads of the named clusters. Any other never answers. */
+const heads =
+  (jobs: Record<string, object[]>): Hook =>
+  (request) => {
+    if (request.subresource !== 'proxy') return;
+    const answer = jobs[request.name.split('-head-')[0]];
+    if (answer) request.answer(200, answer);
+    else request.hang();
+  };
+
+const running = [{ status: 'RUNNING', submission_id: 'fit-7', runtime_env: { env_vars: { TOKEN: SECRET } } }];
+
+describe('a cluster in use', () => {
+  test('is refused while its head reports a job, unless forced', async ({ sandbox }) => {
+    await sandbox.layOut(rayCluster('busy'));
+    const proxy = await sandbox.proxy(heads({ busy: running }));
+
+    const refused = await proxy.ray('suspend', 'busy', '-o', 'json');
+    expect(itemOf(refused, 1).result).toBe('refused');
+    expect(refused.stderr).toMatch(/1 running or pending Ray job \(fit-7\).*--force/);
+    expect(refused.stdout + refused.stderr).not.toContain(SECRET);
+    expect(await sandbox.writes()).toEqual([]);
+    expect(itemOf(await proxy.ray('suspend', 'busy', '--force', '-o', 'json')).result).toBe('changed');
+  });
+
+  test('whose head does not answer is asked once, and suspended with a note', async ({ sandbox }) => {
+    await sandbox.layOut(rayCluster('mute'));
+    const proxy = await sandbox.proxy(heads({}));
+
+    const { code, stderr } = await proxy.ray('suspend', 'mute');
+    expect(code).toBe(0);
+    expect(stderr).toContain('note: not checked for running work: the head gave no answer (no answer in 2s)');
+    expect(proxy.seen.filter(({ subresource }) => subresource === 'proxy')).toHaveLength(1);
+  });
+
+  test('is refused while an unfinished RayJob borrows it', async ({ sandbox }) => {
+    const { api, ray, layOut } = sandbox;
+    await layOut(rayCluster('shared'));
+    await api.create(rayJob('guest', { borrows: 'shared' }));
+
+    expect((await withoutWrites(sandbox, 'suspend', 'shared')).stderr).toMatch(
+      /refused: .*rayjob\/guest.*--force/,
+    );
+    await api.patchStatus('RayJob', 'guest', { jobDeploymentStatus: 'Complete' });
+    expect((await ray('suspend', 'shared', '--no-wait')).code).toBe(0);
+  });
+
+  test('--idle-for counts from the last job, or from the start of the head', async ({ sandbox }) => {
+    const { api, layOut } = sandbox;
+    const ago = (hours: number) => new Date(Date.now() - hours * HOUR).toISOString().replace(/\.\d+/, '');
+    for (const [name, hours] of Object.entries({ old: 5, recent: 5, young: 0.25 })) {
+      const { head } = await layOut(rayCluster(name, { workers: 0 }), { frozen: true });
+      const containerStatuses = [
+        { ...head.status.containerStatuses[0], state: { running: { startedAt: ago(hours) } } },
+      ];
+      await api.patchStatus('Pod', head.metadata.name, { startTime: ago(hours), containerStatuses });
+    }
+    const ended = (hours: number) => [{ status: 'SUCCEEDED', end_time: Date.now() - hours * HOUR }];
+    const proxy = await sandbox.proxy(heads({ old: ended(3), recent: ended(0.5), young: [] }));
+
+    const result = await proxy.ray('suspend', '--all', '--idle-for=1h', '--yes', '--no-wait', '-o', 'json');
+    expect(resultsOf(result)).toEqual({ old: 'changed', recent: 'skipped', young: 'skipped' });
+    expect(result.json.items.slice(1).map(({ message }) => message)).toEqual([
+      'its last job ended 30m ago',
+      'its head started 15m ago',
+    ]);
+  });
+});
+
+test('the nightly recipe takes only idle clusters, and the morning wakes only those', async ({ sandbox }) => {
+  const { api, ray, startOperator } = sandbox;
+  const dev = (name: string, options = {}) =>
+    rayCluster(name, { workers: 1, labels: { env: 'dev' }, ...options });
+  const keep = (until: string) => ({ annotations: { 'kubectl-ray/keep-until': until } });
+  await startOperator();
+  const fleet = [
+    dev('idle'),
+    dev('expired', keep('2020-01-01T00:00:00Z')),
+    dev('busy'),
+    dev('mute'),
+    dev('kept', keep('2999-01-01T00:00:00+02:00')),
+    dev('typo', keep('next friday')),
+    dev('parked'),
+    dev('patched'),
+    rayCluster('prod'),
+  ];
+  for (const manifest of fleet) await api.create(manifest);
+  await expect
+    .poll(async () => (await api.list('RayCluster')).every(({ status }) => status?.state === 'ready'), {
+      timeout: 60_000,
+    })
+    .toBe(true);
+  await ray('suspend', 'parked', '--reason', 'holiday');
+  await api.patch('RayCluster', 'patched', { spec: { suspend: true } }, { manager: 'someone' });
+  const proxy = await sandbox.proxy(
+    heads({ idle: [], expired: [], kept: [], typo: [], prod: [], busy: running }),
+  );
+
+  const night = await proxy.ray(
+    'suspend',
+    '-l',
+    'env=dev',
+    '--if-idle',
+    '--reason',
+    'nightly',
+    '--yes',
+    '-o',
+    'json',
+  );
+  expect(night.code).toBe(0);
+  const skipped = { busy: 'skipped', mute: 'skipped', kept: 'skipped', typo: 'skipped' };
+  expect(resultsOf(night)).toMatchObject({
+    idle: 'changed',
+    expired: 'changed',
+    parked: 'unchanged',
+    ...skipped,
+  });
+
+  const morning = await ray('resume', '-l', 'env=dev', '--only-reason', 'nightly', '--yes', '-o', 'json');
+  expect(morning.code).toBe(0);
+  expect(resultsOf(morning)).toEqual({
+    idle: 'changed',
+    expired: 'changed',
+    parked: 'skipped',
+    patched: 'skipped',
+    ...skipped,
+  });
+  const suspended = (await api.list('RayCluster')).filter(({ spec }) => spec.suspend);
+  expect(suspended.map(({ metadata }) => metadata.name)).toEqual(['parked', 'patched']);
+});
+
+describe('GitOps', () => {
+  test.for([
+    ['kustomize-controller', 'spec.ignore'],
+    ['helm-controller', 'driftDetection.ignore'],
+    ['argocd-controller', 'RespectIgnoreDifferences'],
+  ])('%s with suspend in Git is refused, with its ignore rule', async ([manager, rule], { sandbox }) => {
+    await sandbox.api.apply(rayCluster('train', { spec: { suspend: false } }), { manager });
+
+    expect((await withoutWrites(sandbox, 'suspend', 'train')).stderr).toContain(rule);
+    expect((await sandbox.ray('suspend', 'train', '--force', '--no-wait')).code).toBe(0);
+  });
+
+  test('is no obstacle where Git does not set the field, or the tracking id is a copy', async ({
+    sandbox,
+  }) => {
+    const { api, ray, namespace } = sandbox;
+    const argo = (name: string) => ({
+      annotations: {
+        'argocd.argoproj.io/tracking-id': `app:ray.io/RayCluster:${namespace}/${name}`,
+        'kubectl.kubernetes.io/last-applied-configuration': '{"spec":{"suspend":false}}',
+      },
+    });
+    await api.apply(rayCluster('flux'), { manager: 'kustomize-controller' });
+    await api.create(rayCluster('argo', argo('argo')));
+    await api.create(rayCluster('copy', argo('argo')));
+
+    const result = await ray('suspend', 'flux', 'argo', 'copy', '--no-wait', '-o', 'json');
+    expect(resultsOf(result)).toEqual({ flux: 'changed', argo: 'refused', copy: 'changed' });
+    expect(result.code).toBe(1);
+  });
+});
+
+describe('records', () => {
+  const recordOn = async ({ api }, name = 'train') =>
+    JSON.parse((await api.get('RayCluster', name)).metadata.annotations[RECORD]);
+  const write = ({ api }, value, name = 'train') =>
+    api.patch('RayCluster', name, {
+      metadata: { annotations: { [RECORD]: typeof value === 'string' ? value : JSON.stringify(value) } },
+    });
+
+  test('a suspension keeps its author and reason, unless it is named with a new one', async ({ sandbox }) => {
+    const { api, ray, username } = sandbox;
+    await api.create(rayCluster('train', { spec: { suspend: true } }), { manager: 'someone' });
+    const suspension = async (...args: string[]) =>
+      itemOf(await ray('suspend', ...args, '-o', 'json')).suspension;
+
+    expect(await suspension('--all', '--yes', '--reason', 'nightly')).toMatchObject({
+      by: 'someone',
+      reason: '',
+    });
+    expect(await suspension('train', '--reason', 'holiday')).toMatchObject({
+      by: username,
+      reason: 'holiday',
+    });
+    expect(await suspension('--all', '--yes', '--reason', 'nightly')).toMatchObject({ reason: 'holiday' });
+
+    for (const suspend of [false, true])
+      await api.patch('RayCluster', 'train', { spec: { suspend } }, { manager: 'another' });
+    expect(itemOf(await ray('resume', 'train', '--only-reason', 'holiday', '-o', 'json')).result).toBe(
+      'skipped',
+    );
+  });
+
+  test('one that was copied with a manifest is ignored', async ({ sandbox }) => {
+    await sandbox.layOut(rayCluster('train'));
+    await sandbox.ray('suspend', 'train', '--reason', 'nightly');
+    await sandbox.layOut(
+      rayCluster('copy', { annotations: { [RECORD]: JSON.stringify(await recordOn(sandbox)) } }),
+    );
+
+    expect(itemOf(await sandbox.ray('status', 'copy', '-o', 'json'))).toMatchObject({
+      suspension: null,
+      findings: [],
+    });
+    expect(itemOf(await withoutWrites(sandbox, 'resume', 'copy', '-o', 'json')).result).toBe('unchanged');
+    expect(itemOf(await sandbox.ray('suspend', 'copy', '-o', 'json')).suspension.reason).toBe('');
+  });
+
+  test.for([
+    ['cut short', () => '{"version":1,', 'damaged'],
+    ['of the wrong shape', (uid) => ({ version: 1, uid, services: 7 }), 'damaged'],
+    ['from a later release', (uid) => ({ version: 2, uid }), 'version 2'],
+  ] as const)(
+    'one that is %s is reported, and overwritten only by --force',
+    async ([, value, problem], { sandbox }) => {
+      const { cluster } = await sandbox.layOut(rayCluster('train'));
+      await write(sandbox, value(cluster.metadata.uid));
+
+      const { findings } = itemOf(await sandbox.ray('status', 'train', '-o', 'json'));
+      expect(findings).toMatchObject([
+        { id: 'unreadable-record', message: expect.stringContaining(problem) },
+      ]);
+      expect(await withoutWrites(sandbox, 'suspend', 'train')).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining(problem),
+      });
+      expect((await withoutWrites(sandbox, 'resume', 'train')).stderr).toContain(problem);
+      expect((await sandbox.ray('suspend', 'train', '--force')).code).toBe(0);
+      expect((await recordOn(sandbox)).version).toBe(1);
+    },
+  );
+
+  test('a forged one cannot make resume capture traffic', async ({ sandbox }) => {
+    const { api, ray, layOut } = sandbox;
+    const { cluster } = await layOut(rayCluster('train', { loadBalancer: true, hosts: 2 }));
+    await ray('suspend', 'train');
+    const theft = {
+      externalIPs: ['192.0.2.1'],
+      externalName: 'evil.invalid',
+      selector: { app: 'payments', 'ray.io/cluster': 'victim' },
+    };
+
+    const record = await recordOn(sandbox);
+    Object.assign(record.services[0].manifest.spec, theft);
+    Object.assign(record.services[0].manifest, { namespace: 'kube-system', ownerReferences: [] });
+    record.services[0].manifest.labels['ray.io/cluster'] = 'victim';
+    await write(sandbox, record);
+    const head = await api.get('Service', 'train-head-svc');
+    const released = JSON.parse(head.metadata.annotations[RELEASED]);
+    Object.assign(released.spec, theft);
+    released.annotations['external-dns.alpha.kubernetes.io/hostname'] = 'bank.invalid';
+    await api.patch('Service', 'train-head-svc', {
+      metadata: { annotations: { [RELEASED]: JSON.stringify(released) } },
+    });
+
+    expect((await ray('resume', 'train', '--no-wait')).code).toBe(0);
+    const services = await api.list('Service');
+    expect(services).toHaveLength(2);
+    for (const { metadata, spec } of services) {
+      expect(JSON.stringify([metadata.labels, metadata.annotations, spec])).not.toMatch(
+        /192\.0\.2\.1|\.invalid|victim/,
+      );
+      expect(spec.selector['ray.io/cluster']).toBe('train');
+      expect(metadata.ownerReferences).toMatchObject([{ uid: cluster.metadata.uid, controller: true }]);
+    }
+  });
+
+  test("a forged one cannot make suspend delete another cluster's Pods", async ({ sandbox }) => {
+    const { api, ray, layOut, writes } = sandbox;
+    const { cluster } = await layOut(rayCluster('victim'));
+    const { metadata } = await api.create(rayJob('thief', { spec: { suspend: true } }));
+    const children = [{ kind: 'RayCluster', name: 'victim', uid: cluster.metadata.uid }];
+    const record = {
+      version: 1,
+      uid: metadata.uid,
+      by: '',
+      at: '',
+      reason: '',
+      manager: '',
+      policy: 'auto',
+      services: [],
+      children,
+    };
+    await api.patch('RayJob', 'thief', { metadata: { annotations: { [RECORD]: JSON.stringify(record) } } });
+
+    await ray('suspend', 'rayjob/thief', '--timeout=7s');
+    expect(
+      (await writes()).filter(({ name, resource }) => name !== 'thief' && resource !== 'events'),
+    ).toEqual([]);
+    expect(await api.list('Pod')).toHaveLength(3);
+  });
+});
