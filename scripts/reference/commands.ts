@@ -13,7 +13,7 @@ const EXIT_MEANINGS: Record<ExitCode, string> = {
 
 /** The command reference, from the same text as the help. */
 export async function commandReference(): Promise<string> {
-  const pages = (await loadCommands()).map(manualPage);
+  const pages = await Promise.all((await loadCommands()).map(manualPage));
   const [first] = pages as [ManualPage];
   const isCommon = ({ syntax }: FlagEntry) =>
     pages.every(({ flags }) => flags.some((flag) => flag.syntax === syntax));

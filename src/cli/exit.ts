@@ -3,7 +3,8 @@ import { ExitCode, UserError } from '../errors.ts';
 /** `| head` is no reason to leave a change half made, nor to lose its exit code. */
 export function tolerateClosedPipes(): void {
   process.stderr.on('error', () => {});
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // Ahead of oclif's listener, which rethrows the bare error.
+  process.stdout.prependListener('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE')
       throw new UserError(`cannot write the output: ${error.message}`, ExitCode.failed);
   });
@@ -16,9 +17,10 @@ export function exitOnceUnread(): void {
 
 /** `process.exit` alone drops what a slow reader has not taken yet. */
 export async function exitOnceFlushed(code: number): Promise<never> {
-  await Promise.all([flush(process.stdout), flush(process.stderr)]);
-  // A failed write is announced a turn after its callback.
+  await flush(process.stdout);
+  // A failed write is announced a turn after its callback, and is reported on stderr.
   await new Promise(setImmediate);
+  await flush(process.stderr);
   process.exit(code);
 }
 

@@ -12,8 +12,8 @@ export class Help extends HelpFormatter {
     this.render = (text) => text;
   }
 
-  overview(commands: readonly Command.Class[]): string {
-    const pages = commands.map(manualPage);
+  async overview(commands: readonly Command.Class[]): Promise<string> {
+    const pages = await Promise.all(commands.map(manualPage));
     return this.page([
       `${SUMMARY}.`,
       this.part('Usage', `${INVOCATION} COMMAND [flags]`),
@@ -25,8 +25,8 @@ export class Help extends HelpFormatter {
     ]);
   }
 
-  command(command: Command.Class): string {
-    const { summary, description, usage, examples, flags, connectionFlags } = manualPage(command);
+  async command(command: Command.Class): Promise<string> {
+    const { summary, description, usage, examples, flags, connectionFlags } = await manualPage(command);
     return this.page([
       this.wrap(summary),
       this.wrap(description),

@@ -23,7 +23,7 @@ export interface ManualPage {
   readonly connectionFlags: readonly FlagEntry[];
 }
 
-export function manualPage(command: Command.Class): ManualPage {
+export async function manualPage(command: Command.Class): Promise<ManualPage> {
   const expand = (text: string) =>
     text.replaceAll('<%= config.bin %>', INVOCATION).replaceAll('<%= command.id %>', command.id);
   const { help, ...declared } = flagsOf(command);
@@ -32,7 +32,7 @@ export function manualPage(command: Command.Class): ManualPage {
     .filter(([, flag]) => !flag.hidden)
     .toSorted(([a], [b]) => Number(own.has(b)) - Number(own.has(a)));
   const entries = (connection: boolean) =>
-    flags.filter(([, flag]) => (flag.helpGroup === CONNECTION_GROUP) === connection).map(flagEntry);
+    Promise.all(flags.filter(([, flag]) => (flag.helpGroup === CONNECTION_GROUP) === connection).map(flagEntry));
 
   return {
     verb: command.id,
@@ -42,18 +42,18 @@ export function manualPage(command: Command.Class): ManualPage {
     examples: (command.examples ?? []).map((example) =>
       expand(typeof example === 'string' ? example : `# ${example.description}\n${example.command}`),
     ),
-    flags: entries(false),
-    connectionFlags: entries(true),
+    flags: await entries(false),
+    connectionFlags: await entries(true),
   };
 }
 
-function flagEntry([name, flag]: [string, Flag]): FlagEntry {
+async function flagEntry([name, flag]: [string, Flag]): Promise<FlagEntry> {
   const spellings = `${flag.char ? `-${flag.char}, ` : ''}--${name}`;
   const summary = flag.summary ?? flag.description ?? '';
   if (flag.type === 'boolean') return { name, syntax: spellings, summary };
 
   const value = [flag.helpValue ?? flag.options ?? 'VALUE'].flat().join('|');
-  const preset = typeof flag.defaultHelp === 'string' ? flag.defaultHelp : flag.default;
+  const preset = typeof flag.defaultHelp === 'function' ? await flag.defaultHelp({ options: flag, flags: {} }) : (flag.defaultHelp ?? flag.default);
   return {
     name,
     syntax: IMPLIED_VALUES.has(name) ? `${spellings}[=${value}]` : `${spellings} ${value}`,

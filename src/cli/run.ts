@@ -37,7 +37,7 @@ async function runCommand(command: Command.Class, argv: string[]): Promise<numbe
     words.some((word) => word.kind === 'flag' && word.name === name && readSwitch(word.value));
   if (isOn('help')) {
     const { Help } = await import('./help.ts');
-    process.stdout.write(new Help().command(command));
+    process.stdout.write(await new Help().command(command));
     return ExitCode.ok;
   }
   if (isOn('watch')) exitOnceUnread();
@@ -48,7 +48,7 @@ async function runCommand(command: Command.Class, argv: string[]): Promise<numbe
 async function showOverview(words: readonly Word[]): Promise<ExitCode> {
   rejectUnknownFlags(words);
   const { Help } = await import('./help.ts');
-  process.stdout.write(new Help().overview(await loadCommands()));
+  process.stdout.write(await new Help().overview(await loadCommands()));
   return ExitCode.ok;
 }
 

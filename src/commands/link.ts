@@ -1,11 +1,11 @@
 import { delimiter, resolve } from 'node:path';
 import { Args } from '@oclif/core';
-import { writeLinks } from '../cli/links.ts';
+import { type LinkReport, writeLinks } from '../cli/links.ts';
 import { ownCommand } from '../cli/self.ts';
 import { ExitCode, UserError } from '../errors.ts';
 import { printDocument } from '../ui/document.ts';
 import { reportWarning } from '../ui/errors.ts';
-import { printable } from '../ui/text.ts';
+import { print } from '../ui/lines.ts';
 import { RayCommand } from './base.ts';
 
 /** Not `version`: KubeRay's plugin has one of its own, which a link would hide. */
@@ -16,6 +16,8 @@ const OUTCOMES = {
   unchanged: 'unchanged',
   refused: "refused: another program's file has that name; move it away, or choose another directory",
 } as const;
+
+const isRefused = ({ result }: LinkReport) => result === 'refused';
 
 export class Link extends RayCommand {
   static override summary = "Set up shell completion, and these commands beside KubeRay's own plugin.";
@@ -40,14 +42,11 @@ export class Link extends RayCommand {
     const links = writeLinks(directory, LINKED_VERBS, ownCommand(process.env));
 
     if (flags.output === 'json' || flags.output === 'yaml') await printDocument(links, flags.output);
-    else if (flags.output === 'name') {
-      for (const { path, result } of links) if (result !== 'refused') this.log(printable(path));
-    } else {
-      for (const { path, result } of links) this.log(`${printable(path)} ${OUTCOMES[result]}`);
-    }
+    else if (flags.output === 'name') print(process.stdout, links.filter((link) => !isRefused(link)).map(({ path }) => path));
+    else print(process.stdout, links.map(({ path, result }) => `${path} ${OUTCOMES[result]}`));
 
     const onPath = process.env.PATH?.split(delimiter).some((entry) => entry && resolve(entry) === directory);
     if (!onPath) reportWarning(`${directory} is not on PATH; add it, or kubectl will not find these`);
-    return links.some(({ result }) => result === 'refused') ? ExitCode.failed : ExitCode.ok;
+    return links.some(isRefused) ? ExitCode.failed : ExitCode.ok;
   }
 }

@@ -19,12 +19,14 @@ export class Version extends RayCommand {
       runtime: bun ? `bun ${bun}` : `node ${node}`,
     };
 
-    if (flags.output === 'json') this.log(JSON.stringify(about, undefined, 2));
-    else if (flags.output === 'yaml') this.log((await import('yaml')).stringify(about).trimEnd());
-    else if (flags.output === 'name') this.log(about.version);
-    else if (flags.output === 'wide')
-      this.log(`${EXECUTABLE} ${about.version} (${about.platform}, ${about.runtime})`);
-    else this.log(`${EXECUTABLE} ${about.version}`);
+    const text = {
+      json: JSON.stringify(about, undefined, 2),
+      yaml: Object.entries(about).map(([key, value]) => `${key}: ${value}`).join('\n'),
+      name: about.version,
+      wide: `${EXECUTABLE} ${about.version} (${about.platform}, ${about.runtime})`,
+      plain: `${EXECUTABLE} ${about.version}`,
+    }[flags.output ?? 'plain'];
+    process.stdout.write(`${text}\n`);
     return ExitCode.ok;
   }
 }

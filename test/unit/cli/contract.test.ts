@@ -48,7 +48,7 @@ test('an addition is no break', () => {
 });
 
 test('every command has a summary and examples, and every flag a meaning', async () => {
-  for (const page of (await loadCommands()).map(manualPage)) {
+  for (const page of await Promise.all((await loadCommands()).map(manualPage))) {
     expect(page).toMatchObject({ summary: expect.stringMatching(/\S/) });
     expect(page.examples.join('\n')).toContain(`kubectl ray ${page.verb}`);
     expect(page.flags.filter(({ summary }) => !summary)).toEqual([]);
