@@ -22,33 +22,33 @@ spec:
           os: darwin
           arch: amd64
       uri: kubectl-ray_darwin_amd64.tar.gz
-      sha256: d1d5ee3d032f27c7394f4e860eb68dde2a43bcf25d5bb84dba9a49046e508cf4
+      sha256: ea54edd0478adf98b6264195eb418da736d8a0f85fb76ed08c7ee0753fe56036
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: kubectl-ray_darwin_arm64.tar.gz
-      sha256: ba1b2ac97feaead6b0584debc1bcbc9db5d5df7d0f6400f4ed8681d41d64f226
+      sha256: b41991c72a8808327a07edf2480661d2cd65d23f4030f28c6482864e2499a442
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: kubectl-ray_linux_amd64.tar.gz
-      sha256: d735ba8f82f56b15bf6c542ecdc86f273760f686a78ca38b70c69e0ff4726341
+      sha256: 70c28fa05ba04edd17bfcf1cf0af30b2ab135f6c4e65fde9e7d5e5750e9a3986
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: kubectl-ray_linux_arm64.tar.gz
-      sha256: 201c1d59f7cbebbbf1b598ccf4673cd45717ce431621a980f3c535b004c039f0
+      sha256: ca939145e103b984cffbc25fb76e842913367cdd82fe141814ae1f53214e940f
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: kubectl-ray_windows_amd64.tar.gz
-      sha256: 94b7cc1f513e983245c684c207b79e184ff417c98e27a72c8da1ada885fe1069
+      sha256: 17a08dc7046d3a45a44a1a52dc2632581db7d27f848357c4c2604846ef0ef0d9
       bin: kubectl-ray.exe
