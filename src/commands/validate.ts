@@ -82,6 +82,7 @@ export class Validate extends RayCommand {
       const live = await readObjects(api, targets, this.interrupt);
       return validateLive(live, whereabouts(api, flags['all-namespaces'] === true), flags.output, options);
     }
+    if (flags.filename.includes('')) throw new UserError('-f is empty; give a file, a folder or -');
     // A shell pattern or a Git hook puts every file but the first among the arguments.
     if (selects || !words.every(hasManifestName)) throw new UserError('give either -f or targets, not both');
     return validateFiles([...flags.filename, ...words], flags, options);

@@ -1,5 +1,5 @@
 import { Composer, CST, type ParsedNode } from 'yaml';
-import { COMPOSER_OPTIONS, describeSyntaxError } from '../validate/yaml.ts';
+import { COMPOSER_OPTIONS, describeSyntaxError, firstError } from '../validate/yaml.ts';
 import { Fault } from './errors.ts';
 
 /** Whether a token that begins before an error was left open, and so is its likely cause. */
@@ -17,7 +17,7 @@ function isLeftOpen(token: CST.Token, errorOffset: number, text: string): boolea
 /** The node of a syntax tree. An open quote or bracket is reported where it opens. */
 export function compose(tree: CST.Document, text: string): ParsedNode | null {
   const [document] = new Composer(COMPOSER_OPTIONS).compose([tree]);
-  const error = document?.errors[0];
+  const error = document && firstError(document, text);
   if (!error) return document?.contents ?? null;
 
   const [offset] = error.pos;

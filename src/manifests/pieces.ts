@@ -23,6 +23,12 @@ type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 /** What an item leaves behind in its List, counted so that millions of tiny ones meet the limit too. */
 const TOKENS_LEFT_BY_ITEM = 4;
 
+/** In tokens, by the memory it takes: comments make no nodes, and escapes are undone character by character. */
+function weightOf(lexeme: string): number {
+  if (lexeme === '\n' || lexeme.startsWith('#')) return 1 / 4;
+  return lexeme.startsWith('"') ? 1 + lexeme.length / 16 : 1;
+}
+
 function isMap(token: CST.Token | null | undefined): token is CST.BlockMap | CST.FlowCollection {
   return token?.type === 'block-map' || (token?.type === 'flow-collection' && token.start.source === '{');
 }
@@ -110,9 +116,10 @@ export function* splitIntoPieces(text: string, onNewLine: (offset: number) => vo
     if (stack.length > MAX_DEPTH + 2) {
       throw new Fault(`nested more than ${MAX_DEPTH} levels deep`, parser.offset);
     }
-    if (++tokens > MAX_TOKENS) {
+    tokens += weightOf(lexeme);
+    if (tokens > MAX_TOKENS) {
       const limit = MAX_TOKENS.toLocaleString('en-US');
-      throw new Fault(`one object has more than ${limit} tokens, which no API server stores`, parser.offset);
+      throw new Fault(`one object is too large: it has more than ${limit} tokens`, parser.offset);
     }
   }
   yield* finishedDocuments([...parser.end()]);

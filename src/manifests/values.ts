@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
 import { isMap as isObject, type Path } from '../validate/field.ts';
 import { Fault } from './errors.ts';
-import { MAX_DEPTH } from './limits.ts';
+import { CHARACTERS_PER_VALUE, MAX_DEPTH } from './limits.ts';
 import { resolveScalar } from './scalars.ts';
 
 /** A key whose value is lost, because the same key or a merge follows it. */
@@ -61,7 +61,7 @@ export class ValueBuilder {
     if (node === null) return null;
     if (isAlias(node)) return this.expand(node.source, node.range[0]);
     const { size, deepest } = this;
-    this.size += 1;
+    this.size += 1 + (isScalar(node) ? Math.floor(node.source.length / CHARACTERS_PER_VALUE) : 0);
     this.deepest = this.path.length;
     const value = isScalar(node) ? resolveScalar(node) : isMap(node) ? this.mapOf(node) : this.listOf(node);
     if (anchor) {
@@ -117,7 +117,7 @@ export class ValueBuilder {
     for (const pair of node.items) {
       const offset = (pair.key ?? node).range[0];
       const key = this.valueOf(pair.key);
-      if (typeof key === 'object' && key !== null) throw new Fault('a key is a list or a map', offset);
+      if (typeof key === 'object') throw new Fault('a key is empty, a list or a map', offset);
       if (!(key === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN')) {
         set(String(key), this.childOf(String(key), pair.value), offset, 'key');
         continue;

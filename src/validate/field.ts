@@ -13,17 +13,19 @@ export function isMap(value: unknown): value is Readonly<Record<string, unknown>
 export class Field {
   constructor(
     readonly value: unknown,
-    private readonly step?: { readonly parent: Field; readonly key: string | number },
+    private readonly parent?: Field,
+    private readonly key: string | number = '',
   ) {}
 
-  get(key: string, ...deeper: readonly string[]): Field {
+  get(key: string, second?: string, third?: string): Field {
     const value = isMap(this.value) && Object.hasOwn(this.value, key) ? this.value[key] : undefined;
-    return deeper.reduce((field, next) => field.get(next), new Field(value, { parent: this, key }));
+    const field = new Field(value, this, key);
+    return second === undefined ? field : field.get(second, third);
   }
 
   get items(): Field[] {
     if (!Array.isArray(this.value)) return [];
-    return this.value.map((item, key) => new Field(item, { parent: this, key }));
+    return this.value.map((item, key) => new Field(item, this, key));
   }
 
   /** The keys of a map, less those that are null: the API server drops them. */
@@ -33,7 +35,7 @@ export class Field {
   }
 
   get path(): Path {
-    return this.step ? [...this.step.parent.path, this.step.key] : [];
+    return this.parent ? [...this.parent.path, this.key] : [];
   }
 
   get isSet(): boolean {

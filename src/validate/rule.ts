@@ -73,6 +73,7 @@ export function applyRules<Subject>(
   const violations: Violation[] = [];
   for (const rule of rules) {
     const found = rule.check(subject);
+    if (!found) continue;
     for (const hit of Array.isArray(found) ? found : [found]) {
       const violation = violationOf(rule, hit, operator);
       if (violation) violations.push(violation);

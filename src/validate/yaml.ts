@@ -1,8 +1,21 @@
 /** YAML as Go reads it, in kubectl and in the operator, where that differs from the `yaml` package. */
-import { Composer, type ErrorCode, isCollection, isMap, isScalar, Lexer, Parser, visit } from 'yaml';
+import {
+  Composer,
+  type Document,
+  type ErrorCode,
+  isCollection,
+  isMap,
+  isScalar,
+  Lexer,
+  Parser,
+  visit,
+  type YAMLError,
+} from 'yaml';
 
 /** Far deeper than any manifest, and shallow enough for code that recurses. */
 export const MAX_DEPTH = 200;
+
+const MAX_EMBEDDED_LENGTH = 2 ** 20;
 
 /** Scalars stay text, for the caller to resolve as Go does. Go lets a later key replace an earlier one. */
 export const COMPOSER_OPTIONS = { schema: 'failsafe', strict: false, uniqueKeys: false } as const;
@@ -23,6 +36,11 @@ const SYNTAX_ERRORS: Readonly<Partial<Record<ErrorCode, string>>> = {
 
 export function describeSyntaxError(code: ErrorCode): string {
   return SYNTAX_ERRORS[code] ?? 'unexpected text';
+}
+
+/** The first error that Go would raise too: it knows the escape `\'`, which YAML does not. */
+export function firstError({ errors }: Document, text: string): YAMLError | undefined {
+  return errors.find(({ code, pos }) => !(code === 'BAD_DQ_ESCAPE' && text.startsWith("\\'", pos[0])));
 }
 
 /** The parts of the package's lexer that are adjusted below. Its version is pinned, and tests cover this. */
@@ -54,19 +72,19 @@ export class GoLexer extends (Lexer as unknown as new () => LexerInternals) {
 
 /** Why the operator could not read a string field as a YAML map; undefined if it could, or if it is empty. */
 export function whyNotAMap(text: string): string | undefined {
-  if (text === '') return undefined;
+  // Text that is too long or too deep to read here passes: an error must mean that Go cannot read it.
+  if (text === '' || text.length > MAX_EMBEDDED_LENGTH) return undefined;
   const parser = new Parser();
   const tokens = [];
   for (const lexeme of new GoLexer().lex(text)) {
     tokens.push(...parser.next(lexeme));
-    // Go may well read it, and an error must mean that it does not.
     if (parser.stack.length > MAX_DEPTH) return undefined;
   }
   // Go reads the first document and nothing after it.
   const [document] = new Composer(COMPOSER_OPTIONS).compose([...tokens, ...parser.end()]);
   if (!document) return undefined;
 
-  const [error] = document.errors;
+  const error = firstError(document, text);
   if (error) {
     return `on its line ${text.slice(0, error.pos[0]).split('\n').length}, ${describeSyntaxError(error.code)}`;
   }

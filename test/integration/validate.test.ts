@@ -138,6 +138,7 @@ test('the version and the gates change the verdict', async ({ sandbox }) => {
 
 test.for([
   [[], 'nothing to validate'],
+  [['-f', ''], '-f is empty'],
   [['job.yaml'], 'pass it as -f job.yaml'],
   [['-f', 'job.yaml', 'train'], 'either -f or targets'],
   [['-f', 'job.yaml', '--all'], 'either -f or targets'],

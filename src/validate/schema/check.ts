@@ -3,7 +3,7 @@ import { type Field, isMap } from '../field.ts';
 import { isQuantity } from '../formats.ts';
 import { type RuleInfo, severityOf } from '../rule.ts';
 import { formatVersion, since, until } from '../versions.ts';
-import type { Shape } from './shape.ts';
+import type { ObjectShape, Shape } from './shape.ts';
 
 const BY_CRD = { crd: '1.1' } as const;
 
@@ -93,7 +93,7 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
     report(id === MANAGED_BY.id ? MANAGED_BY : WRONG_VALUE, field, `${nameOf(field)} must be ${expected}`);
   }
 
-  function checkFields(parent: Field, fields: ReadonlyMap<string, Shape>): void {
+  function checkFields(parent: Field, { fields, requiredFields }: ObjectShape): void {
     for (const key of parent.keys) {
       const field = parent.get(key);
       const shape = fields.get(key);
@@ -108,8 +108,8 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
         check(field, shape);
       }
     }
-    for (const [key, { required }] of fields) {
-      const needed = required !== undefined && (required === true || until(version, required));
+    for (const [key, { required }] of requiredFields) {
+      const needed = required === true || until(version, required);
       if (needed && !parent.get(key).isSet) report(MISSING, parent.get(key), `${key} is missing`);
     }
   }
@@ -120,7 +120,7 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
       const message = `${nameOf(field)} must be ${expected}, but is ${nameOfType(field.value)}`;
       report(WRONG_TYPE, field, message, adviceOnType(field.value, shape));
     } else if (shape.type === 'object') {
-      checkFields(field, shape.fields);
+      checkFields(field, shape);
     } else if (shape.type === 'map' && shape.value) {
       for (const key of field.keys) check(field.get(key), shape.value);
     } else if (shape.type === 'list') {

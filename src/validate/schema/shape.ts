@@ -17,6 +17,13 @@ interface Presence {
   readonly required?: true | Release;
 }
 
+export interface ObjectShape {
+  readonly type: 'object';
+  readonly fields: ReadonlyMap<string, Shape>;
+  /** Those of the fields that some release requires. */
+  readonly requiredFields: readonly (readonly [string, Shape])[];
+}
+
 export type Shape = Presence &
   (
     | { readonly type: 'boolean' | 'number' | 'quantity' }
@@ -24,7 +31,7 @@ export type Shape = Presence &
     | { readonly type: 'integer'; readonly min: number; readonly max: number }
     | { readonly type: 'list'; readonly item: Shape; readonly filled?: boolean }
     | { readonly type: 'map'; readonly value?: Shape }
-    | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Shape> }
+    | ObjectShape
   );
 
 export const boolean: Shape = { type: 'boolean' };
@@ -60,7 +67,12 @@ export function map(value: Shape): Shape {
 }
 
 export function object(fields: Readonly<Record<string, Shape>>): Shape {
-  return { type: 'object', fields: new Map(Object.entries(fields)) };
+  const entries = Object.entries(fields);
+  return {
+    type: 'object',
+    fields: new Map(entries),
+    requiredFields: entries.filter(([, shape]) => shape.required),
+  };
 }
 
 export function required(shape: Shape, last?: Release): Shape {

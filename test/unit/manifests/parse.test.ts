@@ -131,6 +131,7 @@ describe('refuses, at its line and without quoting it,', () => {
     ['a: 1\nb: *hunter2\n', /^2: an alias has no anchor/],
     ['a: &hunter2 1\n---\nb: *hunter2\n', /^3: an alias has no anchor/],
     ['a: &hunter2 [*hunter2]\n', /^1: an alias has no anchor/],
+    ['a: 1\n: hunter2\n', /^2: a key is empty/],
     ['a: 1\n<<: hunter2\n', /^2: << takes a map/],
     ['{"a": 1}\n] hunter2', /^2: not valid YAML/],
     ['{"items": [{"a": 1}\n{"a": "hunter2"}]}', /^2: not valid YAML/],
@@ -161,10 +162,14 @@ describe('limits', () => {
   test('alias expansion', () => {
     expect(failure(chain(4, 10))).toBe('none');
     expect(failure(chain(30, 10))).toBe('5: aliases expand to too many values');
+    expect(failure(`a: &a ${'x'.repeat(32_000)}\nb: [${Array(200).fill('*a')}]`)).toMatch(
+      /^2: aliases expand/,
+    );
   });
 
   test('the size of one object', () => {
-    expect(failure(`a: [${'1,'.repeat(400_000)}]`)).toMatch(/^1: one object has more than 1,000,000 tokens/);
+    expect(failure(`a: "${'x'.repeat(2 ** 24)}"`)).toMatch(/^1: one object is too large/);
+    expect(failure(`a: [${'1,'.repeat(400_000)}]`)).toMatch(/^1: one object is too large/);
   });
 });
 

@@ -94,6 +94,7 @@ export const jobSpecCases: Case[] = [
   runtimeEnv('- pip', '# nothing yet\n'),
   runtimeEnv('pip', 'null'),
   runtimeEnv('pip: [a, b', 'pip: [\n"a",\n"b"\n]\n'),
+  runtimeEnv('a: "\\q"', 'a: "it\\\'s"'),
   runtimeEnv('a: b: c', 'a: 1\na: 2\n'),
   runtimeEnv('a:\n\tb: c', '{\n\t"pip": ["a"]\n}'),
   runtimeEnv('excludes:\n  - *.csv', 'a: &x 1\nb: *x\n'),
