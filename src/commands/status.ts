@@ -4,7 +4,7 @@ import { spansNamespaces } from '../reconcile/select.ts';
 import { statuses } from '../reconcile/status.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
 import { print } from '../ui/lines.ts';
-import { printStatus, type StatusView, StatusWatch } from '../ui/status.ts';
+import { printStatus, type StatusView, StatusWatch, unreadIn } from '../ui/status.ts';
 import { RayCommand } from './base.ts';
 import { connectionArgs, parseTargets, targetFlags, whereabouts } from './targets.ts';
 
@@ -49,6 +49,7 @@ export class Status extends RayCommand {
       if (!isFirst) continue;
       isFirst = false;
       warnings.forEach(reportWarning);
+      if (!view.detailed) unreadIn(reports).forEach(reportWarning);
       for (const message of missing) reportError(new UserError(message));
       if (missing.length > 0) return ExitCode.failed;
       if (reports.length === 0)

@@ -2,8 +2,8 @@
 import type { RayJob, RayObject, Workload } from '../model/objects.ts';
 import type { KueueReport } from '../model/report.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { conditionOf, isTrue, labelOf } from './meta.ts';
-import { Label } from './names.ts';
+import { conditionOf, isTrue, labelOf, managersOf } from './meta.ts';
+import { Label, Manager } from './names.ts';
 
 export const borrowsCluster = (job: RayJob): boolean =>
   Object.keys(job.spec.clusterSelector ?? {}).length > 0;
@@ -33,6 +33,16 @@ export const isHeld = (snapshot: Snapshot): boolean =>
 
 export const isQueued = (snapshot: Snapshot): boolean =>
   isKueues(snapshot) && !isHeld(snapshot) && !liveWorkloads(snapshot).some(isAdmitted);
+
+/**
+ * Kueue has deleted a Workload that no longer matched, and makes the next one, active, only once the Pods
+ * are gone. Until then the `suspend` that it wrote is nobody's hold.
+ */
+export const isBetweenWorkloads = (snapshot: Snapshot): boolean =>
+  queueLabelOf(snapshot.object) !== undefined &&
+  snapshot.object.spec.suspend === true &&
+  snapshot.workloads.length === 0 &&
+  managersOf(snapshot.object, 'f:spec', 'f:suspend').some(({ manager }) => manager === Manager.kueue);
 
 export const unreadyChecks = (workload: Workload) =>
   holdsQuota(workload)

@@ -30,6 +30,7 @@ export const Annotation = {
 export const Manager = {
   plugin: 'ray-kubectl-plugin',
   operator: 'kuberay-operator',
+  kueue: 'kueue',
 } as const;
 
 export const ClusterCondition = {

@@ -37,8 +37,8 @@ function summarise(jobs: unknown): HeadAnswer {
 
 function whyNoAnswer(error: unknown): string {
   if (!(error instanceof ApiError)) return error instanceof Error ? error.message : String(error);
-  // Only the API server's own refusal is repeated. Any other body is the head's, and could hold anything.
-  return error.reason === 'Forbidden' ? error.message : `HTTP status ${error.status}`;
+  // Only a Status, which is the API server's, is repeated. Any other body is the head's, and could hold anything.
+  return error.reason ? error.message : `HTTP status ${error.status}`;
 }
 
 export class Inquiries {

@@ -21,11 +21,13 @@ export const wentWrong = ({ result }: ChangeReport): boolean =>
 
 const isUnfinished = (report: ChangeReport): boolean => report.pending.length > 0;
 
-function remaining({ services, suspension, kind }: ChangeReport): string[] {
+/** In a fleet, this is also where a given-up address is said. */
+function remaining({ services, suspension, kind }: ChangeReport, isMany: boolean): string[] {
   const left = services.filter(({ state }) => state !== 'deleted');
   if (!suspension || kind === 'RayCronJob' || left.length === 0) return [];
   const names = left.map((service) => {
-    const told = service.state === 'released' ? service.state : serviceState(service);
+    const isSaid = service.state === 'failed' || (service.state === 'released' && !isMany);
+    const told = isSaid ? service.state : serviceState(service);
     return `${service.name} (${told.replace(/ \((.*)\)$/, ': $1')})`;
   });
   return [
@@ -123,7 +125,7 @@ function outcomeLines(reports: readonly ChangeReport[], view: ChangeView): strin
       !isUnfinished(report) &&
       report.result !== 'skipped' &&
       report.result !== 'refused';
-    const account = wasDown ? remaining(report) : [];
+    const account = wasDown ? remaining(report, isMany) : [];
     return wentWrong(report)
       ? account.filter(() => !isMany)
       : [outcomeLine(report, view), ...account.map((line) => (isMany ? `  ${line}` : line))];

@@ -28,7 +28,8 @@ function memory(bytes: number | null): string {
 function noteOn({ findings, phase, message, suspension, services }: Report, now: number): string {
   const [first, ...others] = findings.filter(needsAttention);
   if (first) return `! ${first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
-  if (phase !== 'Suspended' || !suspension) return message || (findings[0]?.message ?? '');
+  if (phase !== 'Suspended' || !suspension)
+    return message || (findings.find(({ id }) => id !== 'partial')?.message ?? '');
   const age = since(suspension.at, now);
   const when = [age && `${age} ago`, suspension.reason].filter(Boolean).join(': ');
   // The names of the Services are in the detailed view.

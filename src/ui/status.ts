@@ -37,6 +37,14 @@ export async function printStatus(reports: readonly Report[], view: StatusView):
   }
 }
 
+/** What could not be read, each once. A table has no room to say it in full. */
+export const unreadIn = (reports: readonly Report[]): Set<string> =>
+  new Set(
+    reports.flatMap(({ findings }) =>
+      findings.flatMap(({ id, message }) => (id === 'partial' ? message : [])),
+    ),
+  );
+
 /** What counts as a change. Messages are left out where they hold ages, which change by themselves. */
 const essence = ({ findings, ...report }: Report): string =>
   JSON.stringify([report, findings.map(({ id, severity }) => [id, severity])]);

@@ -66,8 +66,8 @@ function configuration(certDir: string, ports: { webhook: number; health: number
     metrics: { bindAddress: '0' },
     webhook: { host: LOOPBACK, port: ports.webhook, certDir },
     leaderElection: { leaderElect: false },
-    // It would listen on every interface.
-    featureGates: { VisibilityOnDemand: false },
+    // The first would listen on every interface.
+    featureGates: { VisibilityOnDemand: false, ElasticJobsViaWorkloadSlices: true },
     integrations: { frameworks: RAY_KINDS.map((kind) => `ray.io/${kind}`) },
     managedJobsNamespaceSelector: { matchLabels: OPT_IN },
   };

@@ -48,9 +48,7 @@ export const servicesNow = async ({ api }: Sandbox) => (await api.list('Service'
 const IS_UP = {
   RayCluster: ({ status }) => status.state === 'ready',
   RayJob: ({ status }) => status.jobDeploymentStatus === 'Running' && status.jobStatus,
-  RayService: (service) =>
-    conditionOf(service, 'Ready').status === 'True' &&
-    service.status.activeServiceStatus.rayClusterStatus.state === 'ready',
+  RayService: (service) => conditionOf(service, 'Ready').status === 'True',
 };
 
 /** Creates the object, and waits until the real operator has it running. */
@@ -60,7 +58,9 @@ export async function bringUp({ api, serveEndpoints }: Sandbox, manifest: KubeOb
   await api.create(manifest);
   const isUp = async () => {
     const object = await api.get(kind as keyof typeof IS_UP, metadata.name);
-    return IS_UP[kind](object) && object;
+    // With its endpoints made beforehand, a RayService is Ready before it has a Pod.
+    const child = kind === 'RayService' && object.status.activeServiceStatus.rayClusterName;
+    return IS_UP[kind](object) && (!child || IS_UP.RayCluster(await api.get('RayCluster', child))) && object;
   };
   return until(isUp, { what: `${kind}/${metadata.name} to run`, timeout: 60_000 });
 }

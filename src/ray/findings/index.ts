@@ -2,6 +2,7 @@
 import type { Finding } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Severity } from '../../model/validation.ts';
+import { queueLabelOf } from '../kueue.ts';
 import { refOf } from '../meta.ts';
 import { type Detector, finding, type Setting } from './finding.ts';
 import {
@@ -45,15 +46,24 @@ function walk(snapshot: Snapshot, setting: Setting): Finding[] {
   return [...own, ...below];
 }
 
-export function findingsOf(snapshot: Snapshot, setting: Setting): Finding[] {
-  const partial = Object.entries(snapshot.gaps).map(([kind, { message }]) =>
-    finding(
+function partialFindings({ object, gaps }: Snapshot): Finding[] {
+  const optional = ['Event', 'Job', ...(queueLabelOf(object) === undefined ? ['Workload'] : [])];
+  return Object.entries(gaps).map(([kind, { message }]) => {
+    const severity = optional.includes(kind) ? 'info' : 'warning';
+    return finding(
       'partial',
-      kind === 'Event' ? 'info' : 'warning',
+      severity,
       `${kind}s are unknown: ${message}`,
       'Try again once they can be read.',
-    ),
-  );
-  const all = [...walk(snapshot, setting), ...suspensionFindings(snapshot, setting), ...partial];
+    );
+  });
+}
+
+export function findingsOf(snapshot: Snapshot, setting: Setting): Finding[] {
+  const all = [
+    ...walk(snapshot, setting),
+    ...suspensionFindings(snapshot, setting),
+    ...partialFindings(snapshot),
+  ];
   return all.toSorted((a, b) => RANK[a.severity] - RANK[b.severity]);
 }

@@ -1,7 +1,7 @@
 import type { CleanupRequest } from '../../model/request.ts';
 import { span } from '../../words.ts';
 import { jobHasEnded } from '../jobs.ts';
-import { isHeld, isKueues, isQueued, queueLabelOf } from '../kueue.ts';
+import { isBetweenWorkloads, isHeld, isQueued, queueLabelOf } from '../kueue.ts';
 import { deletingSince, isDeleting, refOf } from '../meta.ts';
 import { currentRecord } from '../record.ts';
 import { isIdleSuspended, isSuspended } from '../suspension.ts';
@@ -57,20 +57,22 @@ function finishSuspension(draft: Draft): void {
   takeDown(draft);
 }
 
-export function planCleanup(draft: Draft, request: CleanupRequest): void {
+function clean(draft: Draft, request: CleanupRequest): void {
   const { snapshot } = draft;
   const { object } = snapshot;
-  if (!isDeleting(object) && !guards.notKept(draft)) return;
   if (request.finalizers) removeFinalizers(draft, request);
   if (isDeleting(object) || !guards.notAChildCluster(draft) || !guards.workloadsReadable(draft)) return;
 
-  if (isKind(snapshot, 'RayJob') && jobHasEnded(snapshot.object)) {
-    if (request.finished) removeFinishedJobsRemains(draft, snapshot.object, request);
-  } else if (isSuspended(snapshot) && !isQueued(snapshot)) {
-    // Between a Workload and its replacement, the suspend that Kueue wrote is nobody's hold.
-    if (draft.ever('kueue', isKueues(snapshot)) && !isKueues(snapshot))
-      draft.end('skipped', 'its Workload is gone');
-    else finishSuspension(draft);
-  } else if (hasTraces(snapshot)) tidy(draft);
+  if (object.kind === 'RayJob' && jobHasEnded(object)) {
+    if (request.finished) removeFinishedJobsRemains(draft, object, request);
+  } else if (isSuspended(snapshot) && !isQueued(snapshot) && !isBetweenWorkloads(snapshot))
+    finishSuspension(draft);
+  else if (hasTraces(snapshot)) tidy(draft);
   else if (isQueued(snapshot) && draft.memory.attempts.size === 0) draft.end('skipped', 'queued');
+}
+
+export function planCleanup(draft: Draft, request: CleanupRequest): void {
+  clean(draft, request);
+  // Most objects need nothing, and then it is no news that they are kept.
+  if (draft.isOpen) guards.notKept(draft);
 }

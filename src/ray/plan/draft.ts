@@ -138,6 +138,11 @@ export class Draft<S = Snapshot> {
     if (!this.failures.includes(message)) this.failures.push(message);
   }
 
+  /** Whether anything is left to do, ask or wait for. */
+  get isOpen(): boolean {
+    return this.actions.length + this.questions.length + this.pending.length > 0;
+  }
+
   get isWaiting(): boolean {
     return this.pending.length > 0;
   }
@@ -154,11 +159,10 @@ export class Draft<S = Snapshot> {
 
   finish(): Plan {
     const { parting, questions, pending, notes, failures, marks, lookAgainAt } = this;
-    const open = this.actions.length + questions.length + pending.length > 0;
     const settled: Verdict = this.hasFailed
       ? { result: 'failed', message: failures.join('; ') }
       : { result: 'done' };
-    const verdict = this.verdict ?? (open ? undefined : settled);
+    const verdict = this.verdict ?? (this.isOpen ? undefined : settled);
     const actions = verdict ? [] : this.actions;
     return { actions, parting, questions, pending, notes, failures, marks, lookAgainAt, verdict };
   }

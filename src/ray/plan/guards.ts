@@ -2,7 +2,7 @@
 import type { RayObject } from '../../model/objects.ts';
 import type { Violation } from '../../model/validation.ts';
 import { gitOpsRevert } from '../gitops.ts';
-import { isKueues, queueLabelOf } from '../kueue.ts';
+import { isBetweenWorkloads, isKueues, queueLabelOf } from '../kueue.ts';
 import { annotationOf, isDeleting, kubectlRay, nameOf, rayOwnerOf, refOf } from '../meta.ts';
 import { Annotation } from '../names.ts';
 import { rejectionsOf } from '../rejections.ts';
@@ -58,6 +58,15 @@ export function workloadsReadable(draft: Draft): boolean {
   const queue = queueLabelOf(snapshot.object);
   if (queue === undefined) return true;
   return draft.end('refused', `it is in Kueue's queue ${queue}, and ${gap.message}`);
+}
+
+export function workloadInPlace(draft: Draft): boolean {
+  if (draft.request.force || !isBetweenWorkloads(draft.snapshot)) return true;
+  draft.wait(
+    refOf(draft.snapshot.object),
+    'Kueue has not replaced its Workload yet; if Kueue is gone, use --force',
+  );
+  return false;
 }
 
 export function workloadsWritable(draft: Draft): boolean {

@@ -45,6 +45,8 @@ function hasReason(draft: Draft, wanted: string): boolean {
 function isResuming({ snapshot }: Draft): boolean {
   const { object } = snapshot;
   if (hasTraces(snapshot) || adapterFor(object).stillDown(object)) return true;
+  // The operator leaves this state in place until every Pod is ready.
+  if (object.kind === 'RayCluster' && object.status?.state === 'suspended') return true;
   const resumedByUs = switchManagers(snapshot).some(({ manager }) => manager === Manager.plugin);
   return resumedByUs && phaseOf(snapshot).phase === 'Starting';
 }
@@ -69,6 +71,7 @@ function mayResume(draft: Draft, request: ResumeRequest): boolean {
   const { object } = draft.snapshot;
   if (!(guards.notAChildCluster(draft) && guards.workloadsReadable(draft))) return false;
   if (request.onlyReason !== undefined && !hasReason(draft, request.onlyReason)) return false;
+  if (!guards.workloadInPlace(draft)) return false;
   if (object.kind === 'RayJob' && jobHasEnded(object) && !hasTraces(draft.snapshot)) {
     return draft.end('done', 'it has finished, and does not run again');
   }

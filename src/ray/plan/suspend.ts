@@ -3,7 +3,7 @@ import type { SuspendRequest } from '../../model/request.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { jobHasFinished } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { isActive, isKueues, liveWorkloads } from '../kueue.ts';
+import { isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
 import { kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
 import { Manager } from '../names.ts';
 import { currentRecord } from '../record.ts';
@@ -16,9 +16,6 @@ import type { Draft } from './draft.ts';
 import * as guards from './guards.ts';
 import { storeRecord, surveyFor } from './teardown.ts';
 import { tidy } from './tidy.ts';
-
-/** How long Kueue may take to replace a Workload that it has deleted. */
-const REPLACEMENT = 2000;
 
 /** From an earlier suspension, keeps only the Services that still lack what was recorded. */
 function unrestored(draft: Draft, record: SuspensionRecord): SuspensionRecord['services'] {
@@ -107,41 +104,47 @@ export function takeDown(draft: Draft): void {
   if (draft.passes(specSuspends(object))) adapterFor(object).takeDown(draft);
 }
 
-/** Never fight: say who did it, and put back what was taken. */
-function giveWay(draft: Draft): void {
+/** How the suspension was undone during this run, if it was. */
+function reversal(draft: Draft): string | undefined {
   const { snapshot } = draft;
   const held = draft.made('deactivate').map(({ action }) => action.write.uid);
+  const wasHeld = draft.ever('held', isHeld(snapshot) || held.length > 0);
+  if (wasHeld && !isKueues(snapshot)) return 'its Workload is gone, and the next one will be active';
+  const committed = isCommitted(snapshot);
+  if (!draft.ever('committed', committed) || committed) return undefined;
   const fresh = liveWorkloads(snapshot).find((each) => isActive(each) && !held.includes(each.metadata.uid));
-  const how =
-    fresh && held.length > 0
-      ? `Kueue made the new, active ${refOf(fresh)}`
-      : `it was reverted by ${whoSwitched(snapshot)}`;
-  draft.fail(`the suspension did not last: ${how}; it is not repeated`);
-  tidy(draft);
+  return fresh && held.length > 0
+    ? `Kueue made the new, active ${refOf(fresh)}`
+    : `it was reverted by ${whoSwitched(snapshot)}`;
 }
+
+const maySuspendAtAll = (draft: Draft): boolean =>
+  guards.notAChildCluster(draft) &&
+  guards.notKept(draft) &&
+  guards.recordReadable(draft) &&
+  guards.workloadsReadable(draft) &&
+  guards.workloadInPlace(draft);
 
 export function planSuspend(draft: Draft, request: SuspendRequest): void {
   const { snapshot } = draft;
   const { object } = snapshot;
   const committed = isCommitted(snapshot);
-  const begun = draft.ever('committed', draft.made('suspend').length > 0);
+  const begun =
+    draft.ever('committed', draft.made('suspend').length > 0) || draft.made('deactivate').length > 0;
 
   if (object.kind === 'RayJob' && jobHasFinished(object)) {
     const cleanup = kubectlRay(request, 'cleanup', nameOf(object), '--finished');
     return void draft.end('done', `it has finished; ${cleanup} removes what it left running`);
   }
   if (!guards.notDeleting(draft)) return;
-  if (!begun && !(guards.notAChildCluster(draft) && guards.notKept(draft))) return;
-  if (!begun && !(guards.recordReadable(draft) && guards.workloadsReadable(draft))) return;
+  if (!begun && !maySuspendAtAll(draft)) return;
 
-  // Between a Workload and its replacement, the suspend that Kueue wrote is nobody's hold.
-  if (draft.ever('kueue', isKueues(snapshot)) && !isKueues(snapshot)) {
-    if (draft.lasted('no-workload', REPLACEMENT)) draft.fail('its Workload is gone, and with it the hold');
-    else draft.wait(refOf(object), 'its Workload is gone');
-    return;
+  const undone = reversal(draft);
+  if (undone) {
+    // Never fight: say what happened, and put back what was taken.
+    draft.fail(`the suspension did not last: ${undone}; it is not repeated`);
+    return tidy(draft);
   }
-  if (draft.ever('committed', committed) && !committed) return giveWay(draft);
-
   if (committed) {
     const record = wantedRecord(draft, request);
     if (record) updateRecord(draft, record);

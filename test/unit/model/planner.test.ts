@@ -165,6 +165,7 @@ function expectSuspended(scene: Scene): void {
   for (let round = 0; round < 5; round++) scene.runControllers();
   expect(scene.pods).toEqual([]);
   expect(scene.world.all('Workload').filter((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([]);
+  expect(scene.finish(scene.start('suspend')).writes, '4: a repeated suspend wrote').toEqual([]);
 }
 
 function expectResumed(scene: Scene): void {
@@ -183,13 +184,12 @@ test('after any crashes, conflicts and stale reads, suspend ends right and resum
     const { services, target } = scene;
     play(scene, script, 1);
 
-    if (suspendAgain) {
-      expectSuspended(scene);
-      expect(scene.finish(scene.start('suspend')).writes, '4: a repeated suspend wrote').toEqual([]);
-    }
+    if (suspendAgain) expectSuspended(scene);
     expectResumed(scene);
     expect({ ...scene.target.spec, suspend: undefined }).toEqual({ ...target.spec, suspend: undefined });
-    expect(setup.kind === 'RayCluster' ? scene.services : services).toEqual(services);
+    // A job's Service is the operator's to make anew, for a new cluster.
+    const kept = (all) => all.map((service) => (setup.kind === 'RayCluster' ? service : service.name));
+    expect(kept(scene.services)).toEqual(kept(services));
   });
   fc.assert(property, seeded);
 });

@@ -1,12 +1,13 @@
 /** One run of the plugin against the model: the real planner and snapshots, with every invariant checked. */
-import { expect } from 'vitest';
+import assert from 'node:assert/strict';
 import type { Action, Plan } from '../../../src/model/plan.ts';
 import { plan } from '../../../src/ray/plan/index.ts';
 import { Assembly } from '../../../src/reconcile/snapshots.ts';
 import { Store } from '../../../src/reconcile/store.ts';
 import { isTrue, ownerOf, type World } from './world.ts';
 
-export const KINDS = ['RayCluster', 'RayJob', 'Pod', 'Service', 'Workload'];
+const WRITTEN = ['RayCluster', 'RayJob', 'Pod', 'Service', 'Workload'];
+export const KINDS = [...WRITTEN, 'PersistentVolumeClaim'];
 
 const ANSWERS = { user: 'dev', version: null, workloadAccess: true, head: { answered: true, active: [] } };
 
@@ -57,11 +58,8 @@ export class Run {
     }
     this.verdict = planned.verdict;
     if (this.verdict?.result === 'done' && this.request.verb === 'suspend') {
-      expect(
-        [...this.blind].filter((kind) => kind === 'Pod' || kind === 'Service'),
-        '7: success unseen',
-      ).toEqual([]);
-      expect(this.#podsKnownToExist(), '7: success with a Pod left').toEqual([]);
+      assert(!this.blind.has('Pod') && !this.blind.has('Service'), '7: success unseen');
+      assert.deepEqual(this.#podsKnownToExist(), [], '7: success with a Pod left');
     }
     const { actions } = planned;
     for (const action of choice === undefined ? actions : actions.slice(choice % actions.length).slice(0, 1))
@@ -110,26 +108,26 @@ export class Run {
 
     const before = world.objects.get(write.uid!);
     if (kind === 'Service' && (verb === 'delete' || verb === 'release')) {
-      expect([...this.blind].includes('Pod'), '1: a Service went while Pods were unknown').toBe(false);
-      expect(this.#podsKnownToExist(), '1: a Service went before a Pod').toEqual([]);
+      assert(!this.blind.has('Pod'), '1: a Service went while Pods were unknown');
+      assert.deepEqual(this.#podsKnownToExist(), [], '1: a Service went before a Pod');
     }
-    if (before) expect(this.#isTargets(before), `3: ${action.name} is not the target's`).toBe(true);
-    if (write.method === 'patch')
-      expect(write.resourceVersion, '3: unguarded patch').toBe(before.metadata.resourceVersion);
-    const once = ['suspend', 'resume', 'deactivate', 'activate', 'release', 'delete'].includes(verb);
-    const again = this.writes.filter(
-      (earlier) => once && earlier.verb === verb && earlier.write.uid === write.uid,
+    assert(!before || this.#isTargets(before), `3: ${action.name} is not the target's`);
+    assert(
+      write.method !== 'patch' || write.resourceVersion === before.metadata.resourceVersion,
+      '3: unguarded patch',
     );
-    expect(again, '5: undone twice').toEqual([]);
-    expect(KINDS, '6: a kind that is never written').toContain(kind);
+    const once = ['suspend', 'resume', 'deactivate', 'activate', 'release', 'delete'].includes(verb);
+    const isRepeat = this.writes.some((earlier) => earlier.verb === verb && earlier.write.uid === write.uid);
+    assert(!(once && isRepeat), '5: undone twice');
+    assert(WRITTEN.includes(kind), '6: a kind that is never written');
 
     const after = world.apply(action);
     if (write.method === 'patch') {
-      expect(after, `4: ${verb} changed nothing`).not.toBe(before);
-      expect(
-        isTrue(after, 'RayClusterSuspending') && isTrue(after, 'RayClusterSuspended'),
-        'both conditions',
-      ).toBeFalsy();
+      assert.notEqual(after, before, `4: ${verb} changed nothing`);
+      assert(
+        !(isTrue(after, 'RayClusterSuspending') && isTrue(after, 'RayClusterSuspended')),
+        'both conditions are true',
+      );
       this.#store.update(after);
     }
     this.writes.push(action);

@@ -1,0 +1,316 @@
+/** Under real Kueue and the real operator. */
+import { describe, expect } from 'vitest';
+import { rayCluster, rayJob, rayService, testWithCluster, until } from '../sandbox/index.ts';
+import {
+  bringUp,
+  conditionOf,
+  holding,
+  itemOf,
+  ownAnnotations,
+  servicesNow,
+  stepsOf,
+  withoutWrites,
+} from '../support/assertions.ts';
+import { killAnywhere, WAYS } from '../support/faults.ts';
+
+const test = testWithCluster();
+
+const isReserved = async (kueue, owner) =>
+  (await kueue.workloads(owner)).some(
+    (workload) => conditionOf(workload, 'QuotaReserved')?.status === 'True',
+  );
+
+const phaseOf = async ({ ray }, target: string) => itemOf(await ray('status', target, '-o', 'json')).phase;
+
+/** Waits for a finding with this id. */
+const found = ({ ray }, target: string, id: string) =>
+  until(
+    async () =>
+      itemOf(await ray('status', target, '-o', 'json')).findings.find((finding) => finding.id === id),
+    { interval: 300 },
+  );
+
+describe('with room for one cluster', () => {
+  test('suspending A lets B start, and resuming A ends Queued', async ({ sandbox, kueue }) => {
+    const { api, ray, startOperator, writes } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    await startOperator();
+    await bringUp(sandbox, rayCluster('a', { queue, loadBalancer: true }));
+    const [service] = await servicesNow(sandbox);
+    await api.create(rayCluster('b', { queue, loadBalancer: true }));
+    expect(await found(sandbox, 'b', 'kueue-pending')).toMatchObject({ severity: 'info' });
+    await until(async () => (await found(sandbox, 'b', 'kueue-pending')).fix.includes('Waiting can help'));
+    expect((await withoutWrites(sandbox, 'cleanup', '--yes')).stdout).toContain(
+      'raycluster/b skipped: queued',
+    );
+
+    const suspended = await ray('suspend', 'a', '-o', 'json');
+    expect(itemOf(suspended)).toMatchObject({
+      phase: 'Suspended',
+      kueue: { queue, active: false, quotaReserved: false },
+    });
+    expect(suspended.stderr).toMatch(/Workload deactivated\n[^]*3 Pods gone/);
+    expect(suspended.stderr).toContain('quota released');
+    expect(stepsOf(await writes()).slice(0, 2)).toEqual(['patch rayclusters', 'patch workloads']);
+    await until(async () => (await phaseOf(sandbox, 'b')) === 'Ready', { interval: 300 });
+    expect(itemOf(await withoutWrites(sandbox, 'suspend', 'a', '-o', 'json'))).toMatchObject({
+      result: 'unchanged',
+      phase: 'Suspended',
+    });
+
+    const resumed = itemOf(await ray('resume', 'a', '-o', 'json'));
+    expect(resumed).toMatchObject({
+      result: 'changed',
+      phase: 'Queued',
+      message: expect.stringContaining('insufficient unused quota'),
+    });
+    expect((await writes()).filter(({ body }) => body?.spec && 'suspend' in body.spec)).toEqual([]);
+    expect((await servicesNow(sandbox))[0]).toEqual(service);
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+
+    // A queued object can be held too, and then does not take the freed quota.
+    expect(itemOf(await ray('suspend', 'a', '-o', 'json')).phase).toBe('Suspended');
+    await ray('suspend', 'b');
+    expect(itemOf(await ray('resume', 'a', '-o', 'json')).phase).toBe('Ready');
+  });
+
+  test.for([
+    ['RayCluster', rayCluster],
+    ['RayJob', rayJob],
+  ] as const)(
+    "a %s's quota is freed with the operator stopped, and a Service stuck",
+    async ([kind, manifest], { sandbox, kueue }) => {
+      const { api, ray, startOperator } = sandbox;
+      const queue = await kueue.queue({ gpus: 2 });
+      const operator = await startOperator();
+      const object = await bringUp(sandbox, manifest('a', { queue }));
+      await operator.stop();
+      await api.patch('Service', 'a-head-svc', holding('example.com/hold'));
+
+      const item = itemOf(await ray('suspend', `${kind}/a`, '--timeout=12s', '-o', 'json'), 1);
+      expect(item).toMatchObject({
+        result: 'timed-out',
+        kueue: { quotaReserved: false },
+        pending: [{ object: 'service/a-head-svc' }],
+      });
+      expect(await isReserved(kueue, object)).toBe(false);
+
+      await api.patch('Service', 'a-head-svc', holding());
+      expect(itemOf(await ray('suspend', `${kind}/a`, '-o', 'json')).phase).toBe('Suspended');
+      await startOperator();
+      expect((await ray('resume', `${kind}/a`)).code).toBe(0);
+      expect(await isReserved(kueue, object)).toBe(true);
+    },
+  );
+});
+
+test('holds both slices of an elastic cluster, whose scale-up status names', async ({ sandbox, kueue }) => {
+  const { api, ray, startOperator } = sandbox;
+  const queue = await kueue.queue({ gpus: 4 });
+  await startOperator();
+  await bringUp(sandbox, rayCluster('other', { queue }));
+  const cluster = await bringUp(
+    sandbox,
+    rayCluster('a', { queue, annotations: { 'kueue.x-k8s.io/elastic-job': 'true' } }),
+  );
+  await api.patch('RayCluster', 'a', [
+    { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 3 },
+  ]);
+  expect((await found(sandbox, 'a', 'scale-up-pending')).message).toContain('insufficient unused quota');
+
+  expect(itemOf(await ray('suspend', 'a', '-o', 'json'))).toMatchObject({
+    phase: 'Suspended',
+    kueue: { active: false, quotaReserved: false },
+  });
+  const live = (await kueue.workloads(cluster)).filter(
+    (workload) => conditionOf(workload, 'Finished')?.status !== 'True',
+  );
+  expect(live.map(({ spec }) => spec.active)).not.toContain(true);
+  expect(await api.list('Pod', 'ray.io/cluster=a')).toEqual([]);
+});
+
+test('a Workload that Kueue deletes for a spec change counts as a revert', async ({ sandbox, kueue }) => {
+  const { api, spawnRay, startOperator } = sandbox;
+  const queue = await kueue.queue({ gpus: 4 });
+  await startOperator();
+  await bringUp(sandbox, rayCluster('a', { queue }));
+  const [{ metadata }] = await api.list('Pod');
+  await api.patch('Pod', metadata.name, holding('example.com/hold'));
+  const running = spawnRay('suspend', 'a');
+  await until(async () => (await api.get('RayCluster', 'a')).spec.suspend);
+  await api.patch('RayCluster', 'a', [
+    { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 3 },
+  ]);
+
+  expect(await running.result).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('did not last: its Workload is gone'),
+  });
+  expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+
+  // The next one comes only once the Pods are gone, and a second run waits for it rather than taking Services.
+  const waiting = await withoutWrites(sandbox, 'suspend', 'a', '--timeout=2s');
+  expect(waiting.stderr).toContain('Kueue has not replaced its Workload yet');
+  const second = spawnRay('suspend', 'a', '-o', 'json');
+  await api.patch('Pod', metadata.name, holding());
+  expect(itemOf(await second.result)).toMatchObject({
+    phase: 'Suspended',
+    kueue: { active: false, quotaReserved: false },
+  });
+});
+
+describe('is refused before any write', () => {
+  test.for([
+    [['list', 'watch'], 'may not patch workloads.kueue.x-k8s.io'],
+    [['patch'], 'cannot list workloads.kueue.x-k8s.io'],
+  ] as const)('with only %j on Workloads', async ([verbs, needed], { sandbox, kueue }) => {
+    const cluster = await sandbox.api.create(rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
+    await until(() => isReserved(kueue, cluster));
+    const user = await sandbox.user({
+      rules: [
+        { apiGroups: ['', 'ray.io'], resources: ['*'], verbs: ['*'] },
+        { apiGroups: ['kueue.x-k8s.io'], resources: ['workloads'], verbs: [...verbs] },
+      ],
+    });
+
+    expect(itemOf(await user.ray('suspend', 'a', '--force', '-o', 'json'), 1)).toMatchObject({
+      result: 'refused',
+      message: expect.stringContaining(needed),
+    });
+    expect(await user.writes()).toEqual([]);
+  });
+
+  test('for a RayService that Kueue manages', async ({ sandbox, kueue }) => {
+    const service = await sandbox.api.create(rayService('rank', { queue: await kueue.queue({ gpus: 2 }) }));
+    await until(() => isReserved(kueue, service));
+    expect((await withoutWrites(sandbox, 'suspend', 'rank')).stderr).toContain('does not stop a RayService');
+  });
+});
+
+test('while Kueue is down, its webhook is named', async ({ sandbox, kueue }) => {
+  const cluster = await sandbox.api.create(rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
+  await until(() => isReserved(kueue, cluster));
+  await kueue.stop();
+
+  const item = itemOf(await sandbox.ray('suspend', 'a', '-o', 'json'), 1);
+  expect(item).toMatchObject({
+    result: 'failed',
+    actions: [],
+    message: expect.stringMatching(/vraycluster\.kb\.io.*Kueue is down/),
+  });
+});
+
+test("a clusterSelector job is never Kueue's, whatever its labels", async ({ sandbox, kueue }) => {
+  await sandbox.api.create(rayJob('guest', { borrows: 'shared', queue: await kueue.queue({ gpus: 2 }) }));
+  const item = itemOf(await sandbox.ray('status', 'guest', '-o', 'json'));
+  expect(item.kueue).toBeNull();
+  expect(item.phase).not.toBe('Queued');
+});
+
+describe('status says', () => {
+  test.for([
+    ['more than the queue can ever give', 'team', 'maximum capacity'],
+    ['a queue that does not exist', 'typo', "typo doesn't exist"],
+  ])('that waiting will not help for %s', async ([, queue, reason], { sandbox, kueue }) => {
+    await kueue.queue({ gpus: 1 });
+    await sandbox.api.create(rayJob('tune', { queue }));
+    const finding = await found(sandbox, 'tune', 'kueue-inadmissible');
+    expect(finding).toMatchObject({
+      message: expect.stringContaining(reason),
+      fix: expect.stringContaining('Waiting will not help'),
+    });
+    expect(await phaseOf(sandbox, 'tune')).toBe('Queued');
+  });
+
+  test('which admission check is pending', async ({ sandbox, kueue }) => {
+    const { api, namespace, defer } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    const checks = '/apis/kueue.x-k8s.io/v1beta2/admissionchecks';
+    const check = {
+      apiVersion: 'kueue.x-k8s.io/v1beta2',
+      kind: 'AdmissionCheck',
+      metadata: { name: 'budget' },
+    };
+    const { metadata } = await api.request('POST', checks, {
+      ...check,
+      spec: { controllerName: 'example.com/budget' },
+    });
+    defer(() => api.request('DELETE', `${checks}/budget`));
+    const active = {
+      type: 'Active',
+      status: 'True',
+      reason: 'Active',
+      message: '',
+      lastTransitionTime: metadata.creationTimestamp,
+    };
+    await api.request(
+      'PATCH',
+      `${checks}/budget/status`,
+      { status: { conditions: [active] } },
+      'application/merge-patch+json',
+    );
+    await api.patch('ClusterQueue', `${namespace}-${queue}`, {
+      spec: { admissionChecksStrategy: { admissionChecks: [{ name: 'budget' }] } },
+    });
+    await until(async () => {
+      const {
+        metadata: { generation },
+        ...clusterQueue
+      } = await api.get('ClusterQueue', `${namespace}-${queue}`);
+      const condition = conditionOf(clusterQueue, 'Active');
+      return condition.status === 'True' && condition.observedGeneration === generation;
+    });
+    await api.create(rayCluster('a', { queue }));
+
+    expect((await found(sandbox, 'a', 'admission-check')).message).toContain(
+      'admission check budget is Pending',
+    );
+  });
+
+  test('that quota is held with nothing running', async ({ sandbox, kueue }) => {
+    await sandbox.api.create(rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
+    expect((await found(sandbox, 'a', 'quota-held')).message).toMatch(
+      /has held quota in queue team .* no Pod exists/,
+    );
+  });
+
+  test('that a child is still suspended under an admitted parent', async ({ sandbox, kueue }) => {
+    const { api, startOperator } = sandbox;
+    await startOperator();
+    await api.create(rayService('rank', { queue: 'team' }));
+    await until(async () => (await api.list('RayCluster'))[0].spec.suspend);
+    await kueue.queue({ gpus: 2 });
+
+    expect((await found(sandbox, 'rank', 'child-suspended')).message).toMatch(
+      /raycluster\/rank-\w+ is suspended/,
+    );
+  });
+});
+
+describe.for(WAYS)('killed anywhere in %s, then %s', ([verb, then]) => {
+  test.for([
+    ['RayCluster', rayCluster],
+    ['RayJob', rayJob],
+  ] as const)('a %s', { timeout: 600_000 }, async ([kind, manifest], { sandbox, kueue }) => {
+    const { api, startOperator } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    await startOperator();
+    const object = await bringUp(sandbox, manifest('a', { queue, workers: 0, loadBalancer: true }));
+    const services = await servicesNow(sandbox);
+
+    await killAnywhere(sandbox, verb, then, {
+      target: `${kind}/a`,
+      async expectDown() {
+        expect(await api.list('Pod')).toEqual([]);
+        expect(await isReserved(kueue, object)).toBe(false);
+      },
+      async expectUp() {
+        expect([await api.get(kind, 'a'), ...(await api.list('RayCluster'))].flatMap(ownAnnotations)).toEqual(
+          [],
+        );
+        expect(await isReserved(kueue, object)).toBe(true);
+        if (kind === 'RayCluster') expect(await servicesNow(sandbox)).toEqual(services);
+      },
+    });
+  });
+});
