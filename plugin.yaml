@@ -22,33 +22,33 @@ spec:
           os: darwin
           arch: amd64
       uri: kubectl-ray_darwin_amd64.tar.gz
-      sha256: ea54edd0478adf98b6264195eb418da736d8a0f85fb76ed08c7ee0753fe56036
+      sha256: e15d5596e426bde56458c8e016670055ed040338b1d5f21c0e5512deacf9a3d5
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: kubectl-ray_darwin_arm64.tar.gz
-      sha256: b41991c72a8808327a07edf2480661d2cd65d23f4030f28c6482864e2499a442
+      sha256: 61e1b8529fb369b5f6d5018ad0c0dcce7103e52b8ffd9f277508e98328f63b01
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: kubectl-ray_linux_amd64.tar.gz
-      sha256: 70c28fa05ba04edd17bfcf1cf0af30b2ab135f6c4e65fde9e7d5e5750e9a3986
+      sha256: a65c0487d2ee23eb0b510f320070baab5d1123b68031e1861e09a47790bdd35f
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: kubectl-ray_linux_arm64.tar.gz
-      sha256: ca939145e103b984cffbc25fb76e842913367cdd82fe141814ae1f53214e940f
+      sha256: f3aba4e6b27f0a8a34c5bd8d390345e320d9ed7cccc12302f023de3c7baa8449
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: kubectl-ray_windows_amd64.tar.gz
-      sha256: 17a08dc7046d3a45a44a1a52dc2632581db7d27f848357c4c2604846ef0ef0d9
+      sha256: dab55442520226bbbc8240e61b50b0e50e090a60a9d56a890aefe310b7c5c25d
       bin: kubectl-ray.exe
