@@ -26,5 +26,7 @@ export async function exitOnceFlushed(code: number): Promise<never> {
 
 /** Bun does not queue an empty write. Node's `end` would shut down a socket that the calling shell still needs. */
 function flush(stream: NodeJS.WriteStream): Promise<unknown> {
-  return new Promise<unknown>((done) => (process.versions.bun ? stream.end(() => done(undefined)) : stream.write('', done)));
+  return new Promise<unknown>((done) =>
+    process.versions.bun ? stream.end(() => done(undefined)) : stream.write('', done),
+  );
 }

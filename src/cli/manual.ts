@@ -32,7 +32,9 @@ export async function manualPage(command: Command.Class): Promise<ManualPage> {
     .filter(([, flag]) => !flag.hidden)
     .toSorted(([a], [b]) => Number(own.has(b)) - Number(own.has(a)));
   const entries = (connection: boolean) =>
-    Promise.all(flags.filter(([, flag]) => (flag.helpGroup === CONNECTION_GROUP) === connection).map(flagEntry));
+    Promise.all(
+      flags.filter(([, flag]) => (flag.helpGroup === CONNECTION_GROUP) === connection).map(flagEntry),
+    );
 
   return {
     verb: command.id,
@@ -53,7 +55,10 @@ async function flagEntry([name, flag]: [string, Flag]): Promise<FlagEntry> {
   if (flag.type === 'boolean') return { name, syntax: spellings, summary };
 
   const value = [flag.helpValue ?? flag.options ?? 'VALUE'].flat().join('|');
-  const preset = typeof flag.defaultHelp === 'function' ? await flag.defaultHelp({ options: flag, flags: {} }) : (flag.defaultHelp ?? flag.default);
+  const preset =
+    typeof flag.defaultHelp === 'function'
+      ? await flag.defaultHelp({ options: flag, flags: {} })
+      : (flag.defaultHelp ?? flag.default);
   return {
     name,
     syntax: IMPLIED_VALUES.has(name) ? `${spellings}[=${value}]` : `${spellings} ${value}`,

@@ -42,8 +42,16 @@ export class Link extends RayCommand {
     const links = writeLinks(directory, LINKED_VERBS, ownCommand(process.env));
 
     if (flags.output === 'json' || flags.output === 'yaml') await printDocument(links, flags.output);
-    else if (flags.output === 'name') print(process.stdout, links.filter((link) => !isRefused(link)).map(({ path }) => path));
-    else print(process.stdout, links.map(({ path, result }) => `${path} ${OUTCOMES[result]}`));
+    else if (flags.output === 'name')
+      print(
+        process.stdout,
+        links.filter((link) => !isRefused(link)).map(({ path }) => path),
+      );
+    else
+      print(
+        process.stdout,
+        links.map(({ path, result }) => `${path} ${OUTCOMES[result]}`),
+      );
 
     const onPath = process.env.PATH?.split(delimiter).some((entry) => entry && resolve(entry) === directory);
     if (!onPath) reportWarning(`${directory} is not on PATH; add it, or kubectl will not find these`);

@@ -21,7 +21,9 @@ export class Version extends RayCommand {
 
     const text = {
       json: JSON.stringify(about, undefined, 2),
-      yaml: Object.entries(about).map(([key, value]) => `${key}: ${value}`).join('\n'),
+      yaml: Object.entries(about)
+        .map(([key, value]) => `${key}: ${value}`)
+        .join('\n'),
       name: about.version,
       wide: `${EXECUTABLE} ${about.version} (${about.platform}, ${about.runtime})`,
       plain: `${EXECUTABLE} ${about.version}`,

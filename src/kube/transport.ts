@@ -4,7 +4,6 @@ import type { TLSSocket } from 'node:tls';
 import type { Channel, WireRequest, WireResponse } from './channel.ts';
 import type { ClientCertificate } from './credential.ts';
 import { dial, type Route } from './dial.ts';
-import { Http1Channel } from './http1-channel.ts';
 import { type HealthCheck, Http2Channel } from './http2-channel.ts';
 
 interface Opening {
@@ -61,6 +60,7 @@ export class Transport {
     if ((socket as Partial<TLSSocket>).alpnProtocol === 'h2') {
       return new Http2Channel(this.route.server, socket, this.health);
     }
+    const { Http1Channel } = await import('./http1-channel.ts');
     return new Http1Channel(this.route, socket, () => this.connect(certificate, ['http/1.1']));
   }
 

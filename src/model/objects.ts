@@ -156,7 +156,7 @@ export interface RayCluster {
   kind: 'RayCluster';
   metadata: Metadata;
   spec: ClusterSpec;
-  status?: { state?: string; conditions?: Condition[] };
+  status?: { state?: string; conditions?: Condition[]; lastUpdateTime?: string };
 }
 
 export interface RayJob {

@@ -107,6 +107,8 @@ export interface Plan {
   readonly marks: ReadonlyMap<string, number>;
   /** To be done if the run ends without a verdict. */
   readonly parting: readonly Action[];
+  /** The request is not in place yet, so even a run that does not wait must stay. */
+  readonly unrequested: boolean;
   readonly lookAgainAt?: number;
   readonly verdict?: Verdict;
 }

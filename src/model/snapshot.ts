@@ -28,6 +28,8 @@ export interface Snapshot<T extends RayObject = RayObject> {
   readonly children: readonly Snapshot[];
   readonly jobs: readonly { readonly job: Job; readonly pods: readonly Pod[] }[];
   readonly workloads: readonly Workload[];
+  /** Whether the cluster serves Workloads at all. */
+  readonly hasKueue: boolean;
   readonly claims: readonly Claim[];
   /** What children that are gone have left to garbage collection. It is waited for, never written. */
   readonly remains: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };

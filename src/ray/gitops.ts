@@ -1,29 +1,30 @@
-/** Recognising a GitOps tool that has `spec.suspend` in Git. */
+/** Recognising a GitOps tool that has a field of the spec in Git. */
 import type { RayObject } from '../model/objects.ts';
 import { annotationOf, labelOf, managersOf } from './meta.ts';
 
 export interface Revert {
   readonly tool: string;
-  readonly remedy: string;
+  /** Where to list the field so that the tool leaves it alone. */
+  readonly rule: string;
 }
 
 const FLUX: Revert = {
   tool: 'Flux',
-  remedy: "take the field out of Git or list /spec/suspend under the Kustomization's spec.ignore",
+  rule: "the Kustomization's spec.ignore",
 };
 const FLUX_HELM: Revert = {
   tool: 'A Flux HelmRelease',
-  remedy: 'take the field out of the chart or list /spec/suspend under driftDetection.ignore',
+  rule: 'driftDetection.ignore',
 };
 const ARGO: Revert = {
   tool: 'Argo CD',
-  remedy: 'list /spec/suspend under ignoreDifferences with RespectIgnoreDifferences=true',
+  rule: 'ignoreDifferences, with RespectIgnoreDifferences=true',
 };
 
-function lastAppliedSetsSuspend(object: RayObject): boolean {
+function lastAppliedSets(object: RayObject, field: string): boolean {
   try {
     const applied = annotationOf(object, 'kubectl.kubernetes.io/last-applied-configuration') ?? '{}';
-    return (JSON.parse(applied) as Partial<RayObject>).spec?.suspend !== undefined;
+    return (JSON.parse(applied) as { spec?: Record<string, unknown> }).spec?.[field] !== undefined;
   } catch {
     return false;
   }
@@ -36,13 +37,13 @@ function isTrackedByArgo(object: RayObject): boolean {
   return id?.endsWith(`:ray.io/${object.kind}:${namespace}/${name}`) ?? false;
 }
 
-export function gitOpsRevert(object: RayObject): Revert | undefined {
-  const managers = new Set(managersOf(object, 'f:spec', 'f:suspend').map(({ manager }) => manager));
+export function gitOpsRevert(object: RayObject, field: string): Revert | undefined {
+  const managers = new Set(managersOf(object, 'f:spec', `f:${field}`).map(({ manager }) => manager));
   const pausedFor = (key: string) => (annotationOf(object, key) ?? labelOf(object, key)) === 'disabled';
   if (managers.has('kustomize-controller') && !pausedFor('kustomize.toolkit.fluxcd.io/reconcile'))
     return FLUX;
   if (managers.has('helm-controller')) return FLUX_HELM;
-  if (managers.has('argocd-controller') || (isTrackedByArgo(object) && lastAppliedSetsSuspend(object)))
+  if (managers.has('argocd-controller') || (isTrackedByArgo(object) && lastAppliedSets(object, field)))
     return ARGO;
   return undefined;
 }

@@ -31,18 +31,26 @@ export const isKueues = (snapshot: Snapshot): boolean => liveWorkloads(snapshot)
 export const isHeld = (snapshot: Snapshot): boolean =>
   isKueues(snapshot) && !liveWorkloads(snapshot).some(isActive);
 
-export const isQueued = (snapshot: Snapshot): boolean =>
-  isKueues(snapshot) && !isHeld(snapshot) && !liveWorkloads(snapshot).some(isAdmitted);
+/** Suspended and in a queue, with no Workload to show whether that is a hold. */
+export const lacksWorkload = ({ object, hasKueue, workloads, gaps }: Snapshot): boolean =>
+  hasKueue &&
+  !gaps.Workload &&
+  workloads.length === 0 &&
+  object.spec.suspend === true &&
+  queueLabelOf(object) !== undefined;
 
 /**
  * Kueue has deleted a Workload that no longer matched, and makes the next one, active, only once the Pods
  * are gone. Until then the `suspend` that it wrote is nobody's hold.
  */
-export const isBetweenWorkloads = (snapshot: Snapshot): boolean =>
-  queueLabelOf(snapshot.object) !== undefined &&
-  snapshot.object.spec.suspend === true &&
-  snapshot.workloads.length === 0 &&
+const isBetweenWorkloads = (snapshot: Snapshot): boolean =>
+  lacksWorkload(snapshot) &&
   managersOf(snapshot.object, 'f:spec', 'f:suspend').some(({ manager }) => manager === Manager.kueue);
+
+export const isQueued = (snapshot: Snapshot): boolean =>
+  isKueues(snapshot)
+    ? !isHeld(snapshot) && !liveWorkloads(snapshot).some(isAdmitted)
+    : isBetweenWorkloads(snapshot);
 
 export const unreadyChecks = (workload: Workload) =>
   holdsQuota(workload)

@@ -20,6 +20,9 @@ export const Label = {
   workloadOwner: 'kueue.x-k8s.io/job-uid',
 } as const;
 
+/** Each of KubeRay's Services names its owner in one of these, and no one of them is on all. */
+export const IDENTITY_LABELS = [Label.cluster, Label.originName, Label.headless];
+
 export const Annotation = {
   suspension: 'kubectl-ray/suspension',
   released: 'kubectl-ray/released',

@@ -6,7 +6,7 @@ import { jobHasEnded } from './jobs.ts';
 import type { Standing } from './kinds/adapter.ts';
 import { stillRunning } from './kinds/cronjob.ts';
 import { adapterFor } from './kinds/index.ts';
-import { isHeld, isQueued, queueLabelOf, whyQueued } from './kueue.ts';
+import { isQueued, queueLabelOf, whyQueued } from './kueue.ts';
 import { foreignController, isDeleting } from './meta.ts';
 import { currentRecord } from './record.ts';
 import { addressesOf } from './services/exposure.ts';
@@ -18,7 +18,7 @@ import {
   surveyServices,
   terminating,
 } from './services/states.ts';
-import { isSuspended, specSuspends } from './suspension.ts';
+import { isDownElsewhere, isSuspended, specSuspends } from './suspension.ts';
 import { allPods, allServices, gapIn, podGap } from './tree.ts';
 
 const hasEnded = ({ object }: Snapshot): boolean => object.kind === 'RayJob' && jobHasEnded(object);
@@ -60,10 +60,7 @@ function whileDown(snapshot: Snapshot, services: readonly ServiceStanding[]): St
   const gap = podGap(snapshot) ?? gapIn(snapshot, 'Service');
   if (gap) return { phase: 'Unknown', message: gap.message };
   const controller = foreignController(object);
-  const mirrored =
-    adapterFor(object).stillDown(object) ||
-    (object.kind === 'RayCluster' && object.status?.state === 'suspended');
-  if (controller && !mirrored && !isHeld(snapshot)) {
+  if (controller && !isDownElsewhere(snapshot)) {
     return { phase: 'Suspending', message: `${controller} has not reported it suspended` };
   }
   return { phase: 'Suspended', message: remainingServices(services) };

@@ -2,8 +2,9 @@
 import type { KubeObject, ManagedFields, RayObject } from '../model/objects.ts';
 import type { Suspension } from '../model/report.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { isActive, isHeld, isKueues, liveWorkloads } from './kueue.ts';
-import { managersOf, whoSet } from './meta.ts';
+import { stageOf } from './jobs.ts';
+import { holdsQuota, isActive, isHeld, isKueues, isQueued, liveWorkloads } from './kueue.ts';
+import { isTrue, managersOf, whoSet } from './meta.ts';
 import { readRecord } from './stored.ts';
 
 export const isIdleSuspended = (object: RayObject): boolean =>
@@ -15,10 +16,20 @@ export const specSuspends = (object: RayObject): boolean =>
 
 /** Whether what `suspend` writes is in place. Under Kueue, `spec.suspend` is Kueue's and proves nothing. */
 export const isCommitted = (snapshot: Snapshot): boolean =>
-  isKueues(snapshot) ? isHeld(snapshot) : snapshot.object.spec.suspend === true;
+  isKueues(snapshot) ? isHeld(snapshot) : snapshot.object.spec.suspend === true && !isQueued(snapshot);
 
 export const isSuspended = (snapshot: Snapshot): boolean =>
   isCommitted(snapshot) || isIdleSuspended(snapshot.object);
+
+/** Pods that run in another cluster are known only through what is mirrored from there. */
+export function isDownElsewhere(snapshot: Snapshot): boolean {
+  const { object } = snapshot;
+  if (isHeld(snapshot) && !liveWorkloads(snapshot).some(holdsQuota)) return true;
+  if (object.kind === 'RayCluster') return object.status?.state === 'suspended';
+  return object.kind === 'RayJob'
+    ? stageOf(object) === 'Suspended'
+    : object.kind === 'RayService' && isTrue(object, 'Suspended');
+}
 
 /** The field that suspends the object, or would. */
 function switchOf(snapshot: Snapshot): [KubeObject, string, string] {

@@ -51,5 +51,7 @@ export function podGap(snapshot: Snapshot): Gap | undefined {
     RayService: ['RayCluster'],
     RayCronJob: ['RayCluster', 'RayJob'],
   };
-  return gapIn(snapshot, 'Pod', ...owners[snapshot.object.kind]);
+  // Jobs only lead to a submitter, and people may do without the right to read them.
+  const jobs = snapshot.gaps.Job?.lasting ? undefined : snapshot.gaps.Job;
+  return gapIn(snapshot, 'Pod', ...owners[snapshot.object.kind]) ?? jobs;
 }

@@ -9,7 +9,7 @@ import { span } from '../words.ts';
 import { Scope, TimeoutError } from './async.ts';
 import { withCronJobsJobs, withOrphans } from './cleanup-subjects.ts';
 import { Inquiries } from './inquiries.ts';
-import { type Crew, type Look, Loop } from './loop.ts';
+import { type Crew, type Look, Loop, type LoopHooks } from './loop.ts';
 import { Observer } from './observer.ts';
 import { changeReport, type Ending, freedBetween, heldIn, NOTHING, wouldFree } from './outcome.ts';
 import { recordEvent } from './record-event.ts';
@@ -21,8 +21,8 @@ export interface Progress {
   onStart(count: number): void;
   /** Without a target, the note concerns the whole command. */
   onNote(note: Note, target?: RayName): void;
-  onWaiting(pending: readonly Pending[], target: RayName): void;
-  onFinished(report: ChangeReport): void;
+  onWaiting(pending: readonly Pending[]): void;
+  onFinished(): void;
 }
 
 export interface ChangeOptions {
@@ -100,7 +100,7 @@ class Change {
     // What was shown as needing nothing is left alone, whatever has become of it since.
     const reports = loops.map(async (loop, index) => {
       const report = previews[index]?.settled ? previews[index].report : await this.drive(loop);
-      progress.onFinished(report);
+      progress.onFinished();
       return report;
     });
     return [...(await Promise.all(reports)), ...missed];
@@ -114,14 +114,14 @@ class Change {
   private async select(): Promise<Selection> {
     const { observer, inquiries, signal } = this.crew;
     const { request, targets, options } = this;
-    if (!options.dryRun) void inquiries.user();
+    if (!options.dryRun && request.verb !== 'cleanup') void inquiries.user();
     let selection = (await select(observer, targets, { signal, prefetch: true }))();
     if (request.verb === 'cleanup' && request.orphans)
       selection = await withOrphans(observer, targets, selection, signal);
     const grace = request.verb === 'suspend' && !options.dryRun ? SERVICE_GRACE : undefined;
     await observer.settle(selection.subjects, signal, grace);
     return request.verb === 'cleanup'
-      ? { ...selection, subjects: withCronJobsJobs(observer, selection.subjects) }
+      ? { ...selection, subjects: withCronJobsJobs(observer, selection.subjects, request.named) }
       : selection;
   }
 
@@ -152,32 +152,36 @@ class Change {
   }
 
   private async drive(loop: Loop): Promise<ChangeReport> {
-    const { observer, inquiries } = this.crew;
+    const { observer, inquiries, request } = this.crew;
     const { progress, wait } = this.options;
-    const { name } = loop.subject;
-    const held = heldIn(observer.observe(loop.subject).seen);
+    const { subject } = loop;
+    const held = heldIn(observer.observe(subject).seen);
     const said = new Map<string, Note>();
-    const onNote = (note: Note): void => {
-      if (!said.has(note.key ?? note.text)) progress.onNote(note, name);
-      said.set(note.key ?? note.text, note);
+    let event: Promise<void> | undefined;
+    const hooks: LoopHooks = {
+      onNote(note) {
+        if (!said.has(note.key ?? note.text)) progress.onNote(note, subject.name);
+        said.set(note.key ?? note.text, note);
+      },
+      onWaiting: (pending) => progress.onWaiting(pending),
+      onChanged: () => (event = recordEvent(this.api, subject, request, inquiries)),
     };
-    const look = await loop.run({ onNote, onWaiting: (pending) => progress.onWaiting(pending, name) }, wait);
-    look.plan?.notes.forEach(onNote);
+    const look = await loop.run(hooks, wait);
+    look.plan?.notes.forEach(hooks.onNote);
 
-    const actions = [...loop.attempts.values()]
-      .filter(({ outcome }) => outcome === 'done')
-      .map(({ action }) => action);
+    const actions = loop.made();
     const warnings = [...said.values()].filter(({ level }) => level === 'warning').map(({ text }) => text);
-    const ending = { actions, pending: loop.pending(), warnings, freed: NOTHING, cut: this.whyCut(look) };
-    const told = await this.report(loop, look, ending);
-    const report = {
-      ...told,
-      freed: actions.length > 0 && this.request.verb !== 'resume' ? freedBetween(held, told) : NOTHING,
-    };
-    if (actions.length > 0 && look.seen && 'object' in look.seen && !this.options.interrupt.aborted) {
-      await recordEvent(this.api, look.seen.object, this.request, await inquiries.user(), report);
-    }
-    return report;
+    const report = await this.report(loop, look, {
+      actions,
+      pending: loop.pending(),
+      warnings,
+      freed: NOTHING,
+      cut: this.whyCut(look),
+    });
+    await event;
+    return actions.length > 0 && request.verb !== 'resume'
+      ? { ...report, freed: freedBetween(held, report) }
+      : report;
   }
 
   private whyCut({ seen }: Look): Ending['cut'] {

@@ -1,6 +1,7 @@
 /** What `cleanup` looks at beyond the targets themselves. */
 import type { Targets } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
+import { whyKept } from '../ray/keep-until.ts';
 import { Label, RAY_KINDS } from '../ray/names.ts';
 import { formerOwnerOf } from '../ray/plan/orphans.ts';
 import { before } from './async.ts';
@@ -9,11 +10,16 @@ import { byName, type Missing, type Selection, subjectOf } from './select.ts';
 import { Key } from './store.ts';
 
 /** Each RayCronJob is followed by its jobs, which can finish, be suspended or get stuck like any other. */
-export function withCronJobsJobs(observer: Observer, subjects: readonly Subject[]): Subject[] {
+export function withCronJobsJobs(
+  observer: Observer,
+  subjects: readonly Subject[],
+  areNamed: boolean,
+): Subject[] {
   const named = new Set(subjects.map(({ uid }) => uid));
   return subjects.flatMap((subject) => {
     const { seen } = subject.name.kind === 'RayCronJob' ? observer.observe(subject) : {};
     if (!seen || !('object' in seen) || subject.uid === undefined) return subject;
+    if (!areNamed && whyKept(seen.object, Date.now())) return subject;
     const jobs = seen.children.map(({ object }) => object).filter(({ metadata }) => !named.has(metadata.uid));
     const feed = observer.feedOf({
       kind: 'RayJob',

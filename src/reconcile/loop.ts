@@ -33,6 +33,8 @@ export interface Look {
 export interface LoopHooks {
   onNote(note: Note): void;
   onWaiting(pending: readonly Pending[]): void;
+  /** Called once, when the first write has landed. */
+  onChanged(): void;
 }
 
 /** How long tidying up may take once time has run out. */
@@ -84,17 +86,23 @@ export class Loop {
     const { signal } = this.crew;
     // Whether an owner is gone must be read after the user has confirmed, not before.
     this.answers = { ...this.answers, owner: undefined };
+    let changed = false;
     while (!signal.aborted && !this.fault) {
       const startedAt = performance.now();
       const { seen, plan } = this.look(false);
       const cost = performance.now() - startedAt;
+      if (!changed && this.made().length > 0) {
+        changed = true;
+        hooks.onChanged();
+      }
       for (const note of plan?.notes ?? []) hooks.onNote(note);
       for (const question of plan?.questions ?? [])
         this.start(question.about, question, () => this.ask(question));
       for (const action of plan?.actions ?? []) this.start(objectKey(action), action, () => this.act(action));
 
       const isReading = Object.values(seen?.gaps ?? {}).some((gap) => !gap.lasting);
-      if (this.underWay.size === 0 && (!plan || plan.verdict || !(wait || isReading))) break;
+      if (this.underWay.size === 0 && (!plan || plan.verdict || !(wait || isReading || plan.unrequested)))
+        break;
       hooks.onWaiting(this.pending());
       await this.bell.sleep((plan?.lookAgainAt ?? Infinity) - Date.now(), signal);
       // Lets a burst of events make one plan, and keeps planning for a huge cluster from crowding out the rest.
@@ -105,6 +113,11 @@ export class Loop {
     if (this.fault) throw this.fault.error;
     await Promise.all((this.last.plan?.parting ?? []).map((action) => this.part(action)));
     return this.last;
+  }
+
+  /** The writes that have landed, in order. */
+  made(): Action[] {
+    return [...this.attempts.values()].flatMap(({ action, outcome }) => (outcome === 'done' ? action : []));
   }
 
   /** What the last plan waits for, writes that have had no answer among them. */

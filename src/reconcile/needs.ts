@@ -3,7 +3,7 @@ import type { Kind } from '../model/objects.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import { jobHasFinished } from '../ray/jobs.ts';
 import { isDeleting, nameOf } from '../ray/meta.ts';
-import { Label } from '../ray/names.ts';
+import { IDENTITY_LABELS, Label } from '../ray/names.ts';
 import { phaseOf } from '../ray/phase.ts';
 import { isHead, isReady } from '../ray/pods.ts';
 import { family } from '../ray/tree.ts';
@@ -35,12 +35,9 @@ export function needsOfName({
   name,
 }: RayName | { kind: 'Job'; namespace: string; name: string }): Need[] {
   const labels: Record<typeof kind, [Kind, string][]> = {
-    // No label is on all three of a cluster's Services.
     RayCluster: [
       ['Pod', Label.cluster],
-      ['Service', Label.cluster],
-      ['Service', Label.originName],
-      ['Service', Label.headless],
+      ...IDENTITY_LABELS.map((label): [Kind, string] => ['Service', label]),
     ],
     RayJob: [
       ['RayCluster', Label.originName],
@@ -72,8 +69,7 @@ function needsOfMember(member: Snapshot, isRoot: boolean, interests: Interests):
   if (object.kind === 'RayCluster' && isDeleting(object) && isLabelValue(name)) {
     needs.push({ kind: 'Job', namespace, label: Label.cluster, value: name });
   }
-  if (interests.borrowers && isRoot && object.kind === 'RayCluster')
-    needs.push({ kind: 'RayJob', namespace });
+  if (interests.borrowers && object.kind === 'RayCluster') needs.push({ kind: 'RayJob', namespace });
   if (interests.finished && object.kind === 'RayJob' && jobHasFinished(object) && children.length > 0) {
     needs.push({ kind: 'RayJob', namespace }, { kind: 'PersistentVolumeClaim', namespace });
   }

@@ -39,6 +39,9 @@ export interface ObserverOptions extends Interests {
 /** Past this many queries, one for each kind is cheaper than more of them. */
 const MOST_NARROW_FEEDS = 40;
 
+/** The most names in one selector. Proxies limit the length of a URL. */
+const LONGEST_SELECTOR = 20;
+
 const needKey = ({ kind, namespace, label, value }: Need): string => `${kind}/${namespace}/${label}=${value}`;
 
 export class Observer {
@@ -81,14 +84,24 @@ export class Observer {
     return this.feedByNeed.get(needKey(need));
   }
 
+  /** Asks for what these objects will need, in the same round trip as the objects themselves. */
+  prefetch(names: readonly RayName[]): void {
+    const borrowers = (name: RayName): Need[] =>
+      this.options.borrowers && name.kind === 'RayCluster'
+        ? [{ kind: 'RayJob', namespace: name.namespace }]
+        : [];
+    this.cover(names.flatMap((name) => [...needsOfName(name), ...borrowers(name)]));
+  }
+
   /** Opens feeds for the needs that have none, as few as will do. */
-  cover(needs: readonly Need[]): void {
-    if (this.feeds.size > MOST_NARROW_FEEDS) this.widen();
+  private cover(needs: readonly Need[]): void {
     const batches = new Map<string, Map<string, Need>>();
     for (const need of needs.filter((each) => !this.feedOf(each))) {
       const key = needKey(need.kind === 'Event' ? need : { ...need, value: undefined });
       batches.set(key, (batches.get(key) ?? new Map<string, Need>()).set(need.value ?? '', need));
     }
+    const isLong = [...batches.values()].some((batch) => batch.size > LONGEST_SELECTOR);
+    if (isLong || this.feeds.size + batches.size > MOST_NARROW_FEEDS) this.widen();
     for (const batch of batches.values()) {
       let feed: Feed | undefined;
       for (const need of batch.values()) {
@@ -137,7 +150,7 @@ export class Observer {
 
   private assemble(subject: Subject): Observation & { readonly needs: readonly Need[] } {
     const gaps: Partial<Record<Kind, Gap>> = {};
-    const assembly = new Assembly(this.store, gaps, this.childrenSeen);
+    const assembly = new Assembly(this.store, gaps, this.resources.hasKueue, this.childrenSeen);
     const note = (feed?: Feed): void => {
       if (feed?.gap && !gaps[feed.query.kind]?.lasting) gaps[feed.query.kind] = feed.gap;
     };

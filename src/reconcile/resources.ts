@@ -24,6 +24,8 @@ export const isNotFound = (error: unknown): boolean => error instanceof ApiError
 
 /** Finds the type of each kind. Only Kueue's version has to be asked for, once. */
 export class Resources {
+  /** False until Kueue's API has been found. */
+  hasKueue = false;
   private workloads?: Promise<ResourceType | undefined>;
 
   constructor(
@@ -48,6 +50,7 @@ export class Resources {
       );
       const served = versions.map(({ groupVersion }) => groupVersion);
       const apiVersion = KUEUE_VERSIONS.find((version) => served.includes(version)) ?? served[0];
+      this.hasKueue = apiVersion !== undefined;
       return apiVersion ? { apiVersion, plural: 'workloads' } : undefined;
     } catch (error) {
       if (isNotFound(error)) return undefined;
@@ -81,7 +84,8 @@ const containerStatus = ({ name, image, ready, state, lastState }: ContainerStat
 
 /** Sets the kind, which the items of a list may lack, and drops the bulk that nothing reads. */
 export function trim(kind: Kind, item: KubeObject): KubeObject {
-  const object = Object.assign(item, { kind }) as KubeObject;
+  // No CRD requires a spec.
+  const object = { spec: {}, ...item, kind } as KubeObject;
   switch (object.kind) {
     case 'Pod': {
       const { nodeName, schedulingGates, initContainers, containers } = object.spec;

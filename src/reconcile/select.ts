@@ -8,7 +8,6 @@ import { nameOf, rayOwnerOf, refOf } from '../ray/meta.ts';
 import { RAY_KINDS } from '../ray/names.ts';
 import { before } from './async.ts';
 import type { Feed } from './feed.ts';
-import { needsOfName } from './needs.ts';
 import type { Observer, Subject } from './observer.ts';
 import { TYPES } from './resources.ts';
 import { isRayObject } from './snapshots.ts';
@@ -96,7 +95,7 @@ async function selectNamed(
 
   const guesses = names.map(({ kind = 'RayCluster', name }): RayName => ({ kind, namespace, name }));
   const first = guesses.map(({ kind, name }) => feedFor(kind, name));
-  if (options.prefetch) observer.cover(guesses.flatMap(needsOfName));
+  if (options.prefetch) observer.prefetch(guesses);
   await read(first, options.signal);
   requireKubeRay(first);
 
@@ -150,7 +149,7 @@ async function selectAll(
   );
   if (selector === undefined) {
     observer.widen();
-    if (options.prefetch) observer.cover(needsOfName({ kind: 'RayCluster', namespace: '', name: 'any' }));
+    if (options.prefetch) observer.prefetch([{ kind: 'RayCluster', namespace: '', name: 'any' }]);
   }
   await read(feeds, options.signal);
   requireKubeRay(feeds);

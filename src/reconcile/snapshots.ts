@@ -28,6 +28,7 @@ export class Assembly {
   constructor(
     private readonly store: Store,
     private readonly gaps: Gaps,
+    private readonly hasKueue: boolean,
     /** By parent UID, the children seen so far in this run. Not every parent has a record of them. */
     private readonly seen: Map<string, Map<string, RecordedChild>>,
   ) {}
@@ -52,6 +53,7 @@ export class Assembly {
       children,
       jobs: jobs.map((each) => ({ job: each.job, pods: ofKind(each.owned, 'Pod') })),
       workloads: ofKind(owned, 'Workload'),
+      hasKueue: this.hasKueue,
       claims: ofKind(owned, 'PersistentVolumeClaim'),
       remains: { pods: ofKind(remains, 'Pod'), services: ofKind(remains, 'Service') },
       borrowers:

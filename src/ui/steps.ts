@@ -1,5 +1,4 @@
 /** What a changing verb would do, or did, as a table; and asking before it does. */
-import { createInterface } from 'node:readline';
 import { ExitCode, UserError } from '../errors.ts';
 import type { ActionReport, ChangeReport, Holdings } from '../model/report.ts';
 import { refOf } from '../ray/meta.ts';
@@ -80,6 +79,7 @@ export function wouldFree(reports: readonly ChangeReport[]): string {
 }
 
 async function ask(question: string, interrupt: AbortSignal): Promise<string> {
+  const { createInterface } = await import('node:readline');
   process.stderr.write(question);
   // The terminal edits the line itself, so Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false, signal: interrupt });

@@ -187,6 +187,19 @@ describe('is refused before any write', () => {
   });
 });
 
+test('cleanup skips an object that Kueue has suspended but made no Workload for', async ({
+  kueue,
+  neighbour,
+}) => {
+  // Kueue is installed, and does not look at the neighbour's namespace.
+  await kueue.queue({ gpus: 2 });
+  await neighbour.layOut(rayCluster('new', { queue: 'team', loadBalancer: true, spec: { suspend: true } }));
+  expect(itemOf(await withoutWrites(neighbour, 'cleanup', '--yes', '-o', 'json'))).toMatchObject({
+    result: 'skipped',
+    message: 'queued',
+  });
+});
+
 test('while Kueue is down, its webhook is named', async ({ sandbox, kueue }) => {
   const cluster = await sandbox.api.create(rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
   await until(() => isReserved(kueue, cluster));

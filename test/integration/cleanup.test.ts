@@ -1,5 +1,14 @@
 import { describe, expect } from 'vitest';
-import { controlledBy, rayCluster, rayCronJob, rayJob, type Sandbox, test, until } from '../sandbox/index.ts';
+import {
+  controlledBy,
+  rayCluster,
+  rayCronJob,
+  rayJob,
+  type Sandbox,
+  SOURCE_RANGES,
+  test,
+  until,
+} from '../sandbox/index.ts';
 import {
   bringUp,
   holding,
@@ -70,12 +79,24 @@ describe('by default', () => {
     expect(job.spec.shutdownAfterJobFinishes).toBeFalsy();
   });
 
-  test('skips an object that Kueue has suspended but made no Workload for', async ({ sandbox }) => {
-    await sandbox.layOut(rayCluster('new', { queue: 'team', loadBalancer: true, spec: { suspend: true } }));
-    expect(itemOf(await withoutWrites(sandbox, 'cleanup', '--yes', '-o', 'json'))).toMatchObject({
-      result: 'skipped',
-      message: 'queued',
+  test('a queue label means nothing where Kueue is not installed', async ({ sandbox }) => {
+    await sandbox.layOut(rayCluster('train', { queue: 'team', loadBalancer: true, spec: { suspend: true } }));
+    expect(itemOf(await sandbox.ray('cleanup', '--yes', '-o', 'json'))).toMatchObject({
+      phase: 'Suspended',
+      loadBalancers: 0,
     });
+  });
+
+  test('gives back the source ranges of a Service that was exposed again by hand', async ({
+    sandbox: { api, ray, layOut },
+  }) => {
+    await layOut(rayCluster('train', { loadBalancer: true }));
+    await ray('suspend', 'train');
+    await api.patch('RayCluster', 'train', { spec: { suspend: false } });
+    await api.patch('Service', 'train-head-svc', { spec: { type: 'LoadBalancer' } });
+
+    expect((await ray('cleanup', 'train')).code).toBe(0);
+    expect((await api.get('Service', 'train-head-svc')).spec.loadBalancerSourceRanges).toEqual(SOURCE_RANGES);
   });
 });
 
@@ -150,11 +171,38 @@ describe('--finished', () => {
     expect(await api.find('RayJob', 'done')).toBeDefined();
   });
 
-  test("reaches a RayCronJob's jobs", async ({ sandbox }) => {
+  test('leaves the Services of a cluster that it may not delete', async ({ sandbox }) => {
+    await sandbox.startOperator();
+    const cluster = await finish(sandbox, rayJob('done', { shutdown: false }));
+    const user = await sandbox.user({
+      rules: [
+        { apiGroups: ['', 'batch'], resources: ['*'], verbs: ['*'] },
+        { apiGroups: ['ray.io'], resources: ['*'], verbs: ['list', 'watch', 'patch'] },
+      ],
+    });
+
+    expect(await user.ray('cleanup', '--finished', ...NOW)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('cannot delete rayclusters'),
+    });
+    expect((await user.writes()).filter(({ name }) => name === `${cluster.metadata.name}-head-svc`)).toEqual(
+      [],
+    );
+  });
+
+  test("reaches a RayCronJob's jobs, unless it is kept", async ({ sandbox }) => {
     await sandbox.startOperator();
     const cron = await sandbox.api.create(rayCronJob('report'));
     const job = rayJob('report-1', { shutdown: false, labels: { 'ray.io/cronjob-name': 'report' } });
     await finish(sandbox, { ...job, metadata: { ...job.metadata, ownerReferences: controlledBy(cron) } });
+
+    const keep = (until) =>
+      sandbox.api.patch('RayCronJob', 'report', {
+        metadata: { annotations: { 'kubectl-ray/keep-until': until } },
+      });
+    await keep('2999-01-01T00:00:00Z');
+    await withoutWrites(sandbox, 'cleanup', '--finished', ...NOW);
+    await keep(null);
 
     const result = await sandbox.ray('cleanup', '--finished', ...NOW, '-o', 'json');
     expect(resultsOf(result)).toEqual({ report: 'unchanged', 'report-1': 'changed' });

@@ -149,6 +149,14 @@ describe('GitOps', () => {
     expect((await sandbox.ray('suspend', 'train', '--force', '--no-wait')).code).toBe(0);
   });
 
+  test('that would revert --allow-shutdown, and so fail the job, is refused', async ({ sandbox }) => {
+    const job = rayJob('tune', { spec: { shutdownAfterJobFinishes: false } });
+    await sandbox.api.apply(job, { manager: 'kustomize-controller' });
+    expect((await withoutWrites(sandbox, 'suspend', 'tune', '--allow-shutdown')).stderr).toContain(
+      'Flux sets spec.shutdownAfterJobFinishes',
+    );
+  });
+
   test('is no obstacle where Git does not set the field, or the tracking id is a copy', async ({
     sandbox,
   }) => {

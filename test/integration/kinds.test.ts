@@ -110,6 +110,34 @@ describe('a RayJob', () => {
     expect(item).toMatchObject({ result: 'refused', message: expect.stringContaining(cause) });
   });
 
+  test.for([
+    ['failed validation', { shutdown: false }, 'ValidationFailed'],
+    ['is Waiting', { spec: { submissionMode: 'InteractiveMode' } }, 'Waiting'],
+  ] as const)(
+    'that %s, and that a patch cannot suspend, is not stood in for',
+    async ([, options, stage], { sandbox }) => {
+      const { api, startOperator } = sandbox;
+      await startOperator();
+      await api.create(rayJob('tune', options));
+      const stageNow = async () => (await api.get('RayJob', 'tune')).status.jobDeploymentStatus;
+      await until(async () => ['Running', 'Waiting'].includes(await stageNow()));
+      await api.patch('RayJob', 'tune', { spec: { suspend: true } });
+      await until(async () => (await stageNow()) === stage);
+
+      expect(itemOf(await withoutWrites(sandbox, 'suspend', 'tune', '-o', 'json'), 1).result).toBe('refused');
+      expect((await withoutWrites(sandbox, 'cleanup', '--yes')).code).toBe(0);
+    },
+  );
+
+  test('whose cluster another job borrows is refused', async ({ sandbox }) => {
+    await sandbox.startOperator();
+    const { status } = await bringUp(sandbox, rayJob('tune'));
+    await sandbox.api.create(rayJob('guest', { borrows: status.rayClusterName }));
+    expect((await withoutWrites(sandbox, 'suspend', 'tune')).stderr).toMatch(
+      /refused: .*rayjob\/guest.*--force/,
+    );
+  });
+
   test('that has finished is left unchanged, pointing to cleanup', async ({ sandbox }) => {
     await sandbox.api.create(rayJob('tune'));
     await sandbox.api.patchStatus('RayJob', 'tune', { jobDeploymentStatus: 'Complete' });

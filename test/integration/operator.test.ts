@@ -134,6 +134,22 @@ test('a paused operator leaves no Pod running once it wakes, and resume reaches 
   expect(await servicesNow(sandbox)).toEqual(before);
 });
 
+test('standing in for an operator that keeps no conditions leaves none for it to trip over', async ({
+  sandbox,
+}) => {
+  const { api, ray, startOperator } = sandbox;
+  const gate = '--feature-gates=RayClusterStatusConditions=false';
+  const operator = await startOperator(gate);
+  await bringUp(sandbox, exposed());
+  await operator.stop();
+
+  expect((await ray('suspend', 'train')).code).toBe(0);
+  const { status } = await api.get('RayCluster', 'train');
+  expect([status.state, status.conditions]).toEqual(['suspended', undefined]);
+  await startOperator(gate);
+  expect(itemOf(await ray('resume', 'train', '-o', 'json')).phase).toBe('Ready');
+});
+
 test('a resume straight after a suspend patch does not count the Pods that are about to go', async ({
   sandbox,
 }) => {

@@ -50,6 +50,15 @@ test('a cluster with no status, Pod or Service is ordinary, and status writes no
   ).toBe(item.createdAt);
 });
 
+test('objects with no spec at all spoil nothing', async ({ sandbox: { api, ray, layOut } }) => {
+  for (const kind of ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'])
+    await api.create({ kind, metadata: { name: 'empty' } });
+  await layOut(rayCluster('train'));
+
+  expect((await ray('status', '-o', 'json')).json.items).toHaveLength(5);
+  expect((await ray('suspend', 'train', '--no-wait')).code).toBe(0);
+});
+
 test('a forbidden list gives partial status that says what is missing', async ({ sandbox }) => {
   await sandbox.layOut(rayCluster('train', { loadBalancer: true }));
   const user = await sandbox.user({

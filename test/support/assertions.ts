@@ -59,8 +59,11 @@ export async function bringUp({ api, serveEndpoints }: Sandbox, manifest: KubeOb
   const isUp = async () => {
     const object = await api.get(kind as keyof typeof IS_UP, metadata.name);
     // With its endpoints made beforehand, a RayService is Ready before it has a Pod.
-    const child = kind === 'RayService' && object.status.activeServiceStatus.rayClusterName;
-    return IS_UP[kind](object) && (!child || IS_UP.RayCluster(await api.get('RayCluster', child))) && object;
+    const isServed = async () =>
+      (await api.list('RayCluster', `ray.io/originated-from-cr-name=${metadata.name}`)).some(
+        IS_UP.RayCluster,
+      );
+    return IS_UP[kind](object) && (kind !== 'RayService' || (await isServed())) && object;
   };
   return until(isUp, { what: `${kind}/${metadata.name} to run`, timeout: 60_000 });
 }

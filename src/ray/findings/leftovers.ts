@@ -65,10 +65,9 @@ function finalizersOf(object: KubeObject, snapshot: Snapshot, setting: Setting):
   return (object.metadata.finalizers ?? []).map((name) => {
     const own = KUBERAY_FINALIZERS.get(name);
     const waitsFor = own?.waitsFor ?? OTHER_FINALIZERS[name] ?? 'the controller that added it';
-    const target = rayOwnerOf(snapshot.object) ?? nameOf(snapshot.object);
     const fix =
       own && object === snapshot.object
-        ? `If the operator will not (${own.cost}): ${kubectlRay(setting, 'cleanup', target, '--finalizers')}`
+        ? `If the operator will not (${own.cost}): ${kubectlRay(setting, 'cleanup', nameOf(snapshot.object), '--finalizers')}`
         : 'Check the controller that owns that finalizer.';
     const message = `${refOf(object)} has been deleting for ${span(age)}: finalizer ${name} waits for ${waitsFor}`;
     return finding('stuck-deleting', warnAfterSettling(age), message, fix);

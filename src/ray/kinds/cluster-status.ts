@@ -14,6 +14,15 @@ const PATIENCE = 2000;
 
 const { provisioned, suspending, suspended } = ClusterCondition;
 
+/**
+ * An operator before 1.3, or with `RayClusterStatusConditions` off, has finished a pass without them. It
+ * would never clear a Suspending that we wrote, and some releases then delete every Pod for ever.
+ */
+const keepsNoConditions = (cluster: RayCluster): boolean =>
+  cluster.status?.lastUpdateTime !== undefined &&
+  !conditionOf(cluster, suspending) &&
+  !conditionOf(cluster, suspended);
+
 function write(draft: ClusterDraft, why: string, changes: readonly Condition[]): void {
   const { object } = draft.snapshot;
   const changed = changes.map((change) => {
@@ -24,7 +33,10 @@ function write(draft: ClusterDraft, why: string, changes: readonly Condition[]):
   const others = (object.status?.conditions ?? []).filter(
     ({ type }) => !changes.some((each) => each.type === type),
   );
-  const status = { state: 'suspended', conditions: [...others, ...changed] };
+  const status = {
+    state: 'suspended',
+    ...(!keepsNoConditions(object) && { conditions: [...others, ...changed] }),
+  };
   const variant = JSON.stringify(changes);
   const attempt = draft.act(patching('write-status', object, { status }, { why, variant }));
   if (attempt) {

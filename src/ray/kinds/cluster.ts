@@ -1,12 +1,12 @@
 import type { RayCluster } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { holdsQuota, isHeld, liveWorkloads } from '../kueue.ts';
 import { foreignController, isTrue, refOf } from '../meta.ts';
 import { ClusterCondition } from '../names.ts';
 import { notInUse } from '../plan/activity.ts';
 import type { Draft } from '../plan/draft.ts';
 import { deletePods, holdServices, podsGone, quotaReleased, removeServices } from '../plan/teardown.ts';
 import { desiredAmong, desiredPods, headOf, isReady } from '../pods.ts';
+import { isDownElsewhere } from '../suspension.ts';
 import type { Adapter, Standing } from './adapter.ts';
 import { settleClusterStatus } from './cluster-status.ts';
 
@@ -29,11 +29,9 @@ function running({ object, pods }: Snapshot<RayCluster>): Standing {
   return { phase: isTrue(object, ClusterCondition.provisioned) ? 'Degraded' : 'Starting', message };
 }
 
-/** Pods that run in another cluster are known only through the status that is mirrored from there. */
 function awaitMirror(draft: Draft<Snapshot<RayCluster>>, controller: string): boolean {
   const { snapshot } = draft;
-  const evicted = isHeld(snapshot) && !liveWorkloads(snapshot).some(holdsQuota);
-  if (evicted || snapshot.object.status?.state === 'suspended') return true;
+  if (isDownElsewhere(snapshot)) return true;
   draft.wait(refOf(snapshot.object), `${controller} manages it, and has not reported it suspended`);
   return false;
 }

@@ -1,15 +1,16 @@
 import type { RayJob } from '../../model/objects.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { jobHasEnded, jobIsAbandoned, stageOf } from '../jobs.ts';
+import { jobHasEnded, stageOf } from '../jobs.ts';
 import { borrowsCluster } from '../kueue.ts';
-import { foreignController, kubectl, refOf } from '../meta.ts';
+import { foreignController } from '../meta.ts';
 import { Label } from '../names.ts';
+import { notBorrowed } from '../plan/activity.ts';
 import type { Draft } from '../plan/draft.ts';
 import { rejections, wouldBeValid } from '../plan/guards.ts';
 import { readRecord } from '../stored.ts';
 import type { Adapter, Standing } from './adapter.ts';
-import { takeJobDown } from './job-teardown.ts';
+import { isSuspendable, takeJobDown } from './job-teardown.ts';
 import { childStanding } from './parent.ts';
 
 type JobDraft = Draft<Snapshot<RayJob>>;
@@ -42,23 +43,8 @@ function running(snapshot: Snapshot<RayJob>): Standing {
 
 function maySuspend(draft: JobDraft, request: SuspendRequest): boolean {
   const job = draft.snapshot.object;
-  const remove = kubectl(request, job.metadata.namespace, 'delete', refOf(job));
   if (request.ifIdle) return draft.end('skipped', 'busy: the job has not finished');
-  if (jobIsAbandoned(job)) {
-    return draft.end('refused', `it failed validation, and the operator no longer acts on it; run ${remove}`);
-  }
-  if (borrowsCluster(job)) {
-    return draft.end(
-      'refused',
-      `a job with a clusterSelector cannot be suspended; to stop it, run ${remove}`,
-    );
-  }
-  if (stageOf(job) === 'Waiting') {
-    return draft.end(
-      'refused',
-      `the operator does not suspend a Waiting job; set spec.jobId first, or run ${remove}`,
-    );
-  }
+  if (!isSuspendable(draft) || !notBorrowed(draft, request)) return false;
   if (!job.spec.shutdownAfterJobFinishes && !request.allowShutdown) {
     return draft.end(
       'refused',

@@ -4,6 +4,7 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { atLeast } from '../../validate/versions.ts';
 import { isKueues } from '../kueue.ts';
 import { conditionOf, foreignController, isTrue, kubectl, refOf } from '../meta.ts';
+import { notBorrowed } from '../plan/activity.ts';
 import type { Draft } from '../plan/draft.ts';
 import { wouldBeValid } from '../plan/guards.ts';
 import { holdServices, podsGone, removeServices } from '../plan/teardown.ts';
@@ -59,7 +60,9 @@ function maySuspend(draft: ServiceDraft, request: SuspendRequest): boolean {
   if (request.services === 'keep' || request.services === 'release') {
     draft.say('warning', "the operator deletes a RayService's Services, whatever --services says");
   }
-  return wouldBeValid(draft, { ...object, spec: { ...object.spec, suspend: true } });
+  return (
+    notBorrowed(draft, request) && wouldBeValid(draft, { ...object, spec: { ...object.spec, suspend: true } })
+  );
 }
 
 /** The operator waits for the clusters and Services that it deletes, but not for their Pods. */

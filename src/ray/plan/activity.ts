@@ -1,22 +1,27 @@
 /** Guards against stopping a cluster that is in use. */
-import type { Pod, RayCluster } from '../../model/objects.ts';
+import type { Pod, RayCluster, RayJob } from '../../model/objects.ts';
 import type { HeadAnswer } from '../../model/plan.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { plural, some, span } from '../../words.ts';
-import { jobHasEnded } from '../jobs.ts';
+import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
 import { createdAt, isDeleting, refOf } from '../meta.ts';
 import { headOf } from '../pods.ts';
-import { gapIn } from '../tree.ts';
+import { clustersOf, gapIn } from '../tree.ts';
 import type { Draft } from './draft.ts';
 
 type ClusterDraft = Draft<Snapshot<RayCluster>>;
 
 const DASHBOARD_PORT = 8265;
 
-/** The unfinished RayJobs that run on the cluster without owning it. */
-export const activeBorrowers = ({ borrowers }: Snapshot): string[] =>
-  borrowers.filter((job) => !jobHasEnded(job)).map(refOf);
+/** A job that failed validation later may still be running in the cluster. */
+const neverStarted = (job: RayJob): boolean => jobIsAbandoned(job) && !job.status?.jobStatus;
+
+/** The unfinished RayJobs that run on the object's clusters without owning them. */
+export const activeBorrowers = (snapshot: Snapshot): string[] =>
+  clustersOf(snapshot)
+    .flatMap(({ borrowers }) => borrowers.filter((job) => !jobHasFinished(job) && !neverStarted(job)))
+    .map(refOf);
 
 /** `--if-idle` skips what would otherwise be refused, and `--force` does not override it. */
 function busy(draft: Draft, request: SuspendRequest, what: string): false {
@@ -31,7 +36,8 @@ function unsure(draft: Draft, request: SuspendRequest, why: string): boolean {
   return true;
 }
 
-function notBorrowed(draft: ClusterDraft, request: SuspendRequest): boolean {
+export function notBorrowed(draft: Draft, request: SuspendRequest): boolean {
+  if (request.force && !request.ifIdle) return true;
   const gap = gapIn(draft.snapshot, 'RayJob');
   if (gap) return gap.lasting ? unsure(draft, request, gap.message) : draft.sees('RayJob', gap);
   const jobs = activeBorrowers(draft.snapshot);
@@ -77,6 +83,5 @@ function headIsIdle(draft: ClusterDraft, request: SuspendRequest): boolean {
 }
 
 export function notInUse(draft: ClusterDraft, request: SuspendRequest): boolean {
-  if (request.force && !request.ifIdle) return true;
-  return notBorrowed(draft, request) && headIsIdle(draft, request);
+  return notBorrowed(draft, request) && ((request.force && !request.ifIdle) || headIsIdle(draft, request));
 }

@@ -1,10 +1,10 @@
 import type { CleanupRequest } from '../../model/request.ts';
 import { span } from '../../words.ts';
 import { jobHasEnded } from '../jobs.ts';
-import { isBetweenWorkloads, isHeld, isQueued, queueLabelOf } from '../kueue.ts';
+import { isHeld, isQueued, lacksWorkload } from '../kueue.ts';
 import { deletingSince, isDeleting, refOf } from '../meta.ts';
 import { currentRecord } from '../record.ts';
-import { isIdleSuspended, isSuspended } from '../suspension.ts';
+import { isSuspended } from '../suspension.ts';
 import { family, isKind } from '../tree.ts';
 import { KUBERAY_FINALIZERS } from '../finalizers.ts';
 import { patching } from './actions.ts';
@@ -46,9 +46,7 @@ function removeFinalizers(draft: Draft, request: CleanupRequest): void {
 function finishSuspension(draft: Draft): void {
   const { snapshot } = draft;
   // Kueue's webhook suspends a new object before there is a Workload to show that it is only queued.
-  const awaitsWorkload =
-    queueLabelOf(snapshot.object) !== undefined && snapshot.workloads.length === 0 && !hasTraces(snapshot);
-  if (awaitsWorkload && !isIdleSuspended(snapshot.object)) return void draft.end('skipped', 'queued');
+  if (lacksWorkload(snapshot) && !hasTraces(snapshot)) return void draft.end('skipped', 'queued');
   if (isKind(snapshot, 'RayService') && isHeld(snapshot)) {
     return void draft.end('skipped', "Kueue's hold does not stop a RayService");
   }
@@ -61,12 +59,13 @@ function clean(draft: Draft, request: CleanupRequest): void {
   const { snapshot } = draft;
   const { object } = snapshot;
   if (request.finalizers) removeFinalizers(draft, request);
+  // Whatever follows may skip the object, and must not take those writes with it.
+  if (draft.isOpen || draft.hasFailed) return;
   if (isDeleting(object) || !guards.notAChildCluster(draft) || !guards.workloadsReadable(draft)) return;
 
   if (object.kind === 'RayJob' && jobHasEnded(object)) {
     if (request.finished) removeFinishedJobsRemains(draft, object, request);
-  } else if (isSuspended(snapshot) && !isQueued(snapshot) && !isBetweenWorkloads(snapshot))
-    finishSuspension(draft);
+  } else if (isSuspended(snapshot) && !isQueued(snapshot)) finishSuspension(draft);
   else if (hasTraces(snapshot)) tidy(draft);
   else if (isQueued(snapshot) && draft.memory.attempts.size === 0) draft.end('skipped', 'queued');
 }

@@ -31,6 +31,7 @@ export class Draft<S = Snapshot> {
   private readonly notes: Note[] = [];
   private readonly failures: string[] = [];
   private readonly marks: Map<string, number>;
+  private unrequested = false;
   private lookAgainAt?: number;
   private verdict?: Verdict;
 
@@ -77,6 +78,12 @@ export class Draft<S = Snapshot> {
 
   wait(object: string, why: string): void {
     this.pending.push({ object, why });
+  }
+
+  /** A wait that comes before the commit. */
+  waitToBegin(object: string, why: string): void {
+    this.unrequested = true;
+    this.wait(object, why);
   }
 
   /** True if there is no gap. Otherwise waits for a passing one, and fails on a lasting one. */
@@ -158,12 +165,23 @@ export class Draft<S = Snapshot> {
   }
 
   finish(): Plan {
-    const { parting, questions, pending, notes, failures, marks, lookAgainAt } = this;
+    const { parting, questions, pending, notes, failures, marks, unrequested, lookAgainAt } = this;
     const settled: Verdict = this.hasFailed
       ? { result: 'failed', message: failures.join('; ') }
       : { result: 'done' };
     const verdict = this.verdict ?? (this.isOpen ? undefined : settled);
     const actions = verdict ? [] : this.actions;
-    return { actions, parting, questions, pending, notes, failures, marks, lookAgainAt, verdict };
+    return {
+      actions,
+      parting,
+      questions,
+      pending,
+      notes,
+      failures,
+      marks,
+      unrequested,
+      lookAgainAt,
+      verdict,
+    };
   }
 }

@@ -3,12 +3,12 @@ import type { RayJob, Service } from '../../model/objects.ts';
 import type { CleanupRequest } from '../../model/request.ts';
 import { some, span } from '../../words.ts';
 import { finishedAt, jobIsAbandoned, whyClusterStays } from '../jobs.ts';
-import { isDeleting, refOf } from '../meta.ts';
+import { controllerOf, isDeleting, refOf } from '../meta.ts';
 import { whyStillThere } from '../pods.ts';
 import { releasePatch } from '../services/exposure.ts';
 import { terminating, treatment } from '../services/states.ts';
 import { specSuspends } from '../suspension.ts';
-import { clustersOf, gapIn, holdings, podGap, rayPods } from '../tree.ts';
+import { allServices, clustersOf, gapIn, holdings, podGap, rayPods } from '../tree.ts';
 import { deleting, patching } from './actions.ts';
 import { activeBorrowers } from './activity.ts';
 import type { Draft } from './draft.ts';
@@ -16,11 +16,11 @@ import { deletePods } from './teardown.ts';
 
 function whySpared(draft: Draft, job: RayJob, request: CleanupRequest): string | undefined {
   const age = draft.now - finishedAt(job);
-  const borrowers = clustersOf(draft.snapshot).flatMap(activeBorrowers);
+  const borrowers = activeBorrowers(draft.snapshot);
   if (jobIsAbandoned(job)) return 'it failed validation, and its Ray job may still be running';
   if (age < request.olderThan) return `it finished only ${span(age)} ago; see --older-than`;
   if (borrowers.length > 0) return `its cluster runs the work of ${some(borrowers)}`;
-  return whyClusterStays(job, draft.now);
+  return draft.snapshot.children.length > 0 ? whyClusterStays(job, draft.now) : undefined;
 }
 
 /**
@@ -66,13 +66,17 @@ export function removeFinishedJobsRemains(draft: Draft, job: RayJob, request: Cl
       draft.wait(refOf(object), `held by finalizer ${object.metadata.finalizers?.join(', ')}`);
     else draft.insist(deleting(object, { why: `${why}; ${losses} go too` }));
   }
-  for (const service of [...clusters.flatMap((each) => each.services), ...own]) {
+  // The operator would recreate a cluster's Services for as long as that exists.
+  const deleted = draft.made('delete').map(({ action }) => action.write.uid);
+  const bereft = allServices(snapshot).filter(
+    (service) =>
+      !snapshot.services.includes(service) && (draft.preview || deleted.includes(controllerOf(service)?.uid)),
+  );
+  for (const service of [...bereft, ...own]) {
     const details = { why, frees: holdings([], [service]) };
     if (isDeleting(service)) draft.wait(refOf(service), terminating(service).message);
-    else if (!own.includes(service)) draft.insist(deleting(service, details));
-    else if (todo(service) === 'release')
+    else if (own.includes(service) && todo(service) === 'release') {
       draft.insist(patching('release', service, releasePatch(service), details));
-    else draft.insist(deleting(service, details));
+    } else draft.insist(deleting(service, details));
   }
-  for (const service of snapshot.remains.services) draft.wait(refOf(service), 'awaits garbage collection');
 }

@@ -2,12 +2,12 @@
 import type { RayObject } from '../../model/objects.ts';
 import type { Violation } from '../../model/validation.ts';
 import { gitOpsRevert } from '../gitops.ts';
-import { isBetweenWorkloads, isKueues, queueLabelOf } from '../kueue.ts';
-import { annotationOf, isDeleting, kubectlRay, nameOf, rayOwnerOf, refOf } from '../meta.ts';
-import { Annotation } from '../names.ts';
+import { whyKept } from '../keep-until.ts';
+import { isKueues, isQueued, queueLabelOf } from '../kueue.ts';
+import { isDeleting, kubectlRay, nameOf, rayOwnerOf, refOf } from '../meta.ts';
 import { rejectionsOf } from '../rejections.ts';
 import { readRecord } from '../stored.ts';
-import { gapIn } from '../tree.ts';
+import { family, gapIn } from '../tree.ts';
 import type { Draft } from './draft.ts';
 
 export function notDeleting(draft: Draft): boolean {
@@ -29,19 +29,12 @@ export function notAChildCluster(draft: Draft): boolean {
   );
 }
 
-const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
-
+/** Suspending or cleaning a job or service takes its clusters, so their annotations count too. */
 export function notKept(draft: Draft): boolean {
-  const until = annotationOf(draft.snapshot.object, Annotation.keepUntil)?.trim();
-  if (draft.request.named || until === undefined) return true;
-  const time = RFC_3339.test(until.toUpperCase()) ? Date.parse(until) : NaN;
-  if (Number.isNaN(time)) {
-    return draft.end(
-      'skipped',
-      `${Annotation.keepUntil} is "${until}", not a time such as 2030-01-31T18:00:00Z`,
-    );
-  }
-  return time <= draft.now || draft.end('skipped', `kept until ${until} by ${Annotation.keepUntil}`);
+  const { snapshot, request, now } = draft;
+  const members = snapshot.object.kind === 'RayCronJob' ? [snapshot] : family(snapshot);
+  const why = !request.named && members.map(({ object }) => whyKept(object, now)).find(Boolean);
+  return !why || draft.end('skipped', why);
 }
 
 export function recordReadable(draft: Draft): boolean {
@@ -61,10 +54,11 @@ export function workloadsReadable(draft: Draft): boolean {
 }
 
 export function workloadInPlace(draft: Draft): boolean {
-  if (draft.request.force || !isBetweenWorkloads(draft.snapshot)) return true;
-  draft.wait(
-    refOf(draft.snapshot.object),
-    'Kueue has not replaced its Workload yet; if Kueue is gone, use --force',
+  const { snapshot } = draft;
+  if (isKueues(snapshot) || !isQueued(snapshot)) return true;
+  draft.waitToBegin(
+    refOf(snapshot.object),
+    'Kueue has not replaced its Workload yet; if Kueue is gone, remove the queue label',
   );
   return false;
 }
@@ -81,13 +75,15 @@ export function workloadsWritable(draft: Draft): boolean {
   );
 }
 
-export function notRevertedByGitOps(draft: Draft): boolean {
-  const revert = !draft.request.force && !isKueues(draft.snapshot) && gitOpsRevert(draft.snapshot.object);
-  if (!revert) return true;
-  return draft.end(
-    'refused',
-    `${revert.tool} sets spec.suspend and would revert it; ${revert.remedy}, or use --force`,
-  );
+export function notRevertedByGitOps(draft: Draft, fields: readonly string[]): boolean {
+  if (draft.request.force || isKueues(draft.snapshot)) return true;
+  return fields.every((field) => {
+    const revert = gitOpsRevert(draft.snapshot.object, field);
+    const remedy = `take it out of Git, list /spec/${field} under ${revert?.rule}, or use --force`;
+    return (
+      !revert || draft.end('refused', `${revert.tool} sets spec.${field} and would revert it; ${remedy}`)
+    );
+  });
 }
 
 /**
@@ -106,7 +102,7 @@ export function wouldBeValid(draft: Draft, object: RayObject): boolean {
   if (!faults?.[0]) return faults !== undefined;
   const command = kubectlRay(draft.request, 'validate', nameOf(object));
   return draft.end(
-    'refused',
+    draft.request.verb === 'cleanup' ? 'skipped' : 'refused',
     `the operator would reject it: ${faults[0].message} [${faults[0].id}]; see ${command}`,
   );
 }

@@ -8,7 +8,7 @@ import { Annotation, Label } from '../names.ts';
 import { nodePortsOf, unreleasePatch, withoutTakenPort } from '../services/exposure.ts';
 import { mendPatch, serviceFrom } from '../services/manifest.ts';
 import { readRecord, readRelease } from '../stored.ts';
-import { allServices, gapIn, isKind } from '../tree.ts';
+import { family, gapIn, isKind } from '../tree.ts';
 import { creatingService, patching } from './actions.ts';
 import type { Draft } from './draft.ts';
 
@@ -18,12 +18,16 @@ const ARRIVAL = 1000;
 /** `failed` is settled too, but the record must then stay. */
 type Progress = 'restored' | 'under-way' | 'failed';
 
+/** A RayCronJob's suspension takes nothing from its jobs, so it has nothing of theirs to give back. */
+const restorable = (snapshot: Snapshot): Service[] =>
+  isKind(snapshot, 'RayCronJob') ? [] : family(snapshot).flatMap(({ services }) => services);
+
 /** Whether anything that a suspension wrote is still there. */
 export function hasTraces(snapshot: Snapshot): boolean {
   return (
     readRecord(snapshot.object).value !== undefined ||
     annotationOf(snapshot.object, Annotation.wake) !== undefined ||
-    allServices(snapshot).some((service) => readRelease(service).value)
+    restorable(snapshot).some((service) => readRelease(service).value)
   );
 }
 
@@ -124,8 +128,7 @@ export function restoreServices(draft: Draft): Progress {
   const gap = gapIn(snapshot, 'Service');
   if (!draft.sees('Service', gap)) return gap?.lasting ? 'failed' : 'under-way';
 
-  const own = allServices(snapshot).filter((service) => !snapshot.remains.services.includes(service));
-  const progress = own.map((service) => unrelease(draft, service));
+  const progress = restorable(snapshot).map((service) => unrelease(draft, service));
   if (isClusterDraft(draft)) {
     const deleted = draft.made('delete').flatMap(({ action }) => action.recorded ?? []);
     const recorded = [...deleted, ...(readRecord(snapshot.object).value?.services ?? [])];

@@ -1,8 +1,8 @@
 import type { ResumeRequest } from '../../model/request.ts';
-import { jobHasEnded } from '../jobs.ts';
+import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { isActive, isKueues, liveWorkloads } from '../kueue.ts';
-import { isTrue } from '../meta.ts';
+import { isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
+import { annotationOf, isTrue } from '../meta.ts';
 import { Annotation, ClusterCondition, Manager } from '../names.ts';
 import { phaseOf } from '../phase.ts';
 import { readRecord } from '../stored.ts';
@@ -34,6 +34,10 @@ function hasReason(draft: Draft, wanted: string): boolean {
   // A record on a running object is a resume that was cut short.
   const reason = suspension ? suspension.reason : readRecord(snapshot.object).value?.reason;
   if (reason === wanted) return true;
+  const hasAnyRecord = annotationOf(snapshot.object, Annotation.suspension) !== undefined;
+  // So is our hold on a job with no record: that goes just before the hold does.
+  const isBareHold = isHeld(snapshot) && suspension?.manager === Manager.plugin && !hasAnyRecord;
+  if (isBareHold && snapshot.object.kind === 'RayJob') return true;
   if (!suspension) return draft.end('skipped', 'it is not suspended');
   return draft.end(
     'skipped',
@@ -72,7 +76,13 @@ function mayResume(draft: Draft, request: ResumeRequest): boolean {
   if (!(guards.notAChildCluster(draft) && guards.workloadsReadable(draft))) return false;
   if (request.onlyReason !== undefined && !hasReason(draft, request.onlyReason)) return false;
   if (!guards.workloadInPlace(draft)) return false;
-  if (object.kind === 'RayJob' && jobHasEnded(object) && !hasTraces(draft.snapshot)) {
+  if (object.kind === 'RayJob' && jobIsAbandoned(object)) {
+    return draft.end(
+      'refused',
+      'it failed validation, from which the operator never recovers; create it anew',
+    );
+  }
+  if (object.kind === 'RayJob' && jobHasFinished(object) && !hasTraces(draft.snapshot)) {
     return draft.end('done', 'it has finished, and does not run again');
   }
   const { problem } = readRecord(object);

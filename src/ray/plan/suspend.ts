@@ -3,7 +3,7 @@ import type { SuspendRequest } from '../../model/request.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { jobHasFinished } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
+import { holdsQuota, isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
 import { kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
 import { Manager } from '../names.ts';
 import { currentRecord } from '../record.ts';
@@ -16,6 +16,9 @@ import type { Draft } from './draft.ts';
 import * as guards from './guards.ts';
 import { storeRecord, surveyFor } from './teardown.ts';
 import { tidy } from './tidy.ts';
+
+/** How long Kueue gets to finish a deactivated slice before the next is deactivated all the same. */
+const SLICE_PATIENCE = 5000;
 
 /** From an earlier suspension, keeps only the Services that still lack what was recorded. */
 function unrestored(draft: Draft, record: SuspensionRecord): SuspensionRecord['services'] {
@@ -67,17 +70,31 @@ function hold(draft: Draft, record: SuspensionRecord): void {
   const refusal = isStored ? undefined : storeRecord(draft, record);
   if (refusal) draft.fail(refusal);
   if (!draft.passes(isStored)) return;
-  for (const workload of liveWorkloads(snapshot).filter(isActive)) {
-    draft.insist(patching('deactivate', workload, { spec: { active: false } }));
+  // Of an elastic object's two slices, the admitted one must go first and be finished by Kueue. If the
+  // pending one goes first, Kueue finishes it, fails to make it again, and never suspends the object.
+  const workloads = liveWorkloads(snapshot).toSorted((a, b) => +holdsQuota(b) - +holdsQuota(a));
+  for (const [index, workload] of workloads.entries()) {
+    if (isActive(workload)) draft.insist(patching('deactivate', workload, { spec: { active: false } }));
+    if (index === workloads.length - 1 || draft.preview) continue;
+    if (isActive(workload)) return;
+    if (!draft.lasted(`slice:${workload.metadata.uid}`, SLICE_PATIENCE)) {
+      return draft.waitToBegin(refOf(workload), 'Kueue has not finished this slice');
+    }
   }
 }
 
 function commit(draft: Draft, request: SuspendRequest): boolean {
   const { snapshot } = draft;
+  const extra = adapterFor(snapshot.object).alsoCommits?.(snapshot.object);
   const allowed =
-    guards.notRevertedByGitOps(draft) &&
+    guards.notRevertedByGitOps(draft, [
+      'suspend',
+      ...(request.allowShutdown ? Object.keys(extra?.spec ?? {}) : []),
+    ]) &&
     guards.workloadsWritable(draft) &&
-    (isSuspended(snapshot) || adapterFor(snapshot.object).maySuspend(draft, request));
+    (isSuspended(snapshot) ||
+      draft.made('deactivate').length > 0 ||
+      adapterFor(snapshot.object).maySuspend(draft, request));
   const wanted = allowed && wantedRecord(draft, request);
   if (!wanted) return false;
   const record = { ...wanted, manager: Manager.plugin };

@@ -42,16 +42,16 @@ export const addressesOf = (service: Service): string[] =>
 export const samePort = (a: ServicePort, b: ServicePort): boolean => (a.name ?? '') === (b.name ?? '');
 
 export function releasePatch(service: Service): Patch {
-  // If something exposed it again without the annotations, the earlier record still holds them.
-  const earlier = readRelease(service).value;
+  // If something has exposed it again in part, the earlier record still holds the rest.
+  const whole = unreleased(service);
   const annotations = cloudAnnotations(service.metadata.annotations);
   const exposure = pick(service.spec, EXPOSURE_FIELDS);
   const record: ReleaseRecord = {
     version: 1,
     uid: service.metadata.uid,
-    annotations: { ...earlier?.annotations, ...annotations },
+    annotations: cloudAnnotations(whole.annotations),
     spec: {
-      ...exposure,
+      ...pick(whole.spec, EXPOSURE_FIELDS),
       ports: service.spec.ports?.map(({ name, port, nodePort }) => ({ name, port, nodePort })),
     },
     addresses: addressesOf(service),
@@ -69,7 +69,14 @@ export function unreleased(service: Service): { annotations: Strings; spec: Serv
   const record = readRelease(service).value;
   if (!record) return { annotations: live, spec: service.spec };
   const annotations = { ...cloudAnnotations(record.annotations), ...live };
-  if (isExposed(service.spec)) return { annotations, spec: service.spec };
+  if (isExposed(service.spec)) {
+    // Exposed again by hand. Above all, it must not stay without its source ranges.
+    const lost =
+      service.spec.type === record.spec.type
+        ? pick(record.spec, ['loadBalancerSourceRanges', 'loadBalancerIP'])
+        : {};
+    return { annotations, spec: { ...lost, ...service.spec } };
+  }
   const ports = service.spec.ports?.map((port) => ({
     ...port,
     nodePort: record.spec.ports?.find((saved) => samePort(saved, port))?.nodePort,

@@ -4,7 +4,7 @@ import type { RayCluster, Service, ServicePort, ServiceSpec, Strings } from '../
 import type { Patch } from '../../model/plan.ts';
 import type { RecordedService, ServiceManifest } from '../../model/stored.ts';
 import { managersOf } from '../meta.ts';
-import { Annotation, Label, Manager } from '../names.ts';
+import { Annotation, IDENTITY_LABELS, Label, Manager } from '../names.ts';
 import { pick } from '../stored.ts';
 import { EXPOSURE_FIELDS, samePort, unreleased } from './exposure.ts';
 
@@ -62,7 +62,7 @@ export function recordOf(service: Service): RecordedService {
 /** The recorded manifest, made unable to select another cluster's Pods or pass for its Service. */
 function confined({ manifest }: RecordedService, cluster: RayCluster): ServiceManifest {
   const { name } = cluster.metadata;
-  const identity = [Label.cluster, Label.headless, Label.originName].filter((key) => key in manifest.labels);
+  const identity = IDENTITY_LABELS.filter((key) => key in manifest.labels);
   const { [Annotation.released]: _, ...annotations } = manifest.annotations;
   return {
     labels: { ...manifest.labels, ...Object.fromEntries(identity.map((key) => [key, name])) },

@@ -4,7 +4,8 @@ import type { Attempts } from '../../model/plan.ts';
 import type { ServiceReport, ServiceState } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { ServicePolicy, SuspensionRecord } from '../../model/stored.ts';
-import { isDeleting, whoSet } from '../meta.ts';
+import { isDeleting, labelOf, whoSet } from '../meta.ts';
+import { IDENTITY_LABELS } from '../names.ts';
 import { fits, readRelease } from '../stored.ts';
 import { allServices, gapIn } from '../tree.ts';
 import { addressesOf, isExposed } from './exposure.ts';
@@ -72,6 +73,9 @@ function judge(service: Service, owner: RayObject, rules: ServiceRules): Service
   if (recreated && todo !== 'release') return isReleased ?? standing(service, 'recreated', 'by the operator');
   if (todo === 'keep') return standing(service, 'kept', `by --services=${rules.policy}`);
   if (problem && !rules.force) return standing(service, 'failed', `${problem}; --force overwrites it`);
+  // A named target's Services are read by label, so its resume would not find this one again.
+  if (!IDENTITY_LABELS.some((key) => labelOf(service, key)))
+    return standing(service, 'kept', "it lacks KubeRay's labels");
   const unrestorable = todo === 'delete' && whyUnrestorable(service);
   if (unrestorable) return standing(service, 'kept', unrestorable);
 

@@ -71,7 +71,13 @@ export function reconcileJob(world: World, job): void {
     };
     world.create({ kind: 'RayCluster', metadata, spec: job.spec.rayClusterSpec });
   } else if (child.status?.state === 'ready') {
-    ensureService(world, job, `${name}-head-svc`, { type: 'ClusterIP', ports: [{ port: 8265 }] }, {});
+    ensureService(
+      world,
+      job,
+      `${name}-head-svc`,
+      { type: 'ClusterIP', ports: [{ port: 8265 }] },
+      { 'ray.io/originated-from-cr-name': name },
+    );
     moveTo('Running');
   }
 }

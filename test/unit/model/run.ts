@@ -70,7 +70,7 @@ export class Run {
     const gaps = Object.fromEntries(
       [...this.blind].map((kind) => [kind, { message: 'no answer', lasting: false }]),
     );
-    const snapshot = new Assembly(this.#store, gaps, this.#children).snapshot(
+    const snapshot = new Assembly(this.#store, gaps, true, this.#children).snapshot(
       this.#store.get(this.uid) as any,
     );
     const memory = {

@@ -1,0 +1,162 @@
+/** What people see, in a terminal and out of one. `npm test -- output --update` rewrites the golden files. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
+import { describe, expect } from 'vitest';
+import { rayCluster, rayCronJob, rayJob, type Sandbox, test, until } from '../sandbox/index.ts';
+import { bringUp, holding } from '../support/assertions.ts';
+
+/** Runs a command on a pseudo-terminal of this width, through util-linux's `script`. */
+function inTerminal({ env, defer }: Sandbox, columns: number, command: string, more = {}) {
+  const line = `stty cols ${columns} rows 50; exec kubectl-ray ${command}`;
+  const child = spawn('script', ['-qefc', line, '/dev/null'], { env: { ...env, TERM: 'xterm', ...more } });
+  defer(() => child.kill('SIGKILL'));
+  let raw = '';
+  child.stdout.setEncoding('utf8').on('data', (text) => (raw += text));
+  // A spinner's frames are each wiped by a move to the first column.
+  const screen = () =>
+    raw
+      .split('\r\n')
+      .map((row) => stripVTControlCharacters(row.split('\u001b[1G').at(-1)!))
+      .join('\n');
+  return {
+    raw: () => raw,
+    screen,
+    type: (keys: string) => child.stdin.write(keys),
+    code: once(child, 'close').then(([code]) => code),
+  };
+}
+
+/** Replaces what differs from run to run with fixed text. */
+const steady = (text: string, { namespace, username }: Sandbox) =>
+  text
+    .replaceAll(namespace, 'ml'.padEnd(namespace.length, '-'))
+    .replaceAll(
+      new RegExp(`${username} *`, 'g'),
+      (name) => `dev@example.com${name.endsWith(' ') ? '  ' : ''}`,
+    )
+    .replaceAll(/(SUSPENDED-BY|-) {8,}(?=NOTE|0 0 1|!)/g, '$1  ')
+    .replaceAll(/ ago\b.*…$/gm, ' ago…')
+    .replaceAll(/(-head|-worker|eval)-(?!svc|head)[a-z0-9]{5}\b/g, '$1-xxxxx')
+    .replaceAll(/ \(\d+s\)$/gm, '')
+    .replaceAll(/\b\d+[sm]\b */g, (age) =>
+      'Ns'
+        .padEnd(age.length)
+        .replace(/ +$/, (gap) => (age.endsWith('  ') ? gap : ' '.repeat(+age.endsWith(' ')))),
+    );
+
+/** A transcript of commands, compared with a golden file. */
+function transcript(sandbox: Sandbox, name: string) {
+  let text = '';
+  return {
+    async run(command: string) {
+      const { stdout, stderr, code } = await sandbox.ray(...command.split(' '));
+      // Services are written at the same time, so their ticks come in any order.
+      const ticks = stderr.replace(/(^✔.*\n)+/gm, (run) =>
+        run
+          .split(/(?<=\n)/)
+          .toSorted()
+          .join(''),
+      );
+      text += `$ kubectl ray ${command}\n${ticks.replaceAll(/^(?=.)/gm, '2> ')}${stdout}exit ${code}\n\n`;
+    },
+    async runAt(columns: number, command: string) {
+      const terminal = inTerminal(sandbox, columns, command);
+      await terminal.code;
+      expect(
+        terminal
+          .screen()
+          .split('\n')
+          .filter((row) => row.length > columns),
+      ).toEqual([]);
+      text += `$ kubectl ray ${command}   # ${columns} columns\n${terminal.screen()}\n`;
+    },
+    check: () => expect(steady(text, sandbox)).toMatchFileSnapshot(`golden/${name}.txt`),
+  };
+}
+
+describe('golden output', () => {
+  test('suspend, status and resume of one cluster', async ({ sandbox }) => {
+    await sandbox.startOperator();
+    await bringUp(sandbox, rayCluster('train', { loadBalancer: true, gpus: 4 }));
+    await sandbox.giveAddress('train-head-svc');
+    const session = transcript(sandbox, 'one-cluster');
+
+    await session.run('status train');
+    await session.run('suspend train --dry-run');
+    await session.run('suspend train --reason lunch --force');
+    await session.run('suspend train');
+    await session.run('status train');
+    await session.run('resume train --dry-run');
+    await session.run('resume train');
+    await session.check();
+  });
+
+  test('a timeout', async ({ sandbox }) => {
+    const { head } = await sandbox.layOut(rayCluster('train', { loadBalancer: true, workers: 0 }));
+    await sandbox.api.patch('Pod', head.metadata.name, holding('example.com/hold'));
+    const session = transcript(sandbox, 'timeout');
+
+    await session.run('suspend train --timeout=5s --force');
+    await session.check();
+  });
+
+  test('a fleet, at 80 and 160 columns', async ({ sandbox }) => {
+    const { api, ray, layOut, startOperator, dashboard } = sandbox;
+    const operator = await startOperator();
+    await bringUp(sandbox, rayJob('eval', { shutdown: false, gpus: 4 }));
+    await dashboard.setJobStatus('eval', 'SUCCEEDED');
+    await until(async () => (await api.get('RayJob', 'eval')).status.jobDeploymentStatus === 'Complete');
+    await bringUp(sandbox, rayCluster('dev-a', { loadBalancer: true }));
+    await ray('suspend', 'dev-a', '--reason', 'nightly');
+    await operator.stop();
+    await layOut(rayCluster('dev-b', { loadBalancer: true }), { address: '203.0.113.7' });
+    await layOut(rayCluster('dev-c', { annotations: { 'kubectl-ray/keep-until': '2999-01-01T00:00:00Z' } }));
+    await api.create(rayCronJob('report'));
+    const session = transcript(sandbox, 'fleet');
+
+    for (const columns of [80, 160]) {
+      await session.runAt(columns, 'status');
+      await session.runAt(columns, 'status rayjob/eval');
+      await session.runAt(columns, 'cleanup --finished --older-than=0s --dry-run');
+    }
+    await session.run('status -o wide');
+    await session.run('suspend --all');
+    await session.run('suspend --all --yes');
+    await session.run('cleanup');
+    await session.check();
+  });
+});
+
+describe('in a terminal', () => {
+  test.for([
+    ['y\n', 0, true],
+    ['\n', 1, undefined],
+    ['\u0003', 130, undefined],
+  ] as const)('a selection waits for an answer: %j', async ([keys, code, suspend], { sandbox }) => {
+    await sandbox.layOut(rayCluster('train'));
+    const terminal = inTerminal(sandbox, 100, 'suspend --all --no-wait');
+    await until(() => terminal.raw().includes('[y/N]'));
+    expect(await sandbox.writes()).toEqual([]);
+    terminal.type(keys);
+
+    expect(await terminal.code).toBe(code);
+    expect((await sandbox.api.get('RayCluster', 'train')).spec.suspend).toBe(suspend);
+  });
+
+  test('a spinner shows what is waited for, without colour under NO_COLOR', async ({ sandbox }) => {
+    const { head } = await sandbox.layOut(rayCluster('train', { workers: 0 }), { frozen: true });
+    const terminal = inTerminal(sandbox, 100, 'suspend train', { NO_COLOR: '1' });
+    await until(() => terminal.raw().includes(`pod/${head.metadata.name}: terminating`));
+    terminal.type('\u0003');
+
+    expect(await terminal.code).toBe(130);
+    expect(terminal.screen()).toContain('To finish: kubectl ray suspend train');
+    expect(
+      terminal
+        .raw()
+        .split('\u001b[')
+        .filter((code) => /^3\dm/.test(code)),
+    ).toEqual([]);
+  });
+});
