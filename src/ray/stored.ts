@@ -65,7 +65,7 @@ const suspensionRecord = shape({
 
 const releaseRecord = shape({ annotations: strings, spec: serviceSpec, addresses: listOf(text) });
 
-function read<T>(object: KubeObject, key: string, isValid: Check): Stored<T> {
+function parse<T>(object: KubeObject, key: string, isValid: Check): Stored<T> {
   const raw = annotationOf(object, key);
   if (raw === undefined) return {};
   const damaged = { problem: `annotation ${key} is damaged` };
@@ -85,11 +85,19 @@ function read<T>(object: KubeObject, key: string, isValid: Check): Stored<T> {
   return value.version === 1 && text(value.uid) && isValid(value) ? { value: value as T } : damaged;
 }
 
-export const readRecord = (object: RayObject): Stored<SuspensionRecord> =>
-  read(object, Annotation.suspension, suspensionRecord);
+/** Every step of every plan asks, and an object that was seen never changes. */
+function reader<O extends KubeObject, T>(key: string, isValid: Check): (object: O) => Stored<T> {
+  const known = new WeakMap<O, Stored<T>>();
+  return (object) => {
+    const stored = known.get(object) ?? parse<T>(object, key, isValid);
+    known.set(object, stored);
+    return stored;
+  };
+}
 
-export const readRelease = (service: Service): Stored<ReleaseRecord> =>
-  read(service, Annotation.released, releaseRecord);
+export const readRecord = reader<RayObject, SuspensionRecord>(Annotation.suspension, suspensionRecord);
+
+export const readRelease = reader<Service, ReleaseRecord>(Annotation.released, releaseRecord);
 
 /** Whether the record can be written, beside the object's other annotations. */
 export function fits(record: SuspensionRecord, object: RayObject): boolean {

@@ -73,6 +73,7 @@ class Change {
       inquiries: new Inquiries(api, signal),
       signal,
       operatorSeenAt: 0,
+      running: 0,
     };
   }
 

@@ -22,6 +22,8 @@ export interface Crew {
   readonly signal: AbortSignal;
   /** When the operator last wrote to any of the targets. */
   operatorSeenAt: number;
+  /** How many loops are running. */
+  running: number;
 }
 
 export interface Look {
@@ -39,6 +41,10 @@ export interface LoopHooks {
 
 /** How long tidying up may take once time has run out. */
 const PARTING = 1000;
+
+/** Milliseconds between two plans for one target. */
+const REST_PER_LOOP = 1;
+const LONGEST_REST = 250;
 
 const objectKey = ({ kind, name }: Action): string => `${kind}/${name}`;
 
@@ -87,6 +93,7 @@ export class Loop {
     // Whether an owner is gone must be read after the user has confirmed, not before.
     this.answers = { ...this.answers, owner: undefined };
     let changed = false;
+    this.crew.running++;
     while (!signal.aborted && !this.fault) {
       const startedAt = performance.now();
       const { seen, plan } = this.look(false);
@@ -105,9 +112,11 @@ export class Loop {
         break;
       hooks.onWaiting(this.pending());
       await this.bell.sleep((plan?.lookAgainAt ?? Infinity) - Date.now(), signal);
-      // Lets a burst of events make one plan, and keeps planning for a huge cluster from crowding out the rest.
-      await (cost > 2 ? pause(cost, signal) : new Promise(setImmediate));
+      // A burst of events makes one plan, and the more there is to plan, the longer a burst may be.
+      const rest = Math.min(cost + this.crew.running * REST_PER_LOOP, LONGEST_REST);
+      await (rest > 3 ? pause(rest, signal) : new Promise(setImmediate));
     }
+    this.crew.running--;
     if (signal.aborted) this.look(false);
     this.stopListening();
     if (this.fault) throw this.fault.error;
