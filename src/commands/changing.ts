@@ -87,6 +87,7 @@ export abstract class ChangingCommand extends RayCommand {
       allNamespaces,
       where: whereabouts(api, allNamespaces),
       again: (target) => kubectlRay(request, verb, target, ...repeated),
+      status: (target) => kubectlRay(request, 'status', target),
     };
     const progress = new ProgressLine(view);
     const { interrupt } = this;

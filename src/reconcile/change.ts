@@ -21,8 +21,8 @@ export interface Progress {
   onStart(count: number): void;
   /** Without a target, the note concerns the whole command. */
   onNote(note: Note, target?: RayName): void;
-  onWaiting(pending: readonly Pending[]): void;
-  onFinished(): void;
+  onWaiting(pending: readonly Pending[], target: RayName): void;
+  onFinished(target: RayName): void;
 }
 
 export interface ChangeOptions {
@@ -101,7 +101,7 @@ class Change {
     // What was shown as needing nothing is left alone, whatever has become of it since.
     const reports = loops.map(async (loop, index) => {
       const report = previews[index]?.settled ? previews[index].report : await this.drive(loop);
-      progress.onFinished();
+      progress.onFinished(loop.subject.name);
       return report;
     });
     return [...(await Promise.all(reports)), ...missed];
@@ -164,7 +164,7 @@ class Change {
         if (!said.has(note.key ?? note.text)) progress.onNote(note, subject.name);
         said.set(note.key ?? note.text, note);
       },
-      onWaiting: (pending) => progress.onWaiting(pending),
+      onWaiting: (pending) => progress.onWaiting(pending, subject.name),
       onChanged: () => (event = recordEvent(this.api, subject, request, inquiries)),
     };
     const look = await loop.run(hooks, wait);

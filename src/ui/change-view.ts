@@ -16,6 +16,8 @@ export interface ChangeView {
   readonly where: string;
   /** The command that takes up the work on one target. */
   again(target: RayName): string;
+  /** The command that says why it is stuck. */
+  status(target: RayName): string;
 }
 
 export const labelOf = (target: RayName, view: ChangeView): string =>

@@ -55,9 +55,18 @@ function outcomeLine(report: ChangeReport, view: ChangeView): string {
   return `${label} ${DONE[view.verb]}${detail ? `: ${detail}` : ''}`;
 }
 
+/** The record is still there because the resume is unfinished, which is no cause. */
+function whyNotStarted(report: ChangeReport, view: ChangeView): string[] {
+  const causes = report.findings.filter(
+    (finding) => needsAttention(finding) && finding.id !== 'stale-record',
+  );
+  const lines = causes.flatMap((finding) => findingLines(finding, widthOf(stderr) - 2));
+  return (lines.length > 0 ? lines : [`To see why: ${view.status(report)}`]).map((line) => `  ${line}`);
+}
+
 function troubleLines(report: ChangeReport, view: ChangeView): string[] {
   const label = labelOf(report, view);
-  const { result, message, pending, findings } = report;
+  const { result, message, pending } = report;
   if (!isUnfinished(report)) {
     return [
       report.createdAt === null && report.actions.length === 0
@@ -69,14 +78,11 @@ function troubleLines(report: ChangeReport, view: ChangeView): string[] {
   const [cause] = message.split(WAITING_FOR, 1);
   const held = view.verb !== 'resume' && amounts(report);
   const rows = pending.slice(0, MOST_PENDING).map(({ object, why }) => [`  ${object}`, why]);
-  const width = widthOf(stderr);
   return [
     `error: ${label}${result === 'timed-out' ? '' : ':'} ${cause}${held ? `; still holds ${held}` : ''}`,
     ...table(rows, Infinity),
     ...(pending.length > MOST_PENDING ? [`  and ${pending.length - MOST_PENDING} more`] : []),
-    ...findings
-      .filter((each) => needsAttention(each) && view.verb === 'resume')
-      .flatMap((each) => findingLines(each, width)),
+    ...(view.verb === 'resume' && result === 'timed-out' ? whyNotStarted(report, view) : []),
   ];
 }
 

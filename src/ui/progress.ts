@@ -24,7 +24,7 @@ export class ProgressLine implements Progress {
   private startedAt = Date.now();
   private count = 0;
   private finished = 0;
-  private waitingFor = 'reading the cluster';
+  private readonly waits = new Map<RayName, readonly Pending[]>();
   /** In a fleet, a note that many targets share is said once, at the end. */
   private readonly notes = new Map<string, RayName[]>();
 
@@ -67,16 +67,16 @@ export class ProgressLine implements Progress {
     else if (level === 'note') this.notes.set(text, [...(this.notes.get(text) ?? []), target]);
   }
 
-  onWaiting([first, ...others]: readonly Pending[]): void {
-    if (first)
-      this.waitingFor = `${first.object}: ${first.why}${others.length > 0 ? ` (+${others.length})` : ''}`;
+  onWaiting(pending: readonly Pending[], target: RayName): void {
+    this.waits.set(target, pending);
   }
 
-  onFinished(): void {
+  onFinished(target: RayName): void {
+    this.waits.delete(target);
     this.finished++;
   }
 
-  say(line: string): void {
+  private say(line: string): void {
     this.spinner?.clear();
     print(stderr, [line]);
   }
@@ -91,7 +91,9 @@ export class ProgressLine implements Progress {
       color: process.env.NO_COLOR ? false : 'cyan',
     }).start();
     const fleet = this.count > 1 ? `${this.finished} of ${this.count} done, ` : '';
-    const text = `${fleet}${span(Date.now() - this.startedAt)}: ${printable(this.waitingFor)}`;
+    const [first, ...others] = [...this.waits.values()].flat();
+    const wait = first ? `${first.object}: ${first.why}` : 'reading the cluster';
+    const text = `${fleet}${span(Date.now() - this.startedAt)}: ${printable(wait)}${others.length > 0 ? ` (+${others.length})` : ''}`;
     this.spinner.text = truncate(text, widthOf(stderr) - 3);
   }
 }

@@ -38,7 +38,13 @@ function overviewOf(report: ChangeReport, view: ChangeView): Row[] {
   if (notDone) return [[notDone, '-', report.message]];
   const losses = report.actions.flatMap(({ why }) => (why?.startsWith('gives up') ? why : []));
   const would = report.actions.length > 0 ? view.verb : 'leave';
-  return [[would, frees(report.freed), [...losses, ...report.warnings].join('; ') || report.phase]];
+  return [
+    [
+      would,
+      frees(report.freed),
+      [...losses, ...report.warnings].join('; ') || (would === 'leave' ? report.phase : ''),
+    ],
+  ];
 }
 
 /** The reason is what a user decides by, so where it does not fit it moves to lines of its own. */
@@ -102,7 +108,7 @@ export async function confirm(
   const steps = stepTable(previews, view, widthOf(stderr));
   const releases = previews.some(({ actions }) => actions.some(({ verb }) => verb === 'release'));
   const caution = releases
-    ? ['A released Service comes back only with resume or cleanup, and its address may not.']
+    ? ['Only resume or cleanup restores a released Service; its address may be lost.']
     : [];
   print(stderr, [`Plan ${view.where}:${wouldFree(previews)}`, ...steps, ...caution]);
   if (!view.confirms) return;

@@ -9,7 +9,8 @@ test('a connection outlives a restart of the API server', async ({ cluster, sand
   const api = await connect({ kubeconfig: sandbox.kubeconfig }, { onWarning() {} }, {});
   sandbox.defer(api.close);
   const maps = { type: { apiVersion: 'v1', plural: 'configmaps' }, namespace: api.namespace };
-  const watch = async () => (await api.watch(maps, (await api.list(maps)).resourceVersion))[Symbol.asyncIterator]();
+  const watch = async () =>
+    (await api.watch(maps, (await api.list(maps)).resourceVersion))[Symbol.asyncIterator]();
   const before = await watch();
 
   await cluster.restartApiServer(async () => {
