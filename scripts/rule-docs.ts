@@ -7,7 +7,7 @@ import { OLDEST } from '../src/validate/versions.ts';
 
 export const RULES_PAGE = fileURLToPath(new URL('../docs/rules.md', import.meta.url));
 
-const INTRODUCTION = `<!-- Generated from src/validate by \`npm run docs:rules\`. -->
+const INTRODUCTION = `<!-- Generated from src/validate by \`npm run docs\`. -->
 
 # Validation rules
 

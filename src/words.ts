@@ -1,5 +1,8 @@
 /** Wording that plans, findings and output share. */
 
+/** In the message of a run that was cut short, what comes between the cause and what is pending. */
+export const WAITING_FOR = '; waiting for ';
+
 /** `1 Pod`, `3 Pods`. */
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

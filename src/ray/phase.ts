@@ -41,7 +41,7 @@ export function servicesOf(snapshot: Snapshot, attempts?: Attempts): ServiceStan
     });
 }
 
-export function remainingServices(services: readonly ServiceStanding[]): string {
+function remainingServices(services: readonly ServiceStanding[]): string {
   const names = services.filter(({ state }) => state !== 'deleted').map(({ name }) => name);
   if (names.length === 0) return '';
   return `${plural(names.length, 'Service')} ${names.length === 1 ? 'remains' : 'remain'}: ${some(names, 5)}`;

@@ -4,6 +4,7 @@
  */
 import type { KubeObject, RayObject, Service, ServiceSpec } from '../model/objects.ts';
 import type { ReleaseRecord, Stored, SuspensionRecord } from '../model/stored.ts';
+import { isMap } from '../validate/field.ts';
 import { annotationOf } from './meta.ts';
 import { Annotation } from './names.ts';
 
@@ -15,8 +16,6 @@ const ANNOTATIONS_LIMIT = 256 * 1024;
 
 type Check = (value: unknown) => boolean;
 
-const isMap = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const text: Check = (value) => typeof value === 'string';
 const integer: Check = Number.isInteger;
 const strings: Check = (value) => isMap(value) && Object.values(value).every(text);

@@ -3,7 +3,7 @@ import type { Action } from '../model/plan.ts';
 import type { ActionReport, ChangeReport, Holdings, Pending, Report, Result } from '../model/report.ts';
 import type { Orphans, Snapshot } from '../model/snapshot.ts';
 import { holdings, holdingsOf } from '../ray/tree.ts';
-import { some } from '../words.ts';
+import { some, WAITING_FOR } from '../words.ts';
 import type { Look } from './loop.ts';
 
 export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
@@ -49,8 +49,6 @@ function actionReport({ verb, kind, name, why, frees }: Action): ActionReport {
   const freesAny = frees !== undefined && frees.gpus + frees.loadBalancers > 0;
   return { verb, kind, name, ...(why && { why }), ...(freesAny && { frees }) };
 }
-
-export const WAITING_FOR = '; waiting for ';
 
 const waitingFor = (pending: readonly Pending[]): string =>
   pending.length > 0 ? WAITING_FOR + some(pending.map(({ object, why }) => `${object} (${why})`)) : '';

@@ -104,6 +104,25 @@ describe('with room for one cluster', () => {
   );
 });
 
+test('goes through v1beta1 where only that is served', async ({ sandbox, kueue }) => {
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
+  const proxy = await sandbox.proxy((request) => {
+    if (request.path === '/apis/kueue.x-k8s.io')
+      request.answer(200, { versions: [{ groupVersion: 'kueue.x-k8s.io/v1beta1' }] });
+  });
+
+  expect(itemOf(await proxy.ray('suspend', 'a', '-o', 'json')).kueue).toMatchObject({
+    active: false,
+    quotaReserved: false,
+  });
+  expect(itemOf(await proxy.ray('resume', 'a', '-o', 'json')).phase).toBe('Ready');
+  const versions = proxy.seen
+    .filter(({ resource }) => resource === 'workloads')
+    .map(({ path }) => path.split('/')[3]);
+  expect(new Set(versions)).toEqual(new Set(['v1beta1']));
+});
+
 test('holds both slices of an elastic cluster, whose scale-up status names', async ({ sandbox, kueue }) => {
   const { api, ray, startOperator } = sandbox;
   const queue = await kueue.queue({ gpus: 4 });

@@ -41,7 +41,7 @@ export function treatment(
   return owner.kind === 'RayCluster' && wasExposed ? 'release' : 'delete';
 }
 
-export function describeExposure(type: string | undefined, addresses: readonly string[]): string {
+function describeExposure(type: string | undefined, addresses: readonly string[]): string {
   return [type, ...addresses].join(' ');
 }
 
