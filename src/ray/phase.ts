@@ -1,4 +1,5 @@
 /** An object's phase, from its Pods, Services and Workloads. Its own status is only a hint. */
+import type { Service } from '../model/objects.ts';
 import type { Attempts } from '../model/plan.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { plural, some } from '../words.ts';
@@ -33,8 +34,9 @@ export function servicesOf(snapshot: Snapshot, attempts?: Attempts): ServiceStan
     const record = currentRecord(snapshot);
     return surveyServices(snapshot, { policy: record.policy, record, attempts }).standings;
   }
+  const isOwn = (service: Service) => Number(snapshot.services.includes(service));
   return allServices(snapshot)
-    .toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
+    .toSorted((a, b) => isOwn(b) - isOwn(a) || (a.metadata.name < b.metadata.name ? -1 : 1))
     .map((service) => {
       if (isDeleting(service)) return terminating(service);
       return released(service) ?? standing(service, 'active', addressesOf(service).join(', '));

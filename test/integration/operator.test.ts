@@ -138,7 +138,7 @@ test('standing in for an operator that keeps no conditions leaves none for it to
   sandbox,
 }) => {
   const { api, ray, startOperator } = sandbox;
-  const gate = '--feature-gates=RayClusterStatusConditions=false';
+  const gate = '--feature-gates=RayClusterStatusConditions=false,RayCronJob=true';
   const operator = await startOperator(gate);
   await bringUp(sandbox, exposed());
   await operator.stop();

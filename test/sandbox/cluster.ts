@@ -167,6 +167,8 @@ function prepareApiServer(cluster: ClusterInfo, etcd: string, auditWrites: boole
     `--secure-port=${new URL(cluster.server).port}`,
     `--cert-dir=${cluster.directory}`,
     '--service-cluster-ip-range=127.96.0.0/16',
+    // Nothing listens on them. So many make it rare for one test to be given a port that another has released.
+    '--service-node-port-range=1024-65535',
     // It would refuse to publish a loopback address.
     '--endpoint-reconciler-type=none',
     // No controller here makes default service accounts or lifts a new Node's not-ready taint.
