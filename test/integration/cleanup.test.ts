@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import {
   controlledBy,
@@ -329,11 +330,13 @@ describe('--finalizers', () => {
     expect(await finalizers(sandbox)).toEqual(['example.com/audit', 'example.com/late']);
   });
 
-  test('lets a cluster go that only Redis cleanup held', async ({ sandbox: { api, ray } }) => {
+  test('lets a cluster go that only Redis cleanup held', async ({ sandbox: { api, proxy } }) => {
     await api.create(rayCluster('train'));
     await api.patch('RayCluster', 'train', holding('ray.io/gcs-ft-redis-cleanup-finalizer'));
     await api.delete('RayCluster', 'train');
 
+    // The write is answered before the watch has told of the deletion.
+    const { ray } = await proxy((request) => (request.verb === 'watch' ? sleep(700) : undefined));
     const { code, stderr } = await ray('cleanup', 'train', '--finalizers', ...NOW);
     expect(code).toBe(0);
     expect(stderr).toContain('Redis keys may stay');

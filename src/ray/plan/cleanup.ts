@@ -33,7 +33,10 @@ function removeFinalizers(draft: Draft, request: CleanupRequest): void {
     const finalizers = all.filter((name) => !KUBERAY_FINALIZERS.has(name));
     const cost = all.flatMap((name) => KUBERAY_FINALIZERS.get(name)?.cost ?? []).join('; ');
     const why = `deleting for ${span(age)}; ${cost}`;
-    draft.insist(patching('remove-finalizers', object, { metadata: { finalizers } }, { why }));
+    const attempt = draft.act(patching('remove-finalizers', object, { metadata: { finalizers } }, { why }));
+    // Losing its last finalizer deletes the object without a new version, so only the watch tells.
+    if (attempt?.outcome === 'done') draft.wait(refOf(object), 'released, but still there');
+    else if (attempt?.message) draft.fail(attempt.message);
   }
   if (held[0] && stuck.length === 0 && isDeleting(snapshot.object)) {
     draft.end(
