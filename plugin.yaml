@@ -22,33 +22,33 @@ spec:
           os: darwin
           arch: amd64
       uri: kubectl-ray_darwin_amd64.tar.gz
-      sha256: e15d5596e426bde56458c8e016670055ed040338b1d5f21c0e5512deacf9a3d5
+      sha256: b8995a5c6b393af3ba5d29c08d5d8b37ba314872cade00c5dc935fc43c3d2b95
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: kubectl-ray_darwin_arm64.tar.gz
-      sha256: 61e1b8529fb369b5f6d5018ad0c0dcce7103e52b8ffd9f277508e98328f63b01
+      sha256: 3dcf8fb64fed8f4dec9a8cb0ecac8e0c5b3aaf448b229c03135d002d29a6754e
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: kubectl-ray_linux_amd64.tar.gz
-      sha256: a65c0487d2ee23eb0b510f320070baab5d1123b68031e1861e09a47790bdd35f
+      sha256: 1312cc28e73df971fb30b66ec8428f2a757ab6d07fb71b63373c6c7b0aacda43
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: kubectl-ray_linux_arm64.tar.gz
-      sha256: f3aba4e6b27f0a8a34c5bd8d390345e320d9ed7cccc12302f023de3c7baa8449
+      sha256: ab372569d7efde77e900c21ea2b8040e7a7bed5bb3ba176ae8a990c47ffb8b19
       bin: kubectl-ray
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: kubectl-ray_windows_amd64.tar.gz
-      sha256: dab55442520226bbbc8240e61b50b0e50e090a60a9d56a890aefe310b7c5c25d
+      sha256: c66917bf0f1982279e42ecdc497b1f443061a4a9059d491f78f15383216440a2
       bin: kubectl-ray.exe
