@@ -14,7 +14,15 @@ export interface ClusterInfo extends Endpoint {
 }
 
 /** Each has its own user, so that the audit log tells them apart. */
-const PROGRAMS = ['sandbox', 'controller-manager', 'scheduler', 'kwok', 'kuberay-operator', 'kueue'] as const;
+const PROGRAMS = [
+  'sandbox',
+  'controller-manager',
+  'scheduler',
+  'kwok',
+  'kuberay-operator',
+  'kueue',
+  'cloud-controller-manager',
+] as const;
 export type Program = (typeof PROGRAMS)[number];
 
 /** The API server reads its token file once, so users are made up front and claimed one by one. */

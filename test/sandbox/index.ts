@@ -1,5 +1,6 @@
 export { ApiError, type KubeObject } from './api.ts';
 export type { AuditedRequest } from './audit.ts';
+export { type Balancer, type Cloud, withoutAddress } from './cloud.ts';
 export { FROZEN_NODE, GPU_NODE } from './cluster.ts';
 export { test, testWithCluster } from './fixtures.ts';
 export * from './manifests.ts';

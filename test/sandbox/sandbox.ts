@@ -3,6 +3,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Api, type Endpoint, type Kind, type KubeObject, ignoreNotFound } from './api.ts';
 import { AuditLog, type AuditedRequest, isWrite } from './audit.ts';
+import { type Cloud, type CloudOptions, startCloud } from './cloud.ts';
 import type { RunningCluster } from './cluster.ts';
 import { Dashboard } from './dashboard.ts';
 import { claimUser, tokenOf, writeKubeconfig } from './identities.ts';
@@ -25,6 +26,8 @@ export interface Sandbox extends User {
   api: Api;
   dashboard: Dashboard;
   startOperator(...flags: string[]): Promise<Daemon>;
+  /** Kubernetes' real service controller for this namespace, with make-believe load balancers. */
+  startCloud(options?: CloudOptions): Promise<Cloud>;
   layOut(cluster: KubeObject, options?: LayOutOptions): Promise<LaidOut>;
   giveAddress(service: string, address?: string): Promise<KubeObject>;
   serveEndpoints(rayService: string): Promise<void>;
@@ -107,6 +110,12 @@ export async function openSandbox(
       const operator = await startOperator(cluster, namespace, dashboard, flags);
       defer(() => operator.stop());
       return operator;
+    },
+
+    async startCloud(options) {
+      const cloud = await startCloud(cluster, namespace, options);
+      defer(() => cloud.stop());
+      return cloud;
     },
 
     async user(rights) {

@@ -1,9 +1,12 @@
 import type { TestProject } from 'vitest/node';
 import { startCluster } from './cluster.ts';
 import { preparePlugin } from './plugin.ts';
+import { tools } from './tools.ts';
 
 export async function setup(project: TestProject) {
   const plugin = await preparePlugin();
+  // Built here, where no test's time limit applies.
+  await tools.cloud();
   const cluster = await startCluster();
   project.provide('plugin', plugin.executable);
   project.provide('cluster', cluster.info);

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, readdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { type Env, removeIfAbandoned, run } from './process.ts';
 
 export const versions = {
@@ -82,7 +84,25 @@ export const tools = {
     const directory = await fromGo('sigs.k8s.io/krew', versions.krew, commands);
     return { krew: join(directory, 'krew'), validateManifest: join(directory, 'validate-krew-manifest') };
   },
+
+  /** Our own program, in `cloud/`. Its `go.mod` names the release of Kubernetes' service controller. */
+  async cloud() {
+    const sources = fileURLToPath(new URL('cloud', import.meta.url));
+    const directory = await cached(`cloud-${await hashOfFiles(sources)}`, async (into) => {
+      const go = await goIn(into);
+      await go('build', '-C', sources, '-buildvcs=false', '-o', join(into, 'cloud'));
+    });
+    return { cloud: join(directory, 'cloud') };
+  },
 };
+
+async function hashOfFiles(directory: string): Promise<string> {
+  const hash = createHash('sha256');
+  for (const name of (await readdir(directory)).toSorted()) {
+    if (/\.(go|mod|sum)$/.test(name)) hash.update(`${name}\0`).update(await readFile(join(directory, name)));
+  }
+  return hash.digest('hex').slice(0, 12);
+}
 
 /**
  * Fills a fresh directory and only then links it under its name, so a killed install is never taken for a
