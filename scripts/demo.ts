@@ -35,11 +35,11 @@ function readOptions(): { keep?: boolean } {
   }
 }
 
-async function createRayCluster({ api, startOperator, giveAddress }: Sandbox): Promise<void> {
-  await startOperator();
+async function createRayCluster({ api, startOperator, startCloud }: Sandbox): Promise<void> {
+  await Promise.all([startOperator(), startCloud()]);
   await api.create(rayCluster('train', { workers: 2, gpus: 4, loadBalancer: true }));
   await until(async () => (await api.get('RayCluster', 'train')).status.state === 'ready');
-  await giveAddress('train-head-svc');
+  await until(async () => (await api.get('Service', 'train-head-svc')).status.loadBalancer.ingress);
 }
 
 /** On our own terminal, so that spinners and colours show. */
