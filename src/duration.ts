@@ -28,3 +28,9 @@ export function parseDuration(text: string): number | undefined {
   }
   return consumed > 0 && consumed === terms.length && Number.isFinite(total) ? total : undefined;
 }
+
+/** The duration exactly, in the largest unit that divides it, as `parseDuration` reads it back. */
+export function formatDuration(milliseconds: number): string {
+  const unit = (['h', 'm', 's'] as const).find((each) => milliseconds % MILLISECONDS[each] === 0) ?? 'ms';
+  return `${milliseconds / MILLISECONDS[unit]}${unit}`;
+}

@@ -25,6 +25,10 @@ rules:
   - apiGroups: ['']
     resources: [events]
     verbs: [get, list, watch, create]
+  # To keep the Services that an Ingress routes to.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch]

@@ -15,6 +15,10 @@ rules:
   - apiGroups: ['']
     resources: [pods, services, events]
     verbs: [get, list, watch]
+  # To keep the Services that an Ingress routes to.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch]

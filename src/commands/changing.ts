@@ -1,5 +1,6 @@
 /** What `suspend`, `resume` and `cleanup` share. */
 import { Flags } from '@oclif/core';
+import { formatDuration } from '../duration.ts';
 import { ExitCode, UserError } from '../errors.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import type { Request } from '../model/request.ts';
@@ -118,9 +119,10 @@ export abstract class ChangingCommand extends RayCommand {
   }
 }
 
-/** Spells flags out again: a switch that is on, and an option that has a value. */
-export function spelled(flags: Readonly<Record<string, string | boolean | undefined>>): string[] {
-  return Object.entries(flags).flatMap(([name, value]) =>
-    value === true ? `--${name}` : value ? `--${name}=${value}` : [],
-  );
+/** Spells flags out again: a switch that is on, an option that has a value, and a duration. */
+export function spelled(flags: Readonly<Record<string, string | boolean | number | undefined>>): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => {
+    if (typeof value === 'number') return `--${name}=${formatDuration(value)}`;
+    return value === true ? `--${name}` : value ? `--${name}=${value}` : [];
+  });
 }

@@ -45,7 +45,7 @@ export class Cleanup extends ChangingCommand {
   async run(): Promise<ExitCode> {
     const { argv, flags } = await this.parse(Cleanup);
     const { finished, orphans, finalizers, services, 'older-than': olderThan } = flags;
-    const age = olderThan !== FIVE_MINUTES && `${olderThan / 1000}s`;
+    const age = olderThan !== FIVE_MINUTES && olderThan;
     const repeated = spelled({ finished, orphans, finalizers, services, 'older-than': age });
     return this.change(
       argv,

@@ -32,7 +32,10 @@ export class Resume extends ChangingCommand {
       options: ['skip', 'run'] as const,
       summary: 'What to do about the runs that a RayCronJob missed. Needed if there is more than one.',
     })(),
-    force: Flags.boolean({ summary: 'Drop a suspension record that cannot be read.' }),
+    force: Flags.boolean({
+      summary:
+        'Drop a suspension record that cannot be read, and restore a Service whose own record cannot be from the copy in it.',
+    }),
     ...changeFlags,
   };
 
@@ -43,7 +46,7 @@ export class Resume extends ChangingCommand {
       argv,
       flags,
       { verb: 'resume', onlyReason, missed, force },
-      spelled({ missed, force }),
+      spelled({ 'only-reason': onlyReason, missed, force }),
     );
   }
 }

@@ -38,6 +38,7 @@ export class Status extends RayCommand {
       context: api.context,
       allNamespaces: spansNamespaces(targets),
       detailed: targets.names?.length === 1,
+      now: () => api.now(),
       connectionArgs: connectionArgs(flags),
     };
     const changes = statuses(api, targets, { ...view, watch: flags.watch, interrupt: this.interrupt });

@@ -52,7 +52,14 @@ export class Suspend extends ChangingCommand {
     const { argv, flags } = await this.parse(Suspend);
     const { reason, services, force, 'idle-for': idleFor, 'allow-shutdown': allowShutdown } = flags;
     const ifIdle = flags['if-idle'] || idleFor !== undefined;
-    const repeated = spelled({ reason, services, 'if-idle': ifIdle, 'allow-shutdown': allowShutdown, force });
+    const repeated = spelled({
+      reason,
+      services,
+      'if-idle': flags['if-idle'],
+      'idle-for': idleFor,
+      'allow-shutdown': allowShutdown,
+      force,
+    });
     return this.change(
       argv,
       flags,

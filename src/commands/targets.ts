@@ -41,15 +41,30 @@ export function parseTargets(
   return parseTargetWords(argv.map(String), { selector, all, allNamespaces }, DEFAULTS[verb]);
 }
 
+const REPEATED_CONNECTION_FLAGS = [
+  'kubeconfig',
+  'context',
+  'cluster',
+  'user',
+  'server',
+  'as',
+  'as-group',
+  'as-uid',
+  'as-user-extra',
+  'certificate-authority',
+  'client-certificate',
+  'client-key',
+  'tls-server-name',
+] as const;
+
 /** The flags that say which cluster, and as whom. Those that can hold a secret are never repeated. */
 export function connectionArgs(flags: ConnectionFlags): string[] {
   const server = flags.server?.includes('@') ? undefined : flags.server;
-  const { kubeconfig, context, cluster, user, as } = flags;
-  const given = [
-    ...Object.entries({ kubeconfig, context, cluster, user, server, as }),
-    ...(flags['as-group'] ?? []).map((group) => ['as-group', group]),
-  ];
-  return given.flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
+  const { 'insecure-skip-tls-verify': insecure } = flags;
+  const args = REPEATED_CONNECTION_FLAGS.flatMap((name) =>
+    [(name === 'server' ? server : flags[name]) || []].flat().map((value) => `--${name}=${value}`),
+  );
+  return insecure ? [...args, '--insecure-skip-tls-verify'] : args;
 }
 
 export function whereabouts(api: Api, allNamespaces: boolean): string {

@@ -116,7 +116,7 @@ async function validateLive(
 ): Promise<ExitCode> {
   const reports = live.objects.map((object) => ({
     ...identify(object),
-    findings: validate(object, { version, gates }).map(findingOf),
+    findings: validate(object, { version, gates, live: true }).map(findingOf),
   }));
   for (const warning of live.warnings) reportWarning(warning);
   if (!version && reports.length > 0) {

@@ -63,6 +63,9 @@ export interface Api {
   readonly namespace: string;
   readonly server: string;
 
+  /** The API server's time, in milliseconds, to within a second. Until it has answered, this machine's. */
+  now(): number;
+
   get<T>(address: ObjectAddress, options?: CallOptions): Promise<T>;
   /** GETs JSON from any path. With `once`, nothing is retried and a 401 renews no credentials. */
   getPath<T>(path: string, options?: CallOptions & { readonly once?: boolean }): Promise<T>;

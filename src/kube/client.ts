@@ -6,6 +6,7 @@ import { gunzipSync } from 'node:zlib';
 import { UserError } from '../errors.ts';
 import { Attempt } from './attempt.ts';
 import type { WireResponse } from './channel.ts';
+import { ServerClock } from './clock.ts';
 import type { Credential, CredentialCache } from './credential.ts';
 import { ApiError, NoAnswerError } from './errors.ts';
 import { displayAddress, noAnswer, refusal } from './faults.ts';
@@ -38,6 +39,7 @@ const REQUEST_SILENCE = 60_000;
 const WATCH_SILENCE = 90_000;
 
 export class Client {
+  readonly clock = new ServerClock();
   private readonly warned = new Set<string>();
   private readonly server: URL;
 
@@ -90,8 +92,11 @@ export class Client {
         const limit = timeout ?? REQUEST_SILENCE;
         attempt.expireAfter(limit, () => this.silence(limit));
 
+        const sentAt = Date.now();
         const response = await attempt.race(this.send(call, credential, compress, attempt.signal));
         this.reportWarnings(response);
+        // What is sent only once goes through the Pod proxy, whose answers carry the Pod's time.
+        if (!call.once) this.clock.adjust(response.headers.date, sentAt);
         if (response.status >= 200 && response.status < 300) return await consume(response, attempt);
         retryAfter = response.headers['retry-after'];
         throw refusal(response.status, await this.readAll(response, attempt), this.server);

@@ -40,6 +40,10 @@ export class RestApi implements Api {
     this.server = where.server;
   }
 
+  now(): number {
+    return this.client.clock.now();
+  }
+
   async get<T>(address: ObjectAddress, options?: CallOptions): Promise<T> {
     return this.getPath(objectPath(address), options);
   }

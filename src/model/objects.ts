@@ -1,5 +1,6 @@
 /** API objects as JSON, with only the fields that the plugin reads. */
 import type {
+  V1IngressSpec,
   V1LoadBalancerStatus,
   V1OwnerReference,
   V1ResourceRequirements,
@@ -100,6 +101,13 @@ export interface Service {
   status?: { loadBalancer?: V1LoadBalancerStatus };
 }
 
+export interface Ingress {
+  kind: 'Ingress';
+  metadata: Metadata;
+  spec: V1IngressSpec;
+  status?: { loadBalancer?: { ingress?: { ip?: string; hostname?: string }[] } };
+}
+
 /** A Kubernetes Job: a RayJob's submitter, or a cluster's Redis cleanup. */
 export interface Job {
   kind: 'Job';
@@ -148,7 +156,12 @@ export interface ClusterSpec {
   suspend?: boolean;
   idleSuspend?: boolean;
   managedBy?: string;
-  headGroupSpec?: { template?: { spec?: PodSpec } };
+  headServiceAnnotations?: Strings;
+  headGroupSpec?: {
+    serviceType?: string;
+    headService?: { metadata?: { annotations?: Strings }; spec?: { type?: string } };
+    template?: { spec?: PodSpec };
+  };
   workerGroupSpecs?: WorkerGroup[];
 }
 
@@ -185,7 +198,12 @@ export interface RayJob {
 export interface RayService {
   kind: 'RayService';
   metadata: Metadata;
-  spec: { suspend?: boolean; managedBy?: string; rayClusterConfig?: ClusterSpec };
+  spec: {
+    suspend?: boolean;
+    managedBy?: string;
+    rayClusterConfig?: ClusterSpec;
+    serveService?: { metadata?: { name?: string } };
+  };
   status?: {
     conditions?: Condition[];
     /** All that releases before 1.3 report. */
@@ -204,6 +222,6 @@ export interface RayCronJob {
 export type RayObject = RayCluster | RayJob | RayService | RayCronJob;
 export type RayKind = RayObject['kind'];
 
-export type KubeObject = RayObject | Pod | Service | Job | Claim | Event | Workload;
+export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | Event | Workload;
 export type Kind = KubeObject['kind'];
 export type ObjectOf<K extends Kind> = Extract<KubeObject, { kind: K }>;

@@ -36,7 +36,7 @@ export interface Action {
   readonly write: Write;
   readonly why?: string;
   readonly frees?: Holdings;
-  /** Of a Service to delete. A resume that overtakes this run may drop the record before the deletion lands. */
+  /** Of a Service to delete or release. A resume that overtakes this run may drop the record before the write lands. */
   readonly recorded?: RecordedService;
 }
 
@@ -47,6 +47,10 @@ export interface Attempt {
   readonly at: number;
   readonly status?: number;
   readonly message?: string;
+  /** The UID of the object that it created. */
+  readonly createdUid?: string;
+  /** The fields of a patch that the API server's answer shows with other values, such as `spec.suspend`. */
+  readonly overridden?: readonly string[];
 }
 
 /** By the key of their action. */
@@ -75,12 +79,27 @@ export interface Answers {
   readonly owner: { readonly state: 'gone' | 'exists' } | { readonly state: 'unread'; readonly why: string };
 }
 
+/** What a run's plans hand on to the next. */
+export interface RunState {
+  /** The record annotation before this run wrote one; null if there was none. */
+  recordBefore?: string | null;
+  /** How the run ends once it has taken its record back. */
+  withdrawal?: Verdict;
+  /** By Service, the external addresses that its release gave up. */
+  formerAddresses?: Readonly<Record<string, readonly string[]>>;
+}
+
 /** What one run has seen and tried for one target. Losing it costs time, never correctness. */
 export interface Memory {
   readonly attempts: Attempts;
   readonly answers: Partial<Answers>;
   /** What the last plan marked: since when something has held, or a count. */
   readonly marks: ReadonlyMap<string, number>;
+  readonly state: Readonly<RunState>;
+  /** The target no longer matches the selector that chose it. */
+  readonly deselected?: boolean;
+  /** When the run stops waiting. */
+  readonly deadline: number;
   /** When the operator last wrote to any target of this run. */
   readonly operatorSeenAt: number;
 }
@@ -105,6 +124,7 @@ export interface Plan {
   /** What has failed so far, though other steps go on. */
   readonly failures: readonly string[];
   readonly marks: ReadonlyMap<string, number>;
+  readonly state: RunState;
   /** To be done if the run ends without a verdict. */
   readonly parting: readonly Action[];
   /** The request is not in place yet, so even a run that does not wait must stay. */

@@ -20,7 +20,15 @@ export type Phase =
   | 'Unknown';
 
 export type ServiceState =
-  'active' | 'leftover' | 'terminating' | 'failed' | 'deleted' | 'recreated' | 'released' | 'kept';
+  | 'active'
+  | 'leftover'
+  | 'terminating'
+  | 'failed'
+  | 'deleted'
+  | 'recreated'
+  | 'releasing'
+  | 'released'
+  | 'kept';
 
 export type Result = 'changed' | 'unchanged' | 'skipped' | 'refused' | 'failed' | 'timed-out';
 
@@ -64,6 +72,11 @@ export interface ServiceReport {
   readonly type: string;
   readonly state: ServiceState;
   readonly message: string;
+}
+
+export interface IngressReport {
+  readonly name: string;
+  readonly addresses: readonly string[];
 }
 
 export interface ConditionReport {
@@ -115,6 +128,8 @@ export interface Report {
   readonly memoryBytes: number | null;
   readonly loadBalancers: number | null;
   readonly services: readonly ServiceReport[];
+  /** Those that lead to the object. A suspension leaves them, and their load balancers, as they are. */
+  readonly ingresses: readonly IngressReport[];
   readonly conditions: readonly ConditionReport[];
   readonly kueue: KueueReport | null;
   readonly suspension: Suspension | null;

@@ -1,6 +1,7 @@
 import type {
   Claim,
   Event,
+  Ingress,
   Job,
   Kind,
   Pod,
@@ -25,6 +26,8 @@ export interface Snapshot<T extends RayObject = RayObject> {
   readonly object: T;
   readonly pods: readonly Pod[];
   readonly services: readonly Service[];
+  /** Those that it controls, or that route to one of its Services. */
+  readonly ingresses: readonly Ingress[];
   readonly children: readonly Snapshot[];
   readonly jobs: readonly { readonly job: Job; readonly pods: readonly Pod[] }[];
   readonly workloads: readonly Workload[];
@@ -35,7 +38,7 @@ export interface Snapshot<T extends RayObject = RayObject> {
   readonly remains: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };
   /** The RayJobs whose `clusterSelector` names this cluster. */
   readonly borrowers: readonly RayJob[];
-  /** Events about the object, its Jobs and its Pods. */
+  /** Events about the object, its Jobs, its Pods and its Services. */
   readonly events: readonly Event[];
   readonly gaps: Gaps;
 }

@@ -31,7 +31,7 @@ export interface SuspensionRecord {
   /** The field manager that suspended. Once another has, author and reason no longer apply. */
   readonly manager: string;
   readonly policy: ServicePolicy;
-  /** Each is written here before it is deleted. */
+  /** Each is written here before it is released or deleted; a RayCluster's, which the operator may delete, all are. */
   readonly services: readonly RecordedService[];
   readonly children: readonly RecordedChild[];
   /** What `--allow-shutdown` replaced; null if the field was absent. */
@@ -46,9 +46,17 @@ export interface ReleaseRecord {
   readonly spec: ServiceSpec;
   /** The external addresses that were given up. */
   readonly addresses: readonly string[];
+  /** The type that it was left with, if not ClusterIP. */
+  readonly releasedAs?: 'NodePort';
 }
 
-/** An annotation as found. One that was copied from another object counts as absent. */
-export type Stored<T> =
-  | { readonly value: T; readonly problem?: undefined }
-  | { readonly value?: undefined; readonly problem?: string };
+/** An annotation as found. All fields are absent if there is none. */
+export interface Stored<T> {
+  readonly value?: T;
+  /** Why it cannot be read. */
+  readonly problem?: string;
+  /** It was written on an object with another UID, and came here with a manifest or from a backup. */
+  readonly isForeign?: boolean;
+  /** What a foreign one holds, if that can be read. */
+  readonly copy?: T;
+}

@@ -30,6 +30,11 @@ function lastAppliedSets(object: RayObject, field: string): boolean {
   }
 }
 
+/** Whether a manifest that was applied, client-side or server-side, sets the field, and so will again. */
+export const appliedManifestSets = (object: RayObject, field: string): boolean =>
+  lastAppliedSets(object, field) ||
+  managersOf(object, 'f:spec', `f:${field}`).some(({ operation }) => operation === 'Apply');
+
 /** A tracking id that names another object was copied from it. */
 function isTrackedByArgo(object: RayObject): boolean {
   const { namespace, name } = object.metadata;

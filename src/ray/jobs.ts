@@ -29,3 +29,11 @@ export function whyClusterStays(job: RayJob, now: number): string | undefined {
     ? `its TTL runs until ${new Date(expiry).toISOString()}`
     : undefined;
 }
+
+/** A RayJob can fail, as when its submitter dies or its deadline passes, while the Ray job runs on. */
+export function whyRayJobMayRun({ status }: RayJob): string | undefined {
+  const jobStatus = status?.jobStatus;
+  return jobStatus === 'RUNNING' || jobStatus === 'PENDING'
+    ? `its jobStatus is ${jobStatus}, so the Ray job may still be running`
+    : undefined;
+}

@@ -69,6 +69,12 @@ export function managersOf(object: KubeObject, ...path: string[]): ManagedFields
 export const pluginOwns = (object: KubeObject, ...path: string[]): boolean =>
   managersOf(object, ...path).some((entry) => entry.manager === Manager.plugin);
 
+/** Whether anyone but the operator and the plugin has set the field. */
+export const editedByOthers = (object: KubeObject, ...path: string[]): boolean =>
+  managersOf(object, ...path).some(
+    ({ manager }) => manager !== Manager.operator && manager !== Manager.plugin,
+  );
+
 export const operatorWroteStatus = (object: RayObject): boolean =>
   managersOf(object, 'f:status').some((entry) => entry.manager === Manager.operator);
 

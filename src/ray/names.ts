@@ -11,6 +11,7 @@ export const Label = {
   group: 'ray.io/group',
   isRayNode: 'ray.io/is-ray-node',
   identifier: 'ray.io/identifier',
+  serve: 'ray.io/serve',
   headless: 'ray.io/headless-worker-svc',
   originKind: 'ray.io/originated-from-crd',
   originName: 'ray.io/originated-from-cr-name',

@@ -19,6 +19,7 @@ import {
   surveyServices,
   terminating,
 } from './services/states.ts';
+import { readRecord } from './stored.ts';
 import { isDownElsewhere, isSuspended, specSuspends } from './suspension.ts';
 import { allPods, allServices, gapIn, podGap } from './tree.ts';
 
@@ -32,14 +33,17 @@ export function servicesOf(snapshot: Snapshot, attempts?: Attempts): ServiceStan
   if (snapshot.object.kind === 'RayCronJob') return snapshot.children.flatMap((child) => servicesOf(child));
   if (isDown(snapshot)) {
     const record = currentRecord(snapshot);
-    return surveyServices(snapshot, { policy: record.policy, record, attempts }).standings;
+    return surveyServices(snapshot, { record, attempts }).standings;
   }
   const isOwn = (service: Service) => Number(snapshot.services.includes(service));
   return allServices(snapshot)
     .toSorted((a, b) => isOwn(b) - isOwn(a) || (a.metadata.name < b.metadata.name ? -1 : 1))
     .map((service) => {
-      if (isDeleting(service)) return terminating(service);
-      return released(service) ?? standing(service, 'active', addressesOf(service).join(', '));
+      if (isDeleting(service)) return terminating(service, snapshot);
+      return (
+        released(service, snapshot, readRecord(snapshot.object).value) ??
+        standing(service, 'active', addressesOf(service).join(', '))
+      );
     });
 }
 

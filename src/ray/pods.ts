@@ -11,6 +11,8 @@ export const isHead = (pod: Pod): boolean => labelOf(pod, Label.nodeType) === 'h
 export const hasEnded = (pod: Pod): boolean =>
   pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
 
+export const isRunning = (pod: Pod): boolean => !isDeleting(pod) && pod.status?.phase === 'Running';
+
 export const isReady = (pod: Pod): boolean => !isDeleting(pod) && !hasEnded(pod) && isTrue(pod, 'Ready');
 
 /** The head that matters while an old one is being replaced. */

@@ -12,6 +12,7 @@ import { kueueReport } from './kueue.ts';
 import { isDeleting, nameOf } from './meta.ts';
 import { isDown, phaseOf, servicesOf } from './phase.ts';
 import { desiredGpus, desiredPods, heldBy, isReady, sum } from './pods.ts';
+import { ingressReports } from './services/ingresses.ts';
 import { standing } from './services/states.ts';
 import { specSuspends, suspensionOf } from './suspension.ts';
 import { allPods, allServices, clustersOf, gapIn, holdings, isKind, podGap, rayPods } from './tree.ts';
@@ -72,6 +73,7 @@ export function reportOn(snapshot: Snapshot, setting: Setting, attempts?: Attemp
     ),
     gpusWhenRunning: spec ? desiredGpus(spec) : 0,
     services: services.map(({ name, type, state, message }) => ({ name, type, state, message })),
+    ingresses: ingressReports(snapshot),
     conditions: isKind(snapshot, 'RayCluster') ? conditionsOf(snapshot, current) : [],
     kueue: kueueReport(snapshot),
     suspension: suspension && { by: suspension.by, at: suspension.at, reason: suspension.reason },
@@ -92,6 +94,7 @@ export function reportAbsent(name: RayName, message: string, orphans?: Orphans):
       const { service: _, ...report } = standing(service, 'leftover', 'it has no owner');
       return report;
     }),
+    ingresses: [],
     conditions: [],
     kueue: null,
     suspension: null,

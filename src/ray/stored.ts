@@ -62,7 +62,12 @@ const suspensionRecord = shape({
   shutdownAfterJobFinishes: oneOf(undefined, false, null),
 });
 
-const releaseRecord = shape({ annotations: strings, spec: serviceSpec, addresses: listOf(text) });
+const releaseRecord = shape({
+  annotations: strings,
+  spec: serviceSpec,
+  addresses: listOf(text),
+  releasedAs: oneOf(undefined, 'NodePort'),
+});
 
 function parse<T>(object: KubeObject, key: string, isValid: Check): Stored<T> {
   const raw = annotationOf(object, key);
@@ -75,7 +80,8 @@ function parse<T>(object: KubeObject, key: string, isValid: Check): Stored<T> {
     return damaged;
   }
   if (!isMap(value)) return damaged;
-  if (text(value.uid) && value.uid !== object.metadata.uid) return {};
+  if (text(value.uid) && value.uid !== object.metadata.uid)
+    return { isForeign: true, copy: value.version === 1 && isValid(value) ? (value as T) : undefined };
   if (integer(value.version) && value.version !== 1) {
     return {
       problem: `annotation ${key} has version ${Number(value.version)}, which this release cannot read`,
@@ -96,7 +102,7 @@ function reader<O extends KubeObject, T>(key: string, isValid: Check): (object: 
 
 export const readRecord = reader<RayObject, SuspensionRecord>(Annotation.suspension, suspensionRecord);
 
-export const readRelease = reader<Service, ReleaseRecord>(Annotation.released, releaseRecord);
+export const parseRelease = reader<Service, ReleaseRecord>(Annotation.released, releaseRecord);
 
 /** Whether the record can be written, beside the object's other annotations. */
 export function fits(record: SuspensionRecord, object: RayObject): boolean {

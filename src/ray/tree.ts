@@ -3,6 +3,7 @@ import type { Kind, ObjectOf, Pod, RayCluster, RayKind, Service } from '../model
 import type { Holdings } from '../model/report.ts';
 import type { Gap, Gaps, Snapshot } from '../model/snapshot.ts';
 import { heldBy } from './pods.ts';
+import { holdsBalancer } from './services/clouds.ts';
 
 export const isKind = <K extends RayKind>(snapshot: Snapshot, kind: K): snapshot is Snapshot<ObjectOf<K>> =>
   snapshot.object.kind === kind;
@@ -30,7 +31,7 @@ export const allServices = (snapshot: Snapshot): Service[] =>
 export function holdings(pods: readonly Pod[], services: readonly Service[]): Holdings {
   return {
     gpus: heldBy(pods, 'gpu'),
-    loadBalancers: services.filter((service) => service.spec.type === 'LoadBalancer').length,
+    loadBalancers: services.filter(holdsBalancer).length,
   };
 }
 

@@ -10,7 +10,7 @@ import { Scope, TimeoutError } from './async.ts';
 import { withCronJobsJobs, withOrphans } from './cleanup-subjects.ts';
 import { Inquiries } from './inquiries.ts';
 import { type Crew, type Look, Loop, type LoopHooks } from './loop.ts';
-import { Observer } from './observer.ts';
+import { Observer, type Subject } from './observer.ts';
 import { changeReport, type Ending, freedBetween, heldIn, NOTHING, wouldFree } from './outcome.ts';
 import { recordEvent } from './record-event.ts';
 import { reportFor } from './reports.ts';
@@ -72,6 +72,8 @@ class Change {
       writer,
       inquiries: new Inquiries(api, signal),
       signal,
+      now: () => api.now(),
+      deadline: Infinity,
       operatorSeenAt: 0,
       running: 0,
     };
@@ -97,10 +99,14 @@ class Change {
       await confirm(previews.map(({ report }) => report));
     }
     this.scope.limit(left);
+    this.crew.deadline = this.api.now() + (this.options.wait ? left : 0);
     progress.onStart(loops.length);
     // What was shown as needing nothing is left alone, whatever has become of it since.
     const reports = loops.map(async (loop, index) => {
-      const report = previews[index]?.settled ? previews[index].report : await this.drive(loop);
+      const settled = previews[index]?.settled ? previews[index] : undefined;
+      for (const note of settled?.look.plan?.notes ?? [])
+        if (note.level === 'warning') progress.onNote(note, loop.subject.name);
+      const report = settled?.report ?? (await this.drive(loop));
       progress.onFinished(loop.subject.name);
       return report;
     });
@@ -122,7 +128,10 @@ class Change {
     const grace = request.verb === 'suspend' && !options.dryRun ? SERVICE_GRACE : undefined;
     await observer.settle(selection.subjects, signal, grace);
     return request.verb === 'cleanup'
-      ? { ...selection, subjects: withCronJobsJobs(observer, selection.subjects, request.named) }
+      ? {
+          ...selection,
+          subjects: withCronJobsJobs(observer, selection.subjects, request.named, this.api.now()),
+        }
       : selection;
   }
 
@@ -177,21 +186,29 @@ class Change {
       pending: loop.pending(),
       warnings,
       freed: NOTHING,
-      cut: this.whyCut(look),
+      cut: this.whyCut(look, loop.subject),
     });
-    await event;
+    // A run that only changed or dropped the record leaves its Event too.
+    await (event ?? (report.result === 'changed' && recordEvent(this.api, subject, request, inquiries)));
     return actions.length > 0 && request.verb !== 'resume'
       ? { ...report, freed: freedBetween(held, report) }
       : report;
   }
 
-  private whyCut({ seen }: Look): Ending['cut'] {
+  private whyCut({ seen }: Look, subject: Subject): Ending['cut'] {
     const { signal } = this.crew;
-    // For cleanup, an object that has gone is only the end of what there was to do.
-    if (!seen)
+    if (!seen) {
+      const gap = subject.uid === undefined ? undefined : subject.feed.gap;
+      if (gap)
+        return {
+          result: 'failed',
+          message: `it left the selection or was deleted, and cannot be read: ${gap.message}`,
+        };
+      // For cleanup, an object that has gone is only the end of what there was to do.
       return this.request.verb === 'cleanup'
         ? undefined
-        : { result: 'failed', message: 'it was deleted meanwhile, or is no longer selected' };
+        : { result: 'failed', message: 'it was deleted meanwhile' };
+    }
     if (!signal.aborted) return undefined;
     return signal.reason instanceof TimeoutError
       ? { result: 'timed-out', message: `timed out after ${span(this.options.timeout)}` }
@@ -202,7 +219,12 @@ class Change {
     const { seen } = look;
     const report =
       seen && 'object' in seen
-        ? await reportFor(seen, this.request, this.crew.inquiries, loop.attempts)
+        ? await reportFor(
+            seen,
+            { connectionArgs: this.request.connectionArgs, now: this.api.now() },
+            this.crew.inquiries,
+            loop.attempts,
+          )
         : reportAbsent(loop.subject.name, '', seen);
     return changeReport(report, look, ending);
   }

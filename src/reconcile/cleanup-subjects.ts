@@ -14,12 +14,13 @@ export function withCronJobsJobs(
   observer: Observer,
   subjects: readonly Subject[],
   areNamed: boolean,
+  now: number,
 ): Subject[] {
   const named = new Set(subjects.map(({ uid }) => uid));
   return subjects.flatMap((subject) => {
     const { seen } = subject.name.kind === 'RayCronJob' ? observer.observe(subject) : {};
     if (!seen || !('object' in seen) || subject.uid === undefined) return subject;
-    if (!areNamed && whyKept(seen.object, Date.now())) return subject;
+    if (!areNamed && whyKept(seen.object, now)) return subject;
     const jobs = seen.children.map(({ object }) => object).filter(({ metadata }) => !named.has(metadata.uid));
     const feed = observer.feedOf({
       kind: 'RayJob',

@@ -59,6 +59,10 @@ export class Feed {
     });
   }
 
+  has(uid: string): boolean {
+    return this.members.has(uid);
+  }
+
   objects(): KubeObject[] {
     return [...this.members].flatMap((uid) => this.source.store.get(uid) ?? []);
   }

@@ -57,12 +57,16 @@ export class Inquiries {
       case 'version':
         return this.version();
       case 'head':
-        return this.heads.run(() => this.head(question.namespace, question.pod, question.port));
+        return this.askHead(question);
       case 'workloadAccess':
         return this.once(`access/${question.namespace}`, () => this.mayPatchWorkloads(question.namespace));
       case 'owner':
         return this.owner(question.owner);
     }
+  }
+
+  askHead({ namespace, pod, port }: Extract<Question, { about: 'head' }>): Promise<HeadAnswer> {
+    return this.heads.run(() => this.head(namespace, pod, port));
   }
 
   user(): Promise<string> {

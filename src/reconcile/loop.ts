@@ -5,6 +5,7 @@ import type { Request } from '../model/request.ts';
 import type { Orphans, Snapshot } from '../model/snapshot.ts';
 import { refOf } from '../ray/meta.ts';
 import { Manager } from '../ray/names.ts';
+import { isSubstantive } from '../ray/plan/actions.ts';
 import { plan as planFor } from '../ray/plan/index.ts';
 import { family } from '../ray/tree.ts';
 import { Bell, pause, within } from './async.ts';
@@ -20,6 +21,10 @@ export interface Crew {
   readonly inquiries: Inquiries;
   /** Aborted at the deadline, or by an interruption. */
   readonly signal: AbortSignal;
+  /** The API server's time. */
+  readonly now: () => number;
+  /** When the run stops waiting, on that clock. */
+  deadline: number;
   /** When the operator last wrote to any of the targets. */
   operatorSeenAt: number;
   /** How many loops are running. */
@@ -35,12 +40,15 @@ export interface Look {
 export interface LoopHooks {
   onNote(note: Note): void;
   onWaiting(pending: readonly Pending[]): void;
-  /** Called once, when the first write has landed. */
+  /** Called once, when the first write has landed that changes more than our own annotations. */
   onChanged(): void;
 }
 
 /** How long tidying up may take once time has run out. */
 const PARTING = 1000;
+
+/** A head's answer that is older than this when its turn to commit comes is asked for again, once. */
+const HEAD_ANSWER_LIFETIME_MS = 5000;
 
 /** Milliseconds between two plans for one target. */
 const REST_PER_LOOP = 1;
@@ -62,6 +70,9 @@ export class Loop {
 
   private answers: Partial<Answers> = {};
   private marks: Memory['marks'] = new Map();
+  private state: Memory['state'] = {};
+  private headAnswerExpiresAt?: number;
+  private deselected = false;
   private operatorWroteAt?: number;
   private last: Look = {};
   private planned = new Map<string, Action>();
@@ -72,7 +83,7 @@ export class Loop {
   private fault?: { readonly error: unknown };
 
   constructor(
-    readonly subject: Subject,
+    public subject: Subject,
     private readonly crew: Crew,
   ) {}
 
@@ -90,15 +101,20 @@ export class Loop {
   /** With `wait` false, it ends as soon as there is nothing left to write. */
   async run(hooks: LoopHooks, wait: boolean): Promise<Look> {
     const { signal } = this.crew;
-    // Whether an owner is gone must be read after the user has confirmed, not before.
-    this.answers = { ...this.answers, owner: undefined };
+    // Whether an owner is gone or a head is idle must be asked after the user has confirmed, not before.
+    this.answers = { ...this.answers, owner: undefined, head: undefined };
+    this.headAnswerExpiresAt = undefined;
     let changed = false;
     this.crew.running++;
     while (!signal.aborted && !this.fault) {
+      if (this.crew.observer.hasLeft(this.subject)) {
+        this.deselected = true;
+        this.subject = await this.crew.observer.followByName(this.subject, signal);
+      }
       const startedAt = performance.now();
       const { seen, plan } = this.look(false);
       const cost = performance.now() - startedAt;
-      if (!changed && this.made().length > 0) {
+      if (!changed && this.made().some(isSubstantive)) {
         changed = true;
         hooks.onChanged();
       }
@@ -111,7 +127,7 @@ export class Loop {
       if (this.underWay.size === 0 && (!plan || plan.verdict || !(wait || isReading || plan.unrequested)))
         break;
       hooks.onWaiting(this.pending());
-      await this.bell.sleep((plan?.lookAgainAt ?? Infinity) - Date.now(), signal);
+      await this.bell.sleep((plan?.lookAgainAt ?? Infinity) - this.crew.now(), signal);
       // A burst of events makes one plan, and the more there is to plan, the longer a burst may be.
       const rest = Math.min(cost + this.crew.running * REST_PER_LOOP, LONGEST_REST);
       await (rest > 3 ? pause(rest, signal) : new Promise(setImmediate));
@@ -150,10 +166,17 @@ export class Loop {
     this.stopListening = observer.store.listen(keys, this.bell.ring);
     if (seen) this.noticeOperator(seen);
 
-    const { attempts, answers, marks } = this;
-    const memory = { attempts, answers, marks, operatorSeenAt: this.crew.operatorSeenAt };
-    const plan = seen && planFor(seen, { request, memory, now: Date.now(), preview });
-    if (plan && !preview) this.marks = plan.marks;
+    const now = this.crew.now();
+    if (!preview && now > (this.headAnswerExpiresAt ?? Infinity)) {
+      this.answers = { ...this.answers, head: undefined };
+      this.headAnswerExpiresAt = Infinity;
+    }
+    const { attempts, answers, marks, state } = this;
+    const { operatorSeenAt, deadline } = this.crew;
+    const deselected = this.deselected || observer.hasLeft(this.subject);
+    const memory = { attempts, answers, marks, state, deselected, deadline, operatorSeenAt };
+    const plan = seen && planFor(seen, { request, memory, now, preview });
+    if (plan && !preview) ({ marks: this.marks, state: this.state } = plan);
     this.planned = new Map(plan?.actions.map((action) => [action.key, action]));
     this.last = { seen, plan };
     return this.last;
@@ -163,7 +186,7 @@ export class Loop {
   private noticeOperator(seen: Snapshot | Orphans): void {
     const wroteAt = operatorsLastWrite(seen);
     if (this.operatorWroteAt !== undefined && wroteAt > this.operatorWroteAt)
-      this.crew.operatorSeenAt = Date.now();
+      this.crew.operatorSeenAt = this.crew.now();
     this.operatorWroteAt = Math.max(wroteAt, this.operatorWroteAt ?? 0);
   }
 
@@ -180,13 +203,14 @@ export class Loop {
 
   private async ask(question: Question): Promise<void> {
     const answer = await this.crew.inquiries.answer(question);
+    if (question.about === 'head') this.headAnswerExpiresAt ??= this.crew.now() + HEAD_ANSWER_LIFETIME_MS;
     if (!this.crew.signal.aborted) this.answers = { ...this.answers, [question.about]: answer };
   }
 
   private async act(action: Action): Promise<void> {
     const attempt = await this.crew.writer.perform(action, this.crew.signal, () => {
-      // A Pod may have appeared while a Service waited its turn.
-      if (action.kind === 'Service') this.look(false);
+      // While it waited its turn, a Pod may have appeared, or a head's answer grown old.
+      if (action.kind !== 'Pod') this.look(false);
       return this.planned.get(action.key);
     });
     if (attempt) this.attempts.set(action.key, attempt);

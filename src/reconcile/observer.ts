@@ -42,7 +42,8 @@ const MOST_NARROW_FEEDS = 40;
 /** The most names in one selector. Proxies limit the length of a URL. */
 const LONGEST_SELECTOR = 20;
 
-const needKey = ({ kind, namespace, label, value }: Need): string => `${kind}/${namespace}/${label}=${value}`;
+const needKey = ({ kind, namespace, label, value, strays, name }: Need): string =>
+  `${kind}/${namespace}/${name}/${label}${strays ? '!=' : '='}${value}`;
 
 export class Observer {
   readonly store = new Store();
@@ -90,7 +91,9 @@ export class Observer {
       this.options.borrowers && name.kind === 'RayCluster'
         ? [{ kind: 'RayJob', namespace: name.namespace }]
         : [];
-    this.cover(names.flatMap((name) => [...needsOfName(name), ...borrowers(name)]));
+    const ingresses = ({ kind, namespace }: RayName): Need[] =>
+      kind === 'RayCronJob' ? [] : [{ kind: 'Ingress', namespace }];
+    this.cover(names.flatMap((name) => [...needsOfName(name), ...borrowers(name), ...ingresses(name)]));
   }
 
   /** Opens feeds for the needs that have none, as few as will do. */
@@ -113,6 +116,24 @@ export class Observer {
     }
   }
 
+  /** Whether the subject has left the selection that it was found in, or is gone. */
+  hasLeft(subject: Subject): boolean {
+    return (
+      subject.uid !== undefined &&
+      subject.feed.query.labelSelector !== undefined &&
+      !subject.feed.has(subject.uid)
+    );
+  }
+
+  /** The same subject, read by its name. A selector's watch tells of a removed label as of a deletion. */
+  async followByName(subject: Subject, signal: AbortSignal): Promise<Subject> {
+    if (subject.uid === undefined) return subject;
+    const { kind, namespace, name } = subject.name;
+    const feed = this.feed({ kind, namespace, fieldSelector: `metadata.name=${name}` });
+    await before(signal, feed.tried).catch(() => {});
+    return { ...subject, feed };
+  }
+
   observe(subject: Subject): Observation {
     const { needs, ...observation } = this.assemble(subject);
     if (needs.every((need) => this.feedOf(need))) return observation;
@@ -122,7 +143,8 @@ export class Observer {
 
   /**
    * Reads until the subjects need nothing more: owners first, then what they turn out to own. Services get
-   * only `serviceGrace` beyond the rest, since nothing about them may delay a suspension.
+   * only `serviceGrace` beyond the rest, since nothing about them may delay a suspension; Ingresses
+   * and Events then get no time at all.
    */
   async settle(subjects: readonly Subject[], signal: AbortSignal, serviceGrace?: number): Promise<void> {
     const tried = (wanted: (kind: Kind) => boolean) =>
@@ -132,7 +154,8 @@ export class Observer {
           [...this.feeds.values()].filter(({ query }) => wanted(query.kind)).map((feed) => feed.tried),
         ),
       );
-    const isAwaited = (kind: Kind) => serviceGrace === undefined || kind !== 'Service';
+    const isAwaited = (kind: Kind) =>
+      serviceGrace === undefined || !['Service', 'Ingress', 'Event'].includes(kind);
     const coverAll = () => this.cover(subjects.flatMap((subject) => this.assemble(subject).needs));
     coverAll();
     for (let covered = -1; covered < this.feedByNeed.size; coverAll()) {
@@ -141,7 +164,9 @@ export class Observer {
     }
     if (serviceGrace === undefined) return;
     const grace = new Scope(signal);
-    await Promise.race([tried(() => true), pause(serviceGrace, grace.signal)]).finally(() => grace.end());
+    await Promise.race([tried((kind) => kind === 'Service'), pause(serviceGrace, grace.signal)]).finally(() =>
+      grace.end(),
+    );
   }
 
   close(): void {

@@ -2,6 +2,7 @@
 import type { Action } from '../model/plan.ts';
 import type { ActionReport, ChangeReport, Holdings, Pending, Report, Result } from '../model/report.ts';
 import type { Orphans, Snapshot } from '../model/snapshot.ts';
+import { isSubstantive } from '../ray/plan/actions.ts';
 import { holdings, holdingsOf } from '../ray/tree.ts';
 import { some, WAITING_FOR } from '../words.ts';
 import type { Look } from './loop.ts';
@@ -57,9 +58,17 @@ function resultOf({ plan }: Look, { actions, pending, cut }: Ending): { result: 
   const done = actions.length > 0 ? 'changed' : 'unchanged';
   if (plan?.verdict) {
     const { result, message } = plan.verdict;
-    // Once something has been written, it was neither skipped nor refused.
-    if (result === 'done' || (result === 'skipped' && actions.length > 0)) return { result: done, message };
-    return { result: result === 'refused' && actions.length > 0 ? 'failed' : result, message };
+    if (result === 'done') return { result: done, message };
+    // A stuck child's finalizers are a job of their own, which is done whatever becomes of the rest.
+    const changes = actions.filter(isSubstantive);
+    if (
+      result === 'skipped' &&
+      changes.length > 0 &&
+      changes.every(({ verb }) => verb === 'remove-finalizers')
+    )
+      return { result: 'changed', message };
+    const isPartWay = result !== 'failed' && changes.length > 0;
+    return isPartWay ? { result: 'failed', message: `stopped part-way: ${message}` } : { result, message };
   }
   const failures = plan?.failures ?? [];
   if (cut)

@@ -19,7 +19,7 @@ export async function recordEvent(
 ): Promise<void> {
   if (request.verb === 'cleanup') return;
   const reason = request.verb === 'suspend' && request.reason ? `: ${request.reason}` : '';
-  const now = timestamp(Date.now());
+  const now = timestamp(api.now());
   const event = {
     metadata: { generateName: `${name.name}.` },
     involvedObject: { apiVersion: TYPES[name.kind].apiVersion, ...name, uid },

@@ -15,6 +15,7 @@ export const TYPES: Record<Exclude<Kind, 'Workload'>, ResourceType> = {
   Service: core('services'),
   Event: core('events'),
   PersistentVolumeClaim: core('persistentvolumeclaims'),
+  Ingress: { apiVersion: 'networking.k8s.io/v1', plural: 'ingresses' },
   Job: { apiVersion: 'batch/v1', plural: 'jobs' },
 };
 
@@ -114,6 +115,7 @@ export function trim(kind: Kind, item: KubeObject): KubeObject {
     case 'PersistentVolumeClaim':
       return { kind: object.kind, metadata: bare(object.metadata) };
     case 'Event':
+    case 'Ingress':
       return { ...object, metadata: bare(object.metadata) };
     case 'Workload':
       return { ...object, spec: { active: object.spec.active, queueName: object.spec.queueName } };

@@ -3,6 +3,7 @@ import type { Kind, KubeObject, ObjectOf, RayObject } from '../model/objects.ts'
 import type { Gaps, Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import type { RecordedChild } from '../model/stored.ts';
 import { isRayKind, Label } from '../ray/names.ts';
+import { suspendedServiceNames } from '../ray/services/ingresses.ts';
 import { readRecord } from '../ray/stored.ts';
 import { Key, type Store } from './store.ts';
 
@@ -46,10 +47,17 @@ export class Assembly {
     }));
     const aboutPods = pods.flatMap((pod) => this.store.under(Key.of(namespace, pod.metadata.uid)));
     const remains = childKind === 'RayCluster' ? this.remainsOf(object, owned) : [];
+    const services = ofKind(owned, 'Service');
+    const aboutServices = [...services, ...ofKind(remains, 'Service')].flatMap(({ metadata }) =>
+      this.under(Key.of(namespace, metadata.uid)),
+    );
+    const backends = [...services.map(({ metadata }) => metadata.name), ...suspendedServiceNames(object)];
+    const routes = backends.flatMap((backend) => this.under(Key.routes(namespace, backend)));
     return {
       object,
       pods,
-      services: ofKind(owned, 'Service'),
+      services,
+      ingresses: [...new Set(ofKind([...owned, ...routes], 'Ingress'))],
       children,
       jobs: jobs.map((each) => ({ job: each.job, pods: ofKind(each.owned, 'Pod') })),
       workloads: ofKind(owned, 'Workload'),
@@ -58,7 +66,10 @@ export class Assembly {
       remains: { pods: ofKind(remains, 'Pod'), services: ofKind(remains, 'Service') },
       borrowers:
         object.kind === 'RayCluster' ? ofKind(this.under(Key.borrowers(namespace, name)), 'RayJob') : [],
-      events: ofKind([...owned, ...aboutPods, ...jobs.flatMap((each) => each.owned)], 'Event'),
+      events: ofKind(
+        [...owned, ...aboutPods, ...aboutServices, ...jobs.flatMap((each) => each.owned)],
+        'Event',
+      ),
       gaps: this.gaps,
     };
   }

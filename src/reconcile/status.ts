@@ -5,7 +5,7 @@ import type { Invocation, Targets } from '../model/request.ts';
 import { Bell, pause, Scope } from './async.ts';
 import { Inquiries } from './inquiries.ts';
 import { Observer } from './observer.ts';
-import { reportFor } from './reports.ts';
+import { askLeftoverHeads, reportFor } from './reports.ts';
 import { select, spansNamespaces } from './select.ts';
 import { ANYTHING } from './store.ts';
 
@@ -43,11 +43,20 @@ export async function* statuses(api: Api, targets: Targets, options: StatusOptio
     do {
       const { subjects, missing, warnings } = selected();
       await observer.settle(subjects, signal);
-      const startedAt = performance.now();
       const snapshots = subjects
         .flatMap((subject) => observer.observe(subject).seen ?? [])
         .filter((seen) => 'object' in seen);
-      const reports = await Promise.all(snapshots.map((snapshot) => reportFor(snapshot, options, inquiries)));
+      // A table asks no heads: that would make it as slow as the slowest of them.
+      const heads = targets.names
+        ? await Promise.all(snapshots.map((each) => askLeftoverHeads(each, inquiries)))
+        : [];
+      const startedAt = performance.now();
+      const setting = { connectionArgs: options.connectionArgs, now: api.now() };
+      const reports = await Promise.all(
+        snapshots.map((snapshot, index) =>
+          reportFor(snapshot, { ...setting, heads: heads[index] }, inquiries),
+        ),
+      );
       const cost = performance.now() - startedAt;
       yield { reports, missing: missing.map(({ message }) => message), warnings };
       if (!options.watch) return;

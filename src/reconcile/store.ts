@@ -4,6 +4,7 @@ import type { RayName } from '../model/snapshot.ts';
 import { controllerOf, labelOf } from '../ray/meta.ts';
 import { Label } from '../ray/names.ts';
 import { formerOwnerOf } from '../ray/plan/orphans.ts';
+import { backendsOf } from '../ray/services/ingresses.ts';
 
 /** The keys under which objects are filed. Each includes the namespace, which no owner crosses. */
 export const Key = {
@@ -11,6 +12,8 @@ export const Key = {
   of: (namespace: string, uid: string) => `of/${namespace}/${uid}`,
   borrowers: (namespace: string, cluster: string) => `borrowers/${namespace}/${cluster}`,
   labelled: (namespace: string, cluster: string) => `labelled/${namespace}/${cluster}`,
+  /** The Ingresses that route to a Service. */
+  routes: (namespace: string, service: string) => `routes/${namespace}/${service}`,
   orphans: ({ namespace, kind, name }: RayName) => `orphans/${namespace}/${kind}/${name}`,
 };
 
@@ -25,6 +28,7 @@ function keysOf(object: KubeObject): string[] {
     borrowed && Key.borrowers(namespace, borrowed),
     cluster && Key.labelled(namespace, cluster),
     formerOwner && Key.orphans(formerOwner),
+    ...(object.kind === 'Ingress' ? backendsOf(object).map((name) => Key.routes(namespace, name)) : []),
   ].filter((key): key is string => Boolean(key));
 }
 

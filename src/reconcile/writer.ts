@@ -5,7 +5,6 @@ import { ApiError } from '../kube/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Action, Attempt } from '../model/plan.ts';
 import { isDeleting } from '../ray/meta.ts';
-import { isRayKind } from '../ray/names.ts';
 import { backoff, Bell, pause, Pool } from './async.ts';
 import type { Observer } from './observer.ts';
 import { trim } from './resources.ts';
@@ -16,26 +15,30 @@ const WATCH_LAG = 250;
 /** An internal error that keeps coming is an answer. Other passing faults are tried until the deadline. */
 const MOST_INTERNAL_ERRORS = 5;
 
-/** Whether merging the patch into the value would change nothing. */
-function isApplied(patch: unknown, value: unknown): boolean {
-  if (patch === undefined) return true;
-  if (patch === null || typeof patch !== 'object') return patch === (value ?? null);
-  if (Array.isArray(patch) && patch.length !== ((value as unknown[] | undefined)?.length ?? 0)) return false;
-  return Object.entries(patch).every(([key, part]) =>
-    isApplied(part, (value as Record<string, unknown> | undefined)?.[key]),
+/** The fields that merging the patch into the value would change, such as `spec.suspend`. */
+function unapplied(patch: unknown, value: unknown, path: readonly string[] = []): string[] {
+  if (patch === undefined) return [];
+  if (patch === null || typeof patch !== 'object') return patch === (value ?? null) ? [] : [path.join('.')];
+  if (Array.isArray(patch) && patch.length !== ((value as unknown[] | undefined)?.length ?? 0))
+    return [path.join('.')];
+  return Object.entries(patch).flatMap(([key, part]) =>
+    unapplied(part, (value as Record<string, unknown> | undefined)?.[key], [...path, key]),
   );
 }
 
-function explain({ kind }: Action, { message }: ApiError): string {
-  const mayBeKueues = message.includes('failed calling webhook') && (isRayKind(kind) || kind === 'Workload');
-  return mayBeKueues
+/** KubeRay's webhooks have the same names as Kueue's, so only the address that was called tells them apart. */
+function explain({ message }: ApiError): string {
+  if (!message.includes('failed calling webhook')) return message;
+  return /https:\/\/[\w-]*kueue|service "[\w-]*kueue/.test(message)
     ? `${message}; while Kueue is down its webhook refuses every update, so check that it runs`
-    : message;
+    : `${message}; the API server refuses the write until that webhook answers, so check what serves it`;
 }
 
+type Landing = Pick<Attempt, 'createdUid' | 'overridden'>;
+
 export class Writer {
-  /** Services have their own turns, so that any number of stuck ones delays nothing else. */
-  private readonly pools = { services: new Pool(AT_ONCE), others: new Pool(AT_ONCE) };
+  /** Services and Pods have their own turns, so that no number of them keeps a commit waiting. */
+  private readonly pools = { Service: new Pool(AT_ONCE), Pod: new Pool(AT_ONCE), others: new Pool(AT_ONCE) };
   private readonly faults = new Map<string, { count: number; message: string }>();
 
   constructor(
@@ -59,12 +62,15 @@ export class Writer {
     current = (): Action | undefined => action,
   ): Promise<Attempt | undefined> {
     const sent: { action?: Action } = {};
+    const { kind } = action;
     try {
-      await this.pools[action.kind === 'Service' ? 'services' : 'others'].run(async () => {
-        sent.action = signal.aborted ? undefined : current();
-        if (sent.action) await this.send(sent.action, signal);
-      });
-      return sent.action && { action: sent.action, outcome: 'done', at: Date.now() };
+      const landing = await this.pools[kind === 'Service' || kind === 'Pod' ? kind : 'others'].run(
+        async () => {
+          sent.action = signal.aborted ? undefined : current();
+          return sent.action && this.send(sent.action, signal);
+        },
+      );
+      return sent.action && { action: sent.action, outcome: 'done', at: this.api.now(), ...landing };
     } catch (error) {
       if (signal.aborted) return undefined;
       if (!(error instanceof UserError) || !sent.action) throw error;
@@ -78,18 +84,18 @@ export class Writer {
     return { type, namespace, name };
   }
 
-  private async send(action: Action, signal: AbortSignal): Promise<void> {
+  private async send(action: Action, signal: AbortSignal): Promise<Landing> {
     const { write } = action;
     const address = await this.addressOf(action);
     const options = { signal, dryRun: this.dryRun };
-    if (write.method === 'create') await this.api.create(address, write.object, options);
-    else if (write.method === 'delete') await this.api.delete(address, write, options);
-    else {
-      const { uid, resourceVersion, subresource, patch } = write;
-      const guarded = { ...patch, metadata: { ...patch.metadata, uid, resourceVersion } };
-      const object = await this.api.patch<KubeObject>({ ...address, subresource }, guarded, options);
-      if (!this.dryRun) this.observer.store.update(trim(action.kind, object));
-    }
+    if (write.method === 'create')
+      return { createdUid: (await this.api.create<KubeObject>(address, write.object, options)).metadata.uid };
+    if (write.method === 'delete') return this.api.delete(address, write, options).then(() => ({}));
+    const { uid, resourceVersion, subresource, patch } = write;
+    const guarded = { ...patch, metadata: { ...patch.metadata, uid, resourceVersion } };
+    const object = await this.api.patch<KubeObject>({ ...address, subresource }, guarded, options);
+    if (!this.dryRun) this.observer.store.update(trim(action.kind, object));
+    return { overridden: unapplied(patch, object) };
   }
 
   private async recover(action: Action, error: UserError, signal: AbortSignal): Promise<Attempt | undefined> {
@@ -109,7 +115,7 @@ export class Writer {
     const isPassing =
       status === 0 || status === 429 || status > 500 || (status === 500 && count < MOST_INTERNAL_ERRORS);
     if (error instanceof ApiError && !isPassing) {
-      return { action, outcome: 'refused', at: Date.now(), status, message: explain(action, error) };
+      return { action, outcome: 'refused', at: this.api.now(), status, message: explain(error) };
     }
 
     // The write may have landed all the same, so look before writing again.
@@ -118,8 +124,10 @@ export class Writer {
     if (write.method === 'create' || this.dryRun || !(await this.refresh(action, signal))) return undefined;
     const object = this.observer.store.get(write.uid);
     const landed =
-      write.method === 'delete' ? !object || isDeleting(object) : object && isApplied(write.patch, object);
-    return landed ? { action, outcome: 'done', at: Date.now() } : undefined;
+      write.method === 'delete'
+        ? !object || isDeleting(object)
+        : object && unapplied(write.patch, object).length === 0;
+    return landed ? { action, outcome: 'done', at: this.api.now() } : undefined;
   }
 
   private async hasMovedOn(

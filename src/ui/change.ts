@@ -4,7 +4,7 @@ import { plural, WAITING_FOR } from '../words.ts';
 import { type ChangeView, labelOf } from './change-view.ts';
 import { printDocument } from './document.ts';
 import { amounts, findingLines, needsAttention, print, printNames, total } from './lines.ts';
-import { serviceState } from './status-detail.ts';
+import { ingressLabel, serviceState } from './status-detail.ts';
 import { podCount } from './status-table.ts';
 import { stepTable, wouldFree } from './steps.ts';
 import { table, widthOf } from './table.ts';
@@ -31,6 +31,14 @@ function remaining({ services, suspension, kind }: ChangeReport, isMany: boolean
   });
   return [
     `${plural(left.length, 'Service')} ${left.length === 1 ? 'remains' : 'remain'}: ${names.join(', ')}`,
+  ];
+}
+
+function ingressesLeft({ ingresses, suspension }: ChangeReport): string[] {
+  if (!suspension || ingresses.length === 0) return [];
+  const [noun, verb] = ingresses.length === 1 ? ['Ingress', 'remains'] : ['Ingresses', 'remain'];
+  return [
+    `${ingresses.length} ${noun} ${verb}, and may cost money: ${ingresses.map(ingressLabel).join(', ')}`,
   ];
 }
 
@@ -130,7 +138,7 @@ function outcomeLines(reports: readonly ChangeReport[], view: ChangeView): strin
       !isUnfinished(report) &&
       report.result !== 'skipped' &&
       report.result !== 'refused';
-    const account = wasDown ? remaining(report, isMany) : [];
+    const account = wasDown ? [...remaining(report, isMany), ...ingressesLeft(report)] : [];
     return wentWrong(report)
       ? account.filter(() => !isMany)
       : [outcomeLine(report, view), ...account.map((line) => (isMany ? `  ${line}` : line))];

@@ -28,7 +28,13 @@ export class ProgressLine implements Progress {
   /** In a fleet, a note that many targets share is said once, at the end. */
   private readonly notes = new Map<string, RayName[]>();
 
-  constructor(private readonly view: ChangeView) {}
+  constructor(private readonly view: ChangeView) {
+    stderr.on('resize', () => {
+      if (stderr.columns) return;
+      this.spinner?.stop();
+      this.spinner = undefined;
+    });
+  }
 
   /** Starts the spinner, if there is a terminal for it. */
   start(): void {
@@ -83,7 +89,8 @@ export class ProgressLine implements Progress {
 
   private async spin(timer: NodeJS.Timeout): Promise<void> {
     const { default: ora } = await import('ora');
-    if (this.timer !== timer) return;
+    // At 0 columns, as some CI runners report, ora would erase lines for ever.
+    if (this.timer !== timer || !stderr.columns) return;
     // Left to itself, ora takes over standard input, and Ctrl-C with it.
     this.spinner ??= ora({
       stream: stderr,

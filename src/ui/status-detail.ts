@@ -1,5 +1,5 @@
 /** One object, in full. */
-import type { KueueReport, Report, ServiceReport } from '../model/report.ts';
+import type { IngressReport, KueueReport, Report, ServiceReport } from '../model/report.ts';
 import type { Invocation } from '../model/request.ts';
 import { kubectlRay, refOf } from '../ray/meta.ts';
 import { plural } from '../words.ts';
@@ -22,6 +22,9 @@ export function serviceState({ state, message }: ServiceReport): string {
   if (!message) return state;
   return message.startsWith('by ') ? `${state} ${message}` : `${state} (${message})`;
 }
+
+export const ingressLabel = ({ name, addresses }: IngressReport): string =>
+  addresses.length > 0 ? `${name} (${addresses.join(', ')})` : name;
 
 function holds(report: Report): string {
   const { pods, gpus, gpusWhenRunning, suspension } = report;
@@ -63,6 +66,7 @@ export function detailOf(report: Report, options: DetailOptions): string[] {
       ? field('By', suspension.by + (suspension.reason && `, reason "${suspension.reason}"`))
       : []),
     ...field('Holds', holds(report)),
+    ...(report.ingresses.length > 0 ? field('Ingress', report.ingresses.map(ingressLabel).join(', ')) : []),
     ...(kueue ? field('Kueue', queueState(kueue)) : []),
     ...(phase === 'Suspended' ? field('Resume', resume, Infinity) : []),
   ];

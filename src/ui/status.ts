@@ -14,6 +14,8 @@ export interface StatusView extends Invocation {
   readonly allNamespaces: boolean;
   /** One object was named. */
   readonly detailed: boolean;
+  /** The API server's time. */
+  readonly now: () => number;
 }
 
 const { stdout } = process;
@@ -23,7 +25,7 @@ const columnsOf = (view: StatusView) => ({ namespace: view.allNamespaces, wide: 
 export async function printStatus(reports: readonly Report[], view: StatusView): Promise<void> {
   const { output } = view;
   const [first] = reports;
-  const [width, now] = [widthOf(stdout), Date.now()];
+  const [width, now] = [widthOf(stdout), view.now()];
   if (output === 'json' || output === 'yaml') await printDocument(reports, output);
   else if (output === 'name') printNames(reports);
   else if (first && view.detailed && output !== 'wide')
@@ -89,7 +91,7 @@ export class StatusWatch {
       const columns = columnsOf(view);
       const rows = [
         ...(this.widths ? [] : [heading(columns)]),
-        ...changed.map((each) => rowOf(each, columns, Date.now())),
+        ...changed.map((each) => rowOf(each, columns, view.now())),
       ];
       // Room for the longest phase from the start keeps later rows in line.
       this.widths = columnWidths(

@@ -31,6 +31,8 @@ export interface ValidateOptions {
   readonly version?: KubeRayVersion;
   /** The operator's `--feature-gates`. */
   readonly gates?: Readonly<Record<string, boolean>>;
+  /** The object was read from a cluster, whose CRDs know all its fields even if these rules do not. */
+  readonly live?: boolean;
 }
 
 function checkCluster(cluster: Cluster | undefined, operator: Operator): Violation[] {
@@ -98,12 +100,10 @@ const CHECKS: Readonly<Record<Kind, (object: RayObject, operator: Operator) => V
   },
 };
 
-function checkSchema(kind: Kind, { root, metadata, version }: RayObject): Violation[] {
+function checkSchema(kind: Kind, { root, version }: RayObject, live = false): Violation[] {
   const shape = kind === 'RayCronJob' && !since(version, '1.8') ? FLAT_CRON_JOB : SHAPES[kind];
   const violations = checkShape(root, shape, version);
-  // What the API server has stored is known to its CRDs, which may be newer than these rules.
-  const stored = metadata.get('uid').isSet && metadata.get('resourceVersion').isSet;
-  return stored ? violations.filter(({ id }) => id !== 'field-unknown') : violations;
+  return live ? violations.filter(({ id }) => id !== 'field-unknown') : violations;
 }
 
 /** Whether this is meant to be a KubeRay object: it is in the group, or of a Ray kind and in no other. */
@@ -127,7 +127,7 @@ export function validate(value: unknown, options: ValidateOptions = {}): Violati
   const unserved = applyRules([unknownKind], object, operator);
   if (!kind || unserved.length > 0) return unserved;
   return withoutEchoes([
-    ...checkSchema(kind, object),
+    ...checkSchema(kind, object, options.live),
     ...applyRules(objectRules, object, operator),
     ...CHECKS[kind](object, operator),
   ]);

@@ -1,4 +1,4 @@
-import type { Event, KubeObject } from '../../model/objects.ts';
+import type { HeadAnswer } from '../../model/plan.ts';
 import type { Finding } from '../../model/report.ts';
 import type { Invocation } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
@@ -33,11 +33,14 @@ export const FINDING_IDS = [
   'finished-running',
   'leftover-services',
   'load-balancer-kept',
+  'load-balancer-releasing',
+  'load-balancer-pending',
   'head-only',
   'stuck-deleting',
   'service-released',
   'stale-record',
   'unreadable-record',
+  'foreign-record',
   'partial',
 ] as const;
 
@@ -47,6 +50,8 @@ export interface Setting extends Invocation {
   readonly now: number;
   /** The release that the cluster's CRDs show, if that was asked for. */
   readonly version?: KubeRayVersion;
+  /** By the cluster's UID, what its head says of its jobs, if it was asked. */
+  readonly heads?: ReadonlyMap<string, HeadAnswer>;
 }
 
 /** Looks at one Ray object, not at those below it. */
@@ -63,17 +68,3 @@ export const finding = (id: FindingId, severity: Severity, message: string, fix:
 export const SETTLING = 60_000;
 
 export const warnAfterSettling = (age: number): Severity => (age < SETTLING ? 'info' : 'warning');
-
-export const seenAt = (event: Event): number =>
-  Date.parse(
-    event.series?.lastObservedTime ??
-      event.lastTimestamp ??
-      event.eventTime ??
-      event.metadata.creationTimestamp,
-  );
-
-/** The warnings about an object, the latest first. */
-export const warningsAbout = ({ events }: Snapshot, object: KubeObject): Event[] =>
-  events
-    .filter((event) => event.type === 'Warning' && event.involvedObject.uid === object.metadata.uid)
-    .toSorted((a, b) => seenAt(b) - seenAt(a));

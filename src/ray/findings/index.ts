@@ -8,10 +8,12 @@ import { type Detector, finding, type Setting } from './finding.ts';
 import {
   finishedButRunning,
   headOnly,
+  passedOverRecords,
   stuckDeleting,
   suspensionFindings,
   unreadableRecords,
 } from './leftovers.ts';
+import { loadBalancerFindings } from './load-balancers.ts';
 import { operatorFindings, statusFindings, suspendedChildren } from './operator.ts';
 import { podFindings } from './pods.ts';
 import { queueFindings } from './queue.ts';
@@ -24,7 +26,9 @@ const DETECTORS: readonly Detector[] = [
   statusFindings,
   finishedButRunning,
   stuckDeleting,
+  loadBalancerFindings,
   unreadableRecords,
+  passedOverRecords,
   headOnly,
 ];
 
@@ -47,13 +51,13 @@ function walk(snapshot: Snapshot, setting: Setting): Finding[] {
 }
 
 function partialFindings({ object, gaps }: Snapshot): Finding[] {
-  const optional = ['Event', 'Job', ...(queueLabelOf(object) === undefined ? ['Workload'] : [])];
+  const optional = ['Event', 'Job', 'Ingress', ...(queueLabelOf(object) === undefined ? ['Workload'] : [])];
   return Object.entries(gaps).map(([kind, { message }]) => {
     const severity = optional.includes(kind) ? 'info' : 'warning';
     return finding(
       'partial',
       severity,
-      `${kind}s are unknown: ${message}`,
+      `${kind}${kind.endsWith('s') ? 'es' : 's'} are unknown: ${message}`,
       'Try again once they can be read.',
     );
   });

@@ -4,14 +4,18 @@ import type { Finding, Holdings } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { plural, some, span } from '../../words.ts';
 import { KUBERAY_FINALIZERS } from '../finalizers.ts';
-import { finishedAt, jobHasFinished, whyClusterStays } from '../jobs.ts';
+import { foreignRecords } from '../foreign-records.ts';
+import { workOn } from '../head.ts';
+import { finishedAt, jobHasFinished, whyClusterStays, whyRayJobMayRun } from '../jobs.ts';
 import { deletingSince, isDeleting, kubectl, kubectlRay, nameOf, rayOwnerOf, refOf } from '../meta.ts';
 import { Annotation } from '../names.ts';
 import { isDown, servicesOf } from '../phase.ts';
 import { desiredPods, isHead, isReady } from '../pods.ts';
-import { readRecord, readRelease } from '../stored.ts';
-import { isSuspended } from '../suspension.ts';
-import { allPods, allServices, holdingsOf, rayPods } from '../tree.ts';
+import { isLoadBalancer, whyProtected } from '../services/clouds.ts';
+import { readRelease, releaseOf } from '../services/release.ts';
+import { readRecord } from '../stored.ts';
+import { isSuspended, specSuspends } from '../suspension.ts';
+import { allPods, allServices, clustersOf, holdingsOf, rayPods } from '../tree.ts';
 import { type Detector, finding, type Setting, warnAfterSettling } from './finding.ts';
 
 const OTHER_FINALIZERS: Readonly<Record<string, string>> = {
@@ -36,6 +40,15 @@ export const finishedButRunning: Detector = (snapshot, setting) => {
   const cost = costing(pods, holdingsOf(snapshot));
   if (!cost) return [];
   const message = `finished ${span(setting.now - finishedAt(object))} ago, and still has ${cost}`;
+  const work = clustersOf(snapshot)
+    .map((cluster) => workOn(setting.heads?.get(cluster.object.metadata.uid)))
+    .find(Boolean);
+  const inUse = work ? `its cluster's head reports ${work}` : pods > 0 && whyRayJobMayRun(object);
+  if (inUse) {
+    const fix =
+      'Let that work end, or stop it in Ray. Once nothing is needed from the cluster, delete the RayJob.';
+    return [finding('finished-running', work ? 'info' : 'warning', `${message}; ${inUse}`, fix)];
+  }
   const intended = pods > 0 && whyClusterStays(object, setting.now);
   if (intended) {
     const remove = kubectl(setting, object.metadata.namespace, 'delete', refOf(object));
@@ -95,6 +108,12 @@ export const unreadableRecords: Detector = ({ object, services }, setting) =>
     return finding('unreadable-record', 'warning', `${refOf(holder)}: ${problem}`, fix);
   });
 
+export const passedOverRecords: Detector = (snapshot, setting) =>
+  foreignRecords(snapshot).map(({ holder, key, message }) => {
+    const remove = kubectl(setting, holder.metadata.namespace, 'annotate', refOf(holder), `${key}-`);
+    return finding('foreign-record', 'warning', message, `Take from it what you need, then: ${remove}`);
+  });
+
 /** These concern the object with all below it, as a suspension does. */
 export function suspensionFindings(snapshot: Snapshot, setting: Setting): Finding[] {
   const { object } = snapshot;
@@ -106,26 +125,36 @@ export function suspensionFindings(snapshot: Snapshot, setting: Setting): Findin
     const leftover = services
       .filter(({ todo }) => todo)
       .map(({ name, message }) => (message ? `${name} (${message})` : name));
-    const kept = services.filter(
-      ({ state, type }) => type === 'LoadBalancer' && (state === 'kept' || state === 'recreated'),
+    const kept = services.flatMap(({ state, service }) =>
+      service && isLoadBalancer(service) && (state === 'kept' || state === 'recreated') ? service : [],
     );
     const release = kubectlRay(setting, 'cleanup', nameOf(object), '--services=auto');
     return [
       ...(leftover.length > 0
         ? [finding('leftover-services', 'warning', `suspended, but left with ${some(leftover, 5)}`, cleanup)]
         : []),
-      ...kept.map(({ name }) =>
-        finding('load-balancer-kept', 'info', `service/${name} is still a load balancer`, release),
-      ),
+      ...kept.map((service) => {
+        const protection = whyProtected(service);
+        const fix = protection
+          ? `It stays because ${protection}. Change that first, then: ${release}`
+          : release;
+        return finding('load-balancer-kept', 'info', `${refOf(service)} is still a load balancer`, fix);
+      }),
     ];
   }
   if (isSuspended(snapshot) || (object.kind === 'RayJob' && jobHasFinished(object))) return [];
   const released =
-    object.kind === 'RayCronJob' ? [] : allServices(snapshot).filter((service) => readRelease(service).value);
+    object.kind === 'RayCronJob'
+      ? []
+      : allServices(snapshot).filter((service) => releaseOf(service, readRecord(object).value));
   if (released.length > 0) {
     const message = `it was resumed, but ${some(released.map(refOf))} ${released.length === 1 ? 'is' : 'are'} still released`;
     return [finding('service-released', 'error', message, cleanup)];
   }
   const message = 'it was resumed, but what its suspension recorded is not restored yet';
-  return readRecord(object).value ? [finding('stale-record', 'warning', message, cleanup)] : [];
+  // A queued cluster keeps its record until it runs.
+  const isExpected = object.kind === 'RayCluster' && specSuspends(object);
+  return readRecord(object).value && !isExpected
+    ? [finding('stale-record', 'warning', message, cleanup)]
+    : [];
 }

@@ -2,6 +2,7 @@
 import type { Finding } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { span } from '../../words.ts';
+import { seenAt, warningsAbout } from '../events.ts';
 import { jobHasEnded, jobIsAbandoned, stageOf } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { isQueued } from '../kueue.ts';
@@ -23,7 +24,7 @@ import { headOf } from '../pods.ts';
 import { rejectionsOf } from '../rejections.ts';
 import { isSuspended, specSuspends, switchManagers } from '../suspension.ts';
 import { clustersOf, isKind, podGap, rayPods } from '../tree.ts';
-import { type Detector, finding, seenAt, type Setting, warnAfterSettling, warningsAbout } from './finding.ts';
+import { type Detector, finding, type Setting, warnAfterSettling } from './finding.ts';
 
 /** The operator repeats a warning for as long as its cause lasts, but backs off to about this. */
 const STILL_CURRENT = 20 * 60_000;

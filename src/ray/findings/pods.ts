@@ -3,9 +3,10 @@ import type { ContainerStatus, Pod } from '../../model/objects.ts';
 import type { Finding } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { plural } from '../../words.ts';
+import { warningsAbout } from '../events.ts';
 import { conditionOf, createdAt, isDeleting, kubectl, refOf } from '../meta.ts';
 import { hasEnded, headOf, isHead, isReady, whyStillThere, whyUnready } from '../pods.ts';
-import { type Detector, finding, type FindingId, type Setting, SETTLING, warningsAbout } from './finding.ts';
+import { type Detector, finding, type FindingId, type Setting, SETTLING } from './finding.ts';
 
 interface Cause extends Finding {
   readonly id: FindingId;

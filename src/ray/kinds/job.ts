@@ -1,6 +1,7 @@
 import type { RayJob } from '../../model/objects.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { appliedManifestSets } from '../gitops.ts';
 import { jobHasEnded, stageOf } from '../jobs.ts';
 import { borrowsCluster } from '../kueue.ts';
 import { foreignController } from '../meta.ts';
@@ -58,6 +59,15 @@ function maySuspend(draft: JobDraft, request: SuspendRequest): boolean {
     return false;
   }
   draft.say('warning', 'a resumed job starts over on a new cluster');
+  // A manifest that also sets `suspend: false` resumes the job, which is valid.
+  const applies = (field: string) => appliedManifestSets(job, field);
+  if (!job.spec.shutdownAfterJobFinishes && applies('shutdownAfterJobFinishes') && !applies('suspend')) {
+    draft.say(
+      'warning',
+      'its applied manifest sets shutdownAfterJobFinishes: false, and applying that while it is suspended ' +
+        'fails the job for good; resume it before the next kubectl apply',
+    );
+  }
   return true;
 }
 

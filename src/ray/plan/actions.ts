@@ -43,3 +43,7 @@ export function creatingService(owner: RayObject, name: string, object: object, 
 export const recording = (record: SuspensionRecord): Patch['metadata'] => ({
   annotations: { [Annotation.suspension]: JSON.stringify(record), [Annotation.wake]: null },
 });
+
+/** Whether the action changes more than the plugin's own annotations. */
+export const isSubstantive = ({ verb }: Action): boolean =>
+  verb !== 'record' && verb !== 'forget' && verb !== 'wake';

@@ -1,18 +1,16 @@
 /** Guards against stopping a cluster that is in use. */
 import type { Pod, RayCluster, RayJob } from '../../model/objects.ts';
-import type { HeadAnswer } from '../../model/plan.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { plural, some, span } from '../../words.ts';
+import { some, span } from '../../words.ts';
+import { headQuestion, runningHead, workOn } from '../head.ts';
 import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
-import { createdAt, isDeleting, refOf } from '../meta.ts';
-import { headOf } from '../pods.ts';
+import { createdAt, foreignController, refOf } from '../meta.ts';
+import { isRunning } from '../pods.ts';
 import { clustersOf, gapIn } from '../tree.ts';
 import type { Draft } from './draft.ts';
 
 type ClusterDraft = Draft<Snapshot<RayCluster>>;
-
-const DASHBOARD_PORT = 8265;
 
 /** A job that failed validation later may still be running in the cluster. */
 const neverStarted = (job: RayJob): boolean => jobIsAbandoned(job) && !job.status?.jobStatus;
@@ -44,12 +42,6 @@ export function notBorrowed(draft: Draft, request: SuspendRequest): boolean {
   return jobs.length === 0 || busy(draft, request, `it runs the work of ${some(jobs)}`);
 }
 
-function askHead(draft: ClusterDraft, head: Pod): HeadAnswer | undefined {
-  const ports = head.spec.containers?.flatMap((container) => container.ports ?? []);
-  const port = ports?.find(({ name }) => name === 'dashboard')?.containerPort ?? DASHBOARD_PORT;
-  return draft.ask({ about: 'head', namespace: head.metadata.namespace, pod: head.metadata.name, port });
-}
-
 /** A restarted head has forgotten its jobs, so it counts from its last start. */
 function startedAt(head: Pod): number {
   const { containerStatuses = [], startTime } = head.status ?? {};
@@ -61,17 +53,20 @@ function startedAt(head: Pod): number {
 function headIsIdle(draft: ClusterDraft, request: SuspendRequest): boolean {
   const gap = gapIn(draft.snapshot, 'Pod');
   if (gap) return gap.lasting ? unsure(draft, request, gap.message) : draft.sees('Pod', gap);
-  const head = headOf(draft.snapshot.pods);
-  if (!head || isDeleting(head) || head.status?.phase !== 'Running') {
-    return !request.ifIdle || unsure(draft, request, 'it has no running head');
+  const { object, pods } = draft.snapshot;
+  const head = runningHead(pods);
+  if (!head) {
+    const controller = foreignController(object);
+    if (controller) return unsure(draft, request, `${controller} runs its Pods elsewhere`);
+    // With fault tolerance, workers go on with their jobs while the head is being replaced.
+    const mayWork = request.ifIdle || pods.some(isRunning);
+    return !mayWork || unsure(draft, request, 'it has no running head');
   }
-  const answer = askHead(draft, head);
+  const answer = draft.ask(headQuestion(head));
   if (!answer) return false;
   if (!answer.answered) return unsure(draft, request, `the head gave no answer (${answer.why})`);
-  if (answer.active.length > 0) {
-    const jobs = `${plural(answer.active.length, 'running or pending Ray job')} (${some(answer.active)})`;
-    return busy(draft, request, `its head reports ${jobs}`);
-  }
+  const work = workOn(answer);
+  if (work) return busy(draft, request, `its head reports ${work}`);
   const started = startedAt(head);
   const idleSince = Math.max(started, answer.lastEnded ?? 0);
   if (request.idleFor && draft.now - idleSince < request.idleFor) {

@@ -69,8 +69,11 @@ function clean(draft: Draft, request: CleanupRequest): void {
   if (object.kind === 'RayJob' && jobHasEnded(object)) {
     if (request.finished) removeFinishedJobsRemains(draft, object, request);
   } else if (isSuspended(snapshot) && !isQueued(snapshot)) finishSuspension(draft);
-  else if (hasTraces(snapshot)) tidy(draft);
-  else if (isQueued(snapshot) && draft.memory.attempts.size === 0) draft.end('skipped', 'queued');
+  else {
+    if (hasTraces(snapshot)) tidy(draft);
+    const isUntouched = !draft.isOpen && !draft.hasFailed && draft.memory.attempts.size === 0;
+    if (isQueued(snapshot) && isUntouched) draft.end('skipped', 'queued');
+  }
 }
 
 export function planCleanup(draft: Draft, request: CleanupRequest): void {

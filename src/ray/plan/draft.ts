@@ -1,8 +1,19 @@
 import type { Kind } from '../../model/objects.ts';
-import type { Action, Answers, Attempt, Memory, Note, Plan, Question, Verdict } from '../../model/plan.ts';
+import type {
+  Action,
+  Answers,
+  Attempt,
+  Memory,
+  Note,
+  Plan,
+  Question,
+  RunState,
+  Verdict,
+} from '../../model/plan.ts';
 import type { Pending } from '../../model/report.ts';
 import type { Request } from '../../model/request.ts';
 import type { Gap, Snapshot } from '../../model/snapshot.ts';
+import { whyOverridden } from '../attempts.ts';
 
 export interface Situation {
   readonly request: Request;
@@ -23,6 +34,7 @@ export class Draft<S = Snapshot> {
   readonly memory: Memory;
   readonly now: number;
   readonly preview: boolean;
+  readonly state: RunState;
 
   private readonly actions: Action[] = [];
   private readonly parting: Action[] = [];
@@ -40,6 +52,7 @@ export class Draft<S = Snapshot> {
     situation: Situation,
   ) {
     ({ request: this.request, memory: this.memory, now: this.now, preview: this.preview } = situation);
+    this.state = { ...this.memory.state };
     this.marks = new Map([...this.memory.marks].filter(([mark]) => mark.startsWith(STICKY)));
   }
 
@@ -54,10 +67,13 @@ export class Draft<S = Snapshot> {
   insist(action: Action): void {
     const attempt = this.act(action);
     const object = `${action.kind.toLowerCase()}/${action.name}`;
+    const cause = whyOverridden(attempt);
     if (attempt?.outcome === 'refused') this.fail(attempt.message ?? `cannot ${action.verb} ${object}`);
     else if (attempt && action.write.method === 'delete') this.wait(object, 'deleted, but still there');
     else if (attempt)
-      this.fail(`the write to ${object} (${action.verb}) was undone at once; it is not repeated`);
+      this.fail(
+        `the write to ${object} (${action.verb}) was undone at once${cause ? `: ${cause}` : ''}; it is not repeated`,
+      );
   }
 
   onLeaving(action: Action): void {
@@ -89,7 +105,7 @@ export class Draft<S = Snapshot> {
   /** True if there is no gap. Otherwise waits for a passing one, and fails on a lasting one. */
   sees(kind: Kind, gap: Gap | undefined): boolean {
     if (gap?.lasting) this.fail(gap.message);
-    else if (gap) this.wait(`${kind.toLowerCase()}s`, gap.message);
+    else if (gap) this.wait(`${kind.toLowerCase()}${kind.endsWith('s') ? 'es' : 's'}`, gap.message);
     return gap === undefined;
   }
 
@@ -179,6 +195,7 @@ export class Draft<S = Snapshot> {
       notes,
       failures,
       marks,
+      state: this.state,
       unrequested,
       lookAgainAt,
       verdict,

@@ -2,25 +2,42 @@
 import type { RayJob, Service } from '../../model/objects.ts';
 import type { CleanupRequest } from '../../model/request.ts';
 import { some, span } from '../../words.ts';
-import { finishedAt, jobIsAbandoned, whyClusterStays } from '../jobs.ts';
+import { headQuestion, runningHead, workOn } from '../head.ts';
+import { finishedAt, jobIsAbandoned, whyClusterStays, whyRayJobMayRun } from '../jobs.ts';
 import { controllerOf, isDeleting, refOf } from '../meta.ts';
 import { whyStillThere } from '../pods.ts';
-import { releasePatch } from '../services/exposure.ts';
-import { terminating, treatment } from '../services/states.ts';
+import { treatmentOf } from '../services/policy.ts';
+import { readRelease } from '../services/release.ts';
+import { heldByFinalizers, isReleasing, released } from '../services/states.ts';
 import { specSuspends } from '../suspension.ts';
 import { allServices, clustersOf, gapIn, holdings, podGap, rayPods } from '../tree.ts';
 import { deleting, patching } from './actions.ts';
 import { activeBorrowers } from './activity.ts';
 import type { Draft } from './draft.ts';
-import { deletePods } from './teardown.ts';
+import { deletePods, ingressesRead, releasing, warnOfServicesLostWithClusters } from './teardown.ts';
 
 function whySpared(draft: Draft, job: RayJob, request: CleanupRequest): string | undefined {
   const age = draft.now - finishedAt(job);
   const borrowers = activeBorrowers(draft.snapshot);
   if (jobIsAbandoned(job)) return 'it failed validation, and its Ray job may still be running';
+  const mayRun = rayPods(draft.snapshot).length > 0 && whyRayJobMayRun(job);
+  if (mayRun) return mayRun;
   if (age < request.olderThan) return `it finished only ${span(age)} ago; see --older-than`;
   if (borrowers.length > 0) return `its cluster runs the work of ${some(borrowers)}`;
   return draft.snapshot.children.length > 0 ? whyClusterStays(job, draft.now) : undefined;
+}
+
+/** Someone may have submitted a job by hand to the cluster that the RayJob left. */
+function headsAreIdle(draft: Draft): boolean {
+  return clustersOf(draft.snapshot).every(({ object, pods }) => {
+    const head = specSuspends(object) ? undefined : runningHead(pods);
+    if (!head) return true;
+    const answer = draft.ask(headQuestion(head));
+    if (answer?.answered === false)
+      draft.say('note', `not checked for running work: the head gave no answer (${answer.why})`);
+    const work = workOn(answer);
+    return work ? draft.end('skipped', `its cluster's head reports ${work}`) : answer !== undefined;
+  });
 }
 
 /**
@@ -47,11 +64,16 @@ export function removeFinishedJobsRemains(draft: Draft, job: RayJob, request: Cl
   const gap = podGap(snapshot) ?? gapIn(snapshot, 'Service', 'RayJob');
   if (!draft.sees('Pod', gap)) return;
   const clusters = clustersOf(snapshot);
-  const todo = (service: Service) => treatment(service, request.services ?? 'auto', job);
-  const own = snapshot.services.filter((service) => todo(service) !== 'keep');
+  const todo = (service: Service) => {
+    const treatment = treatmentOf(service, snapshot, request.services ?? 'auto', readRelease(service).value);
+    return treatment.todo === 'release' && released(service, snapshot) ? undefined : treatment.todo;
+  };
+  const own = snapshot.services.filter((service) => todo(service) ?? isReleasing(service));
   if (clusters.length + own.length + snapshot.remains.services.length === 0) return;
   const spared = whySpared(draft, job, request);
   if (spared) return void draft.end('skipped', spared);
+  if (!headsAreIdle(draft) || !ingressesRead(draft)) return;
+  warnOfServicesLostWithClusters(draft);
 
   const why = `finished ${span(draft.now - finishedAt(job))} ago`;
   if (!draft.passes(emptyClusters(draft, why))) return;
@@ -73,10 +95,15 @@ export function removeFinishedJobsRemains(draft: Draft, job: RayJob, request: Cl
       !snapshot.services.includes(service) && (draft.preview || deleted.includes(controllerOf(service)?.uid)),
   );
   for (const service of [...bereft, ...own]) {
-    const details = { why, frees: holdings([], [service]) };
-    if (isDeleting(service)) draft.wait(refOf(service), terminating(service).message);
-    else if (own.includes(service) && todo(service) === 'release') {
-      draft.insist(patching('release', service, releasePatch(service), details));
-    } else draft.insist(deleting(service, details));
+    const treatment = own.includes(service) ? todo(service) : 'delete';
+    if (isDeleting(service) || !treatment) draft.wait(refOf(service), heldByFinalizers(service, snapshot));
+    else if (treatment === 'release') draft.insist(releasing(snapshot, service, why));
+    else draft.insist(deleting(service, { why, frees: holdings([], [service]) }));
   }
+  // Garbage collection may get to the cluster's Services first, and the cloud still takes its time.
+  for (const service of snapshot.remains.services.filter((each) => !bereft.includes(each)))
+    draft.wait(
+      refOf(service),
+      isDeleting(service) ? heldByFinalizers(service, snapshot) : 'awaits garbage collection',
+    );
 }

@@ -6,6 +6,7 @@ import { span } from '../../words.ts';
 import { createdAt, isDeleting, labelOf, refOf } from '../meta.ts';
 import { isRayKind, Label } from '../names.ts';
 import { whyStillThere } from '../pods.ts';
+import { isLoadBalancer, whyProtected } from '../services/clouds.ts';
 import { terminating } from '../services/states.ts';
 import { gapIn, holdings } from '../tree.ts';
 import { deleting } from './actions.ts';
@@ -59,7 +60,9 @@ export function planOrphans(draft: Draft<Orphans>, request: CleanupRequest): voi
     return;
   }
   for (const service of services) {
+    const protection = request.services !== 'delete' && isLoadBalancer(service) && whyProtected(service);
     if (isDeleting(service)) draft.wait(refOf(service), terminating(service).message);
+    else if (protection) draft.say('warning', `${refOf(service)} is kept: ${protection}`);
     else draft.insist(deleting(service, { why, frees: holdings([], [service]) }));
   }
 }

@@ -3,11 +3,16 @@ import type { RayCluster, Service, ServiceSpec } from '../../model/objects.ts';
 import type { Action, Attempt, Patch } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { RecordedService } from '../../model/stored.ts';
-import { annotationOf, isDeleting, labelOf, refOf } from '../meta.ts';
+import { whyOverridden } from '../attempts.ts';
+import { adapterFor } from '../kinds/index.ts';
+import { annotationOf, isDeleting, kubectl, kubectlRay, labelOf, nameOf, refOf } from '../meta.ts';
 import { Annotation, Label } from '../names.ts';
-import { nodePortsOf, unreleasePatch, withoutTakenPort } from '../services/exposure.ts';
-import { mendPatch, serviceFrom } from '../services/manifest.ts';
-import { readRecord, readRelease } from '../stored.ts';
+import { isLoadBalancer } from '../services/clouds.ts';
+import { nodePortsOf, withoutTakenPort } from '../services/exposure.ts';
+import { restorePatch, serviceFrom } from '../services/manifest.ts';
+import { readRelease, releaseFromTarget, releaseOf } from '../services/release.ts';
+import { readRecord } from '../stored.ts';
+import { specSuspends } from '../suspension.ts';
 import { family, gapIn, isKind } from '../tree.ts';
 import { creatingService, patching } from './actions.ts';
 import type { Draft } from './draft.ts';
@@ -19,17 +24,25 @@ const ARRIVAL = 1000;
 type Progress = 'restored' | 'under-way' | 'failed';
 
 /** A RayCronJob's suspension takes nothing from its jobs, so it has nothing of theirs to give back. */
-const restorable = (snapshot: Snapshot): Service[] =>
+export const restorable = (snapshot: Snapshot): Service[] =>
   isKind(snapshot, 'RayCronJob') ? [] : family(snapshot).flatMap(({ services }) => services);
+
+/** A Service that is a load balancer again has lost nothing to a record that cannot be read. */
+const unreadableRelease = (service: Service): string | undefined =>
+  isLoadBalancer(service) ? undefined : readRelease(service).problem;
 
 /** Whether anything that a suspension wrote is still there. */
 export function hasTraces(snapshot: Snapshot): boolean {
   return (
     readRecord(snapshot.object).value !== undefined ||
     annotationOf(snapshot.object, Annotation.wake) !== undefined ||
-    restorable(snapshot).some((service) => readRelease(service).value)
+    restorable(snapshot).some((service) => readRelease(service).value ?? unreadableRelease(service))
   );
 }
+
+/** Until it has, an operator that deletes a suspended cluster's Services would delete restored ones too. */
+export const operatorLeftSuspension = ({ object }: Snapshot): boolean =>
+  !specSuspends(object) && !adapterFor(object).stillDown(object);
 
 /** Writes a spec with its old node ports, giving up each one that the server says is taken. */
 function withFreePorts(
@@ -46,97 +59,150 @@ function withFreePorts(
   return withFreePorts(draft, fewer, write);
 }
 
-function patchService(draft: Draft, service: Service, patch: Patch, step: string): Attempt | undefined {
-  return withFreePorts(draft, patch.spec ?? {}, (spec, variant) =>
-    patching('restore', service, { ...patch, spec }, { variant: `${step}:${variant}` }),
-  );
-}
-
 function failed(draft: Draft, name: string, why = 'refused'): Progress {
   draft.fail(`service/${name} is not restored: ${why}`);
   return 'failed';
 }
 
-function unrelease(draft: Draft, service: Service): Progress {
-  const { value, problem } = readRelease(service);
-  if (problem) draft.say('warning', `${refOf(service)} is left as it is: ${problem}`);
-  if (!value || isDeleting(service)) return 'restored';
-  const attempt = patchService(draft, service, unreleasePatch(service), 'exposure');
-  return attempt
-    ? failed(draft, service.metadata.name, attempt.message ?? 'it was released again')
-    : 'under-way';
-}
-
-function recreate(draft: Draft<Snapshot<RayCluster>>, recorded: RecordedService): Progress {
-  const { object, services } = draft.snapshot;
-  // The operator stops at two head Services, and has made this one from a newer spec.
-  const isHead = recorded.manifest.labels[Label.nodeType] === 'head';
-  if (isHead && services.some((service) => labelOf(service, Label.nodeType) === 'head')) return 'restored';
-
-  const manifest = serviceFrom(recorded, object);
-  const attempt = withFreePorts(draft, manifest.spec, (spec, variant) =>
-    creatingService(object, recorded.name, { ...manifest, spec }, variant),
-  );
-  if (!attempt) return 'under-way';
-  if (attempt.outcome === 'done') return 'restored';
-  if (attempt.status !== 409) return failed(draft, recorded.name, attempt.message);
-  if (draft.reached(attempt.at + ARRIVAL))
-    return failed(draft, recorded.name, 'another Service has its name');
-  draft.wait(`service/${recorded.name}`, 'exists already');
+function waiting(draft: Draft, name: string, why: string): Progress {
+  draft.wait(`service/${name}`, why);
   return 'under-way';
 }
 
-function bringBack(draft: Draft<Snapshot<RayCluster>>, recorded: RecordedService): Progress {
-  const { object, services } = draft.snapshot;
-  const service = services.find(({ metadata }) => metadata.name === recorded.name);
-  if (!service) return recreate(draft, recorded);
-  if (
-    draft.memory.attempts.get(`delete:${service.metadata.uid}`)?.outcome === 'done' &&
-    !isDeleting(service)
-  ) {
-    draft.wait(refOf(service), 'deleted, but still there');
-    return 'under-way';
-  }
-  if (isDeleting(service)) {
-    const finalizers = service.metadata.finalizers?.join(', ');
-    draft.wait(refOf(service), `cannot be restored while it terminates, held by finalizer ${finalizers}`);
-    return 'under-way';
-  }
-  const created = draft.made('create').some(({ action }) => action.name === recorded.name);
-  if (created || service.metadata.uid === recorded.uid || readRelease(service).value) return 'restored';
-  const [was, is] = [recorded.manifest.spec.healthCheckNodePort, service.spec.healthCheckNodePort];
+function recreate(draft: Draft, cluster: RayCluster, recorded: RecordedService): Progress {
+  const { snapshot } = draft;
+  // The operator stops at two head Services, and has made this one from a newer spec.
+  const isHead = recorded.manifest.labels[Label.nodeType] === 'head';
+  if (isHead && snapshot.services.some((service) => labelOf(service, Label.nodeType) === 'head'))
+    return 'restored';
+
+  // It is created at once, and once more if the operator deleted it again before it left the suspension.
+  const hasLeft = operatorLeftSuspension(snapshot);
+  const manifest = serviceFrom(recorded, cluster);
+  const attempt = withFreePorts(draft, manifest.spec, (spec, ports) =>
+    creatingService(
+      cluster,
+      recorded.name,
+      { ...manifest, spec },
+      `${hasLeft ? 'after' : 'during'}:${ports}`,
+    ),
+  );
+  if (!attempt) return 'under-way';
+  if (attempt.outcome === 'done')
+    return hasLeft ? waiting(draft, recorded.name, 'created, but not there') : 'restored';
+  if (attempt.status !== 409) return failed(draft, recorded.name, attempt.message);
+  return draft.reached(attempt.at + ARRIVAL)
+    ? failed(draft, recorded.name, 'another Service has its name')
+    : waiting(draft, recorded.name, 'exists already');
+}
+
+function warnOfImmutableFields(
+  draft: Draft,
+  service: Service,
+  { manifest: { spec } }: RecordedService,
+): void {
+  const [was, is] = [spec.healthCheckNodePort, service.spec.healthCheckNodePort];
   if (was && is && was !== is) {
     draft.say(
       'warning',
       `${refOf(service)}: its health check node port is now ${is}, and cannot be set back to ${was}`,
     );
   }
-  const patch = mendPatch(service, recorded, object);
-  if (!patch) return 'restored';
-  // Once written it may still differ, as by a new node port.
-  const attempt = patchService(draft, service, patch, 'manifest');
-  if (!attempt) return 'under-way';
-  return attempt.outcome === 'done' ? 'restored' : failed(draft, recorded.name, attempt.message);
+  if (spec.clusterIP === 'None' && service.spec.clusterIP !== 'None')
+    draft.say(
+      'warning',
+      `${refOf(service)}: the operator recreated it with a cluster IP, so it is no longer headless`,
+    );
 }
 
-const isClusterDraft = (draft: Draft): draft is Draft<Snapshot<RayCluster>> =>
-  isKind(draft.snapshot, 'RayCluster');
+function wayOutOfUnreadable(draft: Draft, service: Service, hasCopy: boolean): string {
+  const { request, snapshot } = draft;
+  if (hasCopy) {
+    const force = kubectlRay(request, 'resume', nameOf(snapshot.object), '--force');
+    return `to restore it from the copy in the suspension record, run ${force}`;
+  }
+  const remove = kubectl(request, service.metadata.namespace, 'delete', refOf(service));
+  return `to have the operator make it anew from the spec, run ${remove}`;
+}
 
-/** Restores each Service on its own. Only a RayCluster's are recreated: the others' select a new cluster. */
+function restore(draft: Draft, service: Service, recorded: RecordedService | undefined): Progress {
+  const { object } = draft.snapshot;
+  const { name, uid, finalizers } = service.metadata;
+  if (isDeleting(service)) {
+    const why = `cannot be restored while it terminates, held by finalizer ${finalizers?.join(', ')}`;
+    return recorded ? waiting(draft, name, why) : 'restored';
+  }
+  if (draft.memory.attempts.get(`delete:${uid}`)?.outcome === 'done')
+    return waiting(draft, name, 'deleted, but still there');
+  const created = draft.made('create').some(({ createdUid }) => createdUid === uid);
+  if (created && !readRelease(service).value) return 'restored';
+
+  const record = readRecord(object).value;
+  const { problem } = readRelease(service);
+  const release = problem ? releaseFromTarget(service, record) : releaseOf(service, record);
+  if (unreadableRelease(service) && !(release && draft.request.force))
+    return failed(draft, name, `${problem}; ${wayOutOfUnreadable(draft, service, release !== undefined)}`);
+  if (problem && !release) draft.say('warning', `${refOf(service)} is left as it is: ${problem}`);
+  if (release?.addresses.length)
+    draft.state.formerAddresses = { ...draft.state.formerAddresses, [name]: release.addresses };
+  if (recorded && recorded.uid !== uid) warnOfImmutableFields(draft, service, recorded);
+
+  const original = recorded && object.kind === 'RayCluster' ? { recorded, cluster: object } : undefined;
+  const patch = restorePatch(service, release, original);
+  // Once written, a recreated Service may still differ from its record, as by a new node port.
+  const isWritten = draft.made('restore').find(({ action }) => action.write.uid === uid);
+  if (!patch || (isWritten && !release)) return 'restored';
+  const attempt =
+    isWritten ??
+    withFreePorts(draft, patch.spec ?? {}, (spec, variant) =>
+      patching('restore', service, { ...patch, spec }, { variant }),
+    );
+  if (!attempt) return 'under-way';
+  return failed(draft, name, attempt.message ?? whyOverridden(attempt) ?? 'it was released again');
+}
+
+/** Only a RayCluster's are recreated: the other kinds' select a new cluster. */
+function recordedServices(draft: Draft): Map<string, RecordedService> {
+  const { object } = draft.snapshot;
+  if (object.kind !== 'RayCluster') return new Map();
+  const taken = [...draft.made('delete'), ...draft.made('release')].flatMap(
+    ({ action }) => action.recorded ?? [],
+  );
+  const recorded = [...taken, ...(readRecord(object).value?.services ?? [])];
+  return new Map(recorded.map((each) => [each.name, each]));
+}
+
+/** The Services that this run has restored or created, and that are there. */
+export function restoredServices(draft: Draft): Service[] {
+  const written = [...draft.made('restore'), ...draft.made('create')].map(
+    ({ action, createdUid }) => createdUid ?? action.write.uid,
+  );
+  return restorable(draft.snapshot).filter(
+    (service) => written.includes(service.metadata.uid) && !isDeleting(service),
+  );
+}
+
+/** Restores each Service on its own. */
 export function restoreServices(draft: Draft): Progress {
   const { snapshot } = draft;
+  const { object } = snapshot;
   const gap = gapIn(snapshot, 'Service');
   if (!draft.sees('Service', gap)) return gap?.lasting ? 'failed' : 'under-way';
 
-  const progress = restorable(snapshot).map((service) => unrelease(draft, service));
-  if (isClusterDraft(draft)) {
-    const deleted = draft.made('delete').flatMap(({ action }) => action.recorded ?? []);
-    const recorded = [...deleted, ...(readRecord(snapshot.object).value?.services ?? [])];
-    const byName = new Map(recorded.map((each) => [each.name, each]));
-    progress.push(...[...byName.values()].map((each) => bringBack(draft, each)));
-  }
-  for (const { action } of [...draft.made('restore'), ...draft.made('create')]) {
-    if (action.kind === 'Service') draft.say('done', `${action.name} restored`);
+  const recorded = recordedServices(draft);
+  const live = restorable(snapshot);
+  const missing = [...recorded.values()].filter(
+    ({ name }) => !live.some(({ metadata }) => metadata.name === name),
+  );
+  const progress = [
+    ...live.map((service) => restore(draft, service, recorded.get(service.metadata.name))),
+    ...(object.kind === 'RayCluster' ? missing.map((each) => recreate(draft, object, each)) : []),
+  ];
+  for (const { metadata } of restoredServices(draft)) {
+    const mayGoAgain =
+      !operatorLeftSuspension(snapshot) &&
+      (recorded.get(metadata.name)?.uid ?? metadata.uid) !== metadata.uid;
+    if (!mayGoAgain) draft.say('done', `${metadata.name} restored`);
   }
   return (['under-way', 'failed'] as const).find((state) => progress.includes(state)) ?? 'restored';
 }

@@ -1,16 +1,17 @@
 import type { ResumeRequest } from '../../model/request.ts';
 import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
-import { annotationOf, isTrue } from '../meta.ts';
+import { isActive, isHeld, isKueues, isQueued, liveWorkloads } from '../kueue.ts';
+import { annotationOf, isTrue, kubectlRay, nameOf } from '../meta.ts';
 import { Annotation, ClusterCondition, Manager } from '../names.ts';
 import { phaseOf } from '../phase.ts';
 import { readRecord } from '../stored.ts';
 import { isIdleSuspended, isSuspended, suspensionOf, switchManagers, whoSwitched } from '../suspension.ts';
 import { patching } from './actions.ts';
+import { reportAddresses } from './addresses.ts';
 import type { Draft } from './draft.ts';
 import * as guards from './guards.ts';
-import { forgetting, hasTraces, restoreServices } from './restore.ts';
+import { forgetting, hasTraces, operatorLeftSuspension, restoreServices } from './restore.ts';
 import { awaitStart } from './start.ts';
 import { forget } from './tidy.ts';
 
@@ -128,10 +129,22 @@ export function planResume(draft: Draft, request: ResumeRequest): void {
 
   const services = restoreServices(draft);
   // Dropping the record also wakes the operator, just when it can first make Pods.
-  const operatorReady = isKueues(snapshot) || !adapter.stillDown(object);
+  const operatorReady =
+    operatorLeftSuspension(snapshot) ||
+    (!readRecord(object).value?.services.length && (isKueues(snapshot) || !adapter.stillDown(object)));
   const { value, problem } = readRecord(object);
   const recordLeft = value !== undefined || (problem !== undefined && request.force);
   const droppedByCommit = !committed && object.kind !== 'RayCluster';
   if (recordLeft && !droppedByCommit && draft.passes(services === 'restored' && operatorReady)) forget(draft);
-  if (committed) awaitStart(draft);
+  if (!committed) return;
+  awaitStart(draft);
+  if (draft.isOpen || draft.preview) return;
+  reportAddresses(draft);
+  if (recordLeft && isQueued(snapshot)) {
+    const cleanup = kubectlRay(request, 'cleanup', nameOf(object));
+    draft.say(
+      'note',
+      `its record stays while it is queued; once it runs, ${cleanup} checks its Services and drops the record`,
+    );
+  }
 }

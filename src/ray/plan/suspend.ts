@@ -1,20 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
+import { whyOverridden } from '../attempts.ts';
 import { jobHasFinished } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { holdsQuota, isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
-import { kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
-import { Manager } from '../names.ts';
+import { annotationOf, kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
+import { Annotation, Manager } from '../names.ts';
 import { currentRecord } from '../record.ts';
-import { mendPatch } from '../services/manifest.ts';
+import { restorePatch } from '../services/manifest.ts';
+import { releaseOf } from '../services/release.ts';
 import { readRecord } from '../stored.ts';
 import { isCommitted, isSuspended, specSuspends, whoSwitched } from '../suspension.ts';
 import { gapIn, isKind } from '../tree.ts';
 import { patching, recording } from './actions.ts';
 import type { Draft } from './draft.ts';
 import * as guards from './guards.ts';
-import { storeRecord, surveyFor } from './teardown.ts';
+import { storeRecord, surveyFor, warnOfServicesLostWithClusters } from './teardown.ts';
 import { tidy } from './tidy.ts';
 
 /** How long Kueue gets to finish a deactivated slice before the next is deactivated all the same. */
@@ -26,7 +28,7 @@ function unrestored(draft: Draft, record: SuspensionRecord): SuspensionRecord['s
   if (!isKind(snapshot, 'RayCluster')) return [];
   return record.services.filter((recorded) => {
     const live = snapshot.services.find(({ metadata }) => metadata.name === recorded.name);
-    return !live || (live.metadata.uid !== recorded.uid && mendPatch(live, recorded, snapshot.object));
+    return !live || restorePatch(live, releaseOf(live, record), { recorded, cluster: snapshot.object });
   });
 }
 
@@ -66,7 +68,11 @@ function patchSpec(draft: Draft, record: SuspensionRecord): void {
 /** Under Kueue the record goes first, so that no hold is ever without one. */
 function hold(draft: Draft, record: SuspensionRecord): void {
   const { snapshot } = draft;
-  const isStored = isDeepStrictEqual({ ...readRecord(snapshot.object).value, at: record.at }, record);
+  const { object } = snapshot;
+  // Services are added after the hold, which is long before the Pods are gone, so they cannot delay it.
+  const isStored = isDeepStrictEqual({ ...readRecord(object).value, at: record.at }, record);
+  if (!isStored && draft.made('record').length === 0)
+    draft.state.recordBefore = annotationOf(object, Annotation.suspension) ?? null;
   const refusal = isStored ? undefined : storeRecord(draft, record);
   if (refusal) draft.fail(refusal);
   if (!draft.passes(isStored)) return;
@@ -97,6 +103,7 @@ function commit(draft: Draft, request: SuspendRequest): boolean {
       adapterFor(snapshot.object).maySuspend(draft, request));
   const wanted = allowed && wantedRecord(draft, request);
   if (!wanted) return false;
+  warnOfServicesLostWithClusters(draft);
   const record = { ...wanted, manager: Manager.plugin };
   if (isKueues(snapshot)) hold(draft, record);
   else patchSpec(draft, record);
@@ -112,10 +119,27 @@ export function updateRecord(draft: Draft, record: SuspensionRecord): void {
   if (refusal) draft.fail(refusal);
 }
 
+/** Without its record, a suspension has lost its author, its policy and whatever a resume must undo. */
+function recordLanded(draft: Draft): boolean {
+  const [commit] = draft.made('suspend');
+  if (!commit?.overridden?.some((field) => field.endsWith(Annotation.suspension))) return true;
+  draft.fail(`the suspension is not recorded: ${whyOverridden(commit)}`);
+  return false;
+}
+
+/** Some operators delete a RayCluster's Services once its Pods are gone, so they are recorded before that. */
+function withServices(draft: Draft, record: SuspensionRecord): SuspensionRecord {
+  const { snapshot } = draft;
+  const wasRefused = draft.memory.attempts.get(`suspend:${record.uid}:with-services`)?.outcome === 'refused';
+  const canRecord = isKind(snapshot, 'RayCluster') && !gapIn(snapshot, 'Service') && !wasRefused;
+  return canRecord ? surveyFor(draft, record).record : record;
+}
+
 /** What follows the commit, once Kueue, if it is in charge, has passed the hold on to the operator. */
 export function takeDown(draft: Draft): void {
   const { object } = draft.snapshot;
   if (draft.made('deactivate').length > 0) draft.say('done', 'Workload deactivated');
+  warnOfServicesLostWithClusters(draft);
   if (isCommitted(draft.snapshot) && !specSuspends(object))
     draft.wait(refOf(object), 'Kueue has not suspended it');
   if (draft.passes(specSuspends(object))) adapterFor(object).takeDown(draft);
@@ -129,6 +153,10 @@ function reversal(draft: Draft): string | undefined {
   if (wasHeld && !isKueues(snapshot)) return 'its Workload is gone, and the next one will be active';
   const committed = isCommitted(snapshot);
   if (!draft.ever('committed', committed) || committed) return undefined;
+  const overridden = [...draft.made('suspend'), ...draft.made('deactivate')].find(({ overridden: fields }) =>
+    fields?.some((field) => field === 'spec.suspend' || field === 'spec.active'),
+  );
+  if (overridden) return whyOverridden(overridden);
   const fresh = liveWorkloads(snapshot).find((each) => isActive(each) && !held.includes(each.metadata.uid));
   return fresh && held.length > 0
     ? `Kueue made the new, active ${refOf(fresh)}`
@@ -151,7 +179,9 @@ export function planSuspend(draft: Draft, request: SuspendRequest): void {
 
   if (object.kind === 'RayJob' && jobHasFinished(object)) {
     const cleanup = kubectlRay(request, 'cleanup', nameOf(object), '--finished');
-    return void draft.end('done', `it has finished; ${cleanup} removes what it left running`);
+    const advice = `${cleanup} removes what it left running`;
+    if (begun) return void draft.end('failed', `it finished before the suspension took effect; ${advice}`);
+    return void draft.end('done', `it has finished; ${advice}`);
   }
   if (!guards.notDeleting(draft)) return;
   if (!begun && !maySuspendAtAll(draft)) return;
@@ -163,8 +193,10 @@ export function planSuspend(draft: Draft, request: SuspendRequest): void {
     return tidy(draft);
   }
   if (committed) {
+    // From here on, a record that this run wrote has its hold, and is not to be withdrawn.
+    draft.state.recordBefore = undefined;
     const record = wantedRecord(draft, request);
-    if (record) updateRecord(draft, record);
+    if (record && recordLanded(draft)) updateRecord(draft, begun ? withServices(draft, record) : record);
     takeDown(draft);
   } else if (commit(draft, request) && draft.passes(false)) takeDown(draft);
 }

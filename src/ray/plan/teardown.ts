@@ -1,16 +1,22 @@
 /** The steps that take a suspended object down: Pods, then Services. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Pod } from '../../model/objects.ts';
+import type { Pod, Service } from '../../model/objects.ts';
+import type { Action } from '../../model/plan.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { plural, span } from '../../words.ts';
+import { whyOverridden } from '../attempts.ts';
 import { holdsQuota, isHeld, liveWorkloads } from '../kueue.ts';
 import { isDeleting, refOf } from '../meta.ts';
 import { whyStillThere } from '../pods.ts';
 import { currentRecord } from '../record.ts';
-import { addressesOf, releasePatch } from '../services/exposure.ts';
+import { addressesOf } from '../services/exposure.ts';
+import { ingressRoutingTo } from '../services/ingresses.ts';
+import { whyNeeded } from '../services/policy.ts';
+import { readRelease, releasePatch } from '../services/release.ts';
 import { isGoing, type ServiceStanding, surveyServices } from '../services/states.ts';
-import { readRecord, readRelease } from '../stored.ts';
-import { allPods, gapIn, holdings, podGap } from '../tree.ts';
+import { readRecord } from '../stored.ts';
+import { allPods, gapIn, holdings, isKind, podGap } from '../tree.ts';
 import { deleting, deletingPod, patching, recording } from './actions.ts';
 import type { Draft } from './draft.ts';
 
@@ -43,7 +49,6 @@ export function podsGone(draft: Draft): boolean {
 export function surveyFor(draft: Draft, record = currentRecord(draft.snapshot, draft.request.services)) {
   const { force } = draft.request;
   return surveyServices(draft.snapshot, {
-    policy: record.policy,
     record,
     force,
     attempts: draft.memory.attempts,
@@ -65,25 +70,51 @@ export function storeRecord(draft: Draft, record: SuspensionRecord): string | un
   const attempt = draft.act(
     patching('record', object, { metadata: recording(record) }, { variant: JSON.stringify(record) }),
   );
-  return attempt && (attempt.message ?? 'the record was removed as soon as it was written');
+  return (
+    attempt &&
+    (attempt.message ?? whyOverridden(attempt) ?? 'the record was removed as soon as it was written')
+  );
 }
 
-function release(
-  draft: Draft,
-  { service, message }: Required<Pick<ServiceStanding, 'service' | 'message'>>,
-): void {
-  const why =
-    addressesOf(service).length > 0 ? `gives up ${addressesOf(service).join(', ')}` : `was ${message}`;
-  draft.insist(patching('release', service, releasePatch(service), { why, frees: holdings([], [service]) }));
+/** What giving up the Service's external addresses is called in a plan; undefined if it has none. */
+export function givingUp(service: Service): string | undefined {
+  return addressesOf(service).length > 0 ? `gives up ${addressesOf(service).join(', ')}` : undefined;
+}
+
+export function releasing(snapshot: Snapshot, service: Service, why: string): Action {
+  const patch = releasePatch(service, ingressRoutingTo(service, snapshot) !== undefined);
+  return patching('release', service, patch, { why, frees: holdings([], [service]) });
+}
+
+/** Whether it is known which Services the Ingresses need, or that this cannot be known. */
+export function ingressesRead(draft: Draft): boolean {
+  const gap = gapIn(draft.snapshot, 'Ingress');
+  if (!gap?.lasting) return draft.sees('Ingress', gap);
+  if (draft.snapshot.services.length > 0)
+    draft.say('note', `not checked for Ingresses that route to its Services: ${gap.message}`);
+  return true;
+}
+
+/** The operator deletes a RayService's Services, and a deleted cluster's go with it, whatever would keep them. */
+export function warnOfServicesLostWithClusters(draft: Draft): void {
+  const { snapshot } = draft;
+  if (isKind(snapshot, 'RayCluster') || isKind(snapshot, 'RayCronJob')) return;
+  const own = isKind(snapshot, 'RayService') ? snapshot.services : [];
+  for (const service of [...own, ...snapshot.children.flatMap(({ services }) => services)]) {
+    const why = whyNeeded(service, snapshot);
+    if (why) draft.say('warning', `${refOf(service)} is deleted with the cluster, though ${why}`);
+  }
 }
 
 function announce(draft: Draft, { name, state, service }: ServiceStanding): void {
   const made = (verb: 'release' | 'delete') =>
     draft.made(verb).find(({ action }) => action.kind === 'Service' && action.name === name);
+  draft.ever(`releasing:${name}`, state === 'releasing');
   if (state === 'released' && service && made('release')) {
     const addresses = readRelease(service).value?.addresses ?? [];
+    const freed = draft.ever(`releasing:${name}`, false) ? ', and its load balancer is gone' : '';
     const loss = addresses.length > 0 ? `; ${addresses.join(', ')} may not come back` : '';
-    draft.say('done', `${name} released${loss}`);
+    draft.say('done', `${name} released${freed}${loss}`);
     draft.say('note', 'only kubectl ray resume or cleanup brings a released Service back');
   }
   const deletion = made('delete');
@@ -111,28 +142,27 @@ export function removeServices(draft: Draft): string[] | undefined {
   const { snapshot } = draft;
   if (!draft.sees('Service', gapIn(snapshot, 'Service'))) return undefined;
   const { standings, record } = surveyFor(draft);
+  const going = standings.filter(isGoing).map(({ name }) => name);
+  if (!ingressesRead(draft)) return going;
   const stored = readRecord(snapshot.object).value;
 
   for (const standing of standings) {
     const { name, state, message, service, todo } = standing;
     announce(draft, standing);
     if (state === 'failed') draft.fail(`service/${name}: ${message}`);
-    else if (service && todo === 'release') release(draft, { service, message });
-    else if (service && todo === 'delete') {
+    else if (service && todo) {
       const entry = (from?: SuspensionRecord) => from?.services.find((each) => each.name === name);
       const isRecorded = isDeepStrictEqual(entry(stored), entry(record));
       const refusal = isRecorded ? undefined : storeRecord(draft, record);
-      const addresses = addressesOf(service);
-      const why = addresses.length > 0 ? `gives up ${addresses.join(', ')}` : undefined;
+      const action =
+        todo === 'release'
+          ? releasing(snapshot, service, givingUp(service) ?? `was ${message}`)
+          : deleting(service, { why: givingUp(service), frees: holdings([], [service]) });
       if (refusal) draft.fail(`service/${name} is kept, since it cannot be recorded: ${refusal}`);
-      else if (isRecorded || draft.preview)
-        draft.insist({
-          ...deleting(service, { why, frees: holdings([], [service]) }),
-          recorded: entry(record),
-        });
+      else if (isRecorded || draft.preview) draft.insist({ ...action, recorded: entry(record) });
     } else if (isGoing(standing)) draft.wait(`service/${name}`, `${state}, ${message}`);
   }
-  return standings.filter(isGoing).map(({ name }) => name);
+  return going;
 }
 
 /** Under a hold, waits for Kueue to give the quota back. */

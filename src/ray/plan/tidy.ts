@@ -1,7 +1,14 @@
+import type { RecordedService } from '../../model/stored.ts';
 import { adapterFor } from '../kinds/index.ts';
+import { refOf } from '../meta.ts';
+import { readRecord } from '../stored.ts';
+import { specSuspends } from '../suspension.ts';
 import { patching } from './actions.ts';
 import type { Draft } from './draft.ts';
-import { forgetting, restoreServices } from './restore.ts';
+import { forgetting, operatorLeftSuspension, restoreServices } from './restore.ts';
+
+/** A live operator leaves a suspension within two of its 2-second pauses. */
+const OPERATOR_WAIT_MS = 6000;
 
 /** Drops the record, in one patch with the spec fields that it kept. Returns whether there is none. */
 export function forget(draft: Draft): boolean {
@@ -14,7 +21,25 @@ export function forget(draft: Draft): boolean {
   return false;
 }
 
+/** Whether the suspension got as far as the Services. If not, the record holds nothing that was taken. */
+function servicesWereTaken(draft: Draft): boolean {
+  const { object, services } = draft.snapshot;
+  const recorded = object.kind === 'RayCluster' ? (readRecord(object).value?.services ?? []) : [];
+  const isGone = ({ uid }: RecordedService) => !services.some(({ metadata }) => metadata.uid === uid);
+  return recorded.some(isGone) || (recorded.length > 0 && draft.made('restore').length > 0);
+}
+
 /** On an object that something else resumed: gives back what the suspension took, then drops the record. */
 export function tidy(draft: Draft): void {
-  if (draft.passes(restoreServices(draft) === 'restored')) forget(draft);
+  const { snapshot } = draft;
+  if (!draft.passes(restoreServices(draft) === 'restored')) return;
+  if (operatorLeftSuspension(snapshot) || !servicesWereTaken(draft)) return void forget(draft);
+  if (specSuspends(snapshot.object)) return;
+  if (draft.preview) return void forget(draft);
+  if (draft.lasted('operator-leaves', OPERATOR_WAIT_MS))
+    draft.say(
+      'note',
+      'its record stays, since the operator has not left the suspension; run cleanup again once it has',
+    );
+  else draft.wait(refOf(snapshot.object), 'the operator has not left the suspension yet');
 }

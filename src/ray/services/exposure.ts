@@ -1,95 +1,69 @@
-/** Releasing a Service, and undoing that. */
-import type { Service, ServicePort, ServiceSpec, Strings } from '../../model/objects.ts';
+/** How a Service is reached from outside, and which fields the API server allows for each type. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Ingress, Service, ServicePort, ServiceSpec, Strings } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
-import type { ReleaseRecord } from '../../model/stored.ts';
-import { Annotation } from '../names.ts';
-import { pick, readRelease } from '../stored.ts';
+import type { ServiceManifest } from '../../model/stored.ts';
+
+const LOAD_BALANCER_ONLY = [
+  'healthCheckNodePort',
+  'allocateLoadBalancerNodePorts',
+  'loadBalancerSourceRanges',
+  'loadBalancerClass',
+] as const;
 
 /** With the node ports, all that ties a Service to the outside. */
 export const EXPOSURE_FIELDS = [
   'type',
   'externalTrafficPolicy',
-  'healthCheckNodePort',
-  'allocateLoadBalancerNodePorts',
-  'loadBalancerSourceRanges',
-  'loadBalancerClass',
+  ...LOAD_BALANCER_ONLY,
   'loadBalancerIP',
 ] as const;
 
-/** Some controllers keep a load balancer for as long as these annotations stay, whatever the type. */
-const CLOUD_PREFIXES = [
-  'service.beta.kubernetes.io/',
-  'service.kubernetes.io/',
-  'cloud.google.com/',
-  'networking.gke.io/',
-  'metallb.universe.tf/',
-  'metallb.io/',
-];
-
-const cloudAnnotations = (annotations: Strings = {}): Strings =>
-  Object.fromEntries(
-    Object.entries(annotations).filter(([key]) => CLOUD_PREFIXES.some((prefix) => key.startsWith(prefix))),
-  );
-
-const removing = (fields: object) => Object.fromEntries(Object.keys(fields).map((key) => [key, null]));
-
 export const isExposed = ({ type }: ServiceSpec): boolean => type === 'LoadBalancer' || type === 'NodePort';
 
-export const addressesOf = (service: Service): string[] =>
-  (service.status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => ip || hostname || []);
+export const addressesOf = (object: Service | Ingress): string[] =>
+  (object.status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => ip || hostname || []);
 
 /** A port's name is unique within a Service; only a single port may have none. */
 export const samePort = (a: ServicePort, b: ServicePort): boolean => (a.name ?? '') === (b.name ?? '');
 
-export function releasePatch(service: Service): Patch {
-  // If something has exposed it again in part, the earlier record still holds the rest.
-  const whole = unreleased(service);
-  const annotations = cloudAnnotations(service.metadata.annotations);
-  const exposure = pick(service.spec, EXPOSURE_FIELDS);
-  const record: ReleaseRecord = {
-    version: 1,
-    uid: service.metadata.uid,
-    annotations: cloudAnnotations(whole.annotations),
-    spec: {
-      ...pick(whole.spec, EXPOSURE_FIELDS),
-      ports: service.spec.ports?.map(({ name, port, nodePort }) => ({ name, port, nodePort })),
-    },
-    addresses: addressesOf(service),
-  };
+export const omit = <T extends object>(fields: T, keys: readonly string[]): T =>
+  Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key))) as T;
+
+/** The spec without what the API server forbids on its type. */
+export function validForType(spec: ServiceSpec): ServiceSpec {
+  if (spec.type === 'LoadBalancer')
+    return spec.externalTrafficPolicy === 'Local' ? spec : omit(spec, ['healthCheckNodePort']);
+  const unbalanced = omit(spec, LOAD_BALANCER_ONLY);
+  if (isExposed(spec)) return unbalanced;
   return {
-    metadata: { annotations: { ...removing(annotations), [Annotation.released]: JSON.stringify(record) } },
-    // The API server drops the node ports itself.
-    spec: { ...removing(exposure), type: 'ClusterIP' },
+    ...omit(unbalanced, spec.externalIPs?.length ? [] : ['externalTrafficPolicy']),
+    ports: spec.ports?.map((port) => omit(port, ['nodePort'])),
   };
 }
 
-/** The annotations and spec that the Service would have if it were not released. */
-export function unreleased(service: Service): { annotations: Strings; spec: ServiceSpec } {
-  const { [Annotation.released]: _, ...live } = service.metadata.annotations ?? {};
-  const record = readRelease(service).value;
-  if (!record) return { annotations: live, spec: service.spec };
-  const annotations = { ...cloudAnnotations(record.annotations), ...live };
-  if (isExposed(service.spec)) {
-    // Exposed again by hand. Above all, it must not stay without its source ranges.
-    const lost =
-      service.spec.type === record.spec.type
-        ? pick(record.spec, ['loadBalancerSourceRanges', 'loadBalancerIP'])
-        : {};
-    return { annotations, spec: { ...lost, ...service.spec } };
-  }
-  const ports = service.spec.ports?.map((port) => ({
-    ...port,
-    nodePort: record.spec.ports?.find((saved) => samePort(saved, port))?.nodePort,
-  }));
-  return { annotations, spec: { ...service.spec, ...pick(record.spec, EXPOSURE_FIELDS), ports } };
-}
+export const manifestOf = ({ metadata, spec }: Service): ServiceManifest => ({
+  labels: metadata.labels ?? {},
+  annotations: metadata.annotations ?? {},
+  spec,
+});
 
-export function unreleasePatch(service: Service): Patch {
-  const { annotations, spec } = unreleased(service);
-  return {
-    metadata: { annotations: { ...cloudAnnotations(annotations), [Annotation.released]: null } },
-    spec: pick(spec, [...EXPOSURE_FIELDS, 'ports']),
-  };
+/** As it reads back from JSON: without the undefined fields. */
+export const asStored = <T extends object>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
+
+/** The merge patch that turns the Service into the manifest; undefined if it is that already. */
+export function patchTowards(service: Service, manifest: ServiceManifest): Patch | undefined {
+  const changes = (from: object, to: object): Strings =>
+    Object.fromEntries([
+      ...Object.keys(omit(from, Object.keys(to))).map((key) => [key, null]),
+      ...Object.entries(to).filter(([key, value]) => !isDeepStrictEqual(value, Reflect.get(from, key))),
+    ]);
+  const [live, wanted] = [manifestOf(service), asStored(manifest)];
+  const labels = changes(live.labels, wanted.labels);
+  const annotations = changes(live.annotations, wanted.annotations);
+  const spec = changes(live.spec, wanted.spec);
+  const unchanged = [labels, annotations, spec].every((part) => Object.keys(part).length === 0);
+  return unchanged ? undefined : { metadata: { labels, annotations }, spec };
 }
 
 /** The spec without the node port that the API server's refusal names; undefined if it names none. */

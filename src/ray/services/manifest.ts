@@ -1,12 +1,14 @@
 /** Recording a Service before it is deleted, and bringing it back from the record. */
 import { isDeepStrictEqual } from 'node:util';
-import type { RayCluster, Service, ServicePort, ServiceSpec, Strings } from '../../model/objects.ts';
+import type { RayCluster, Service, ServicePort, ServiceSpec } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
-import type { RecordedService, ServiceManifest } from '../../model/stored.ts';
-import { managersOf } from '../meta.ts';
-import { Annotation, IDENTITY_LABELS, Label, Manager } from '../names.ts';
+import type { RecordedService, ReleaseRecord, ServiceManifest } from '../../model/stored.ts';
+import { editedByOthers } from '../meta.ts';
+import { Annotation, IDENTITY_LABELS, Label } from '../names.ts';
 import { pick } from '../stored.ts';
-import { EXPOSURE_FIELDS, samePort, unreleased } from './exposure.ts';
+import { annotationsRemovedOnRelease, controllerWrittenIds, wantsBalancer } from './clouds.ts';
+import { asStored, EXPOSURE_FIELDS, omit, patchTowards, samePort, validForType } from './exposure.ts';
+import { unreleased } from './release.ts';
 
 /** Never `externalIPs` or `externalName`: a forged record could use them to intercept traffic. */
 const RESTORED_FIELDS = [
@@ -38,13 +40,11 @@ const listedPort = ({
 });
 
 function listedSpec(spec: ServiceSpec): ServiceSpec {
-  const listed = {
+  return asStored({
     ...pick(spec, RESTORED_FIELDS),
     ports: spec.ports?.map(listedPort),
     clusterIP: spec.clusterIP === 'None' ? 'None' : undefined,
-  };
-  // As it will read back from the record: without the undefined fields.
-  return JSON.parse(JSON.stringify(listed)) as ServiceSpec;
+  });
 }
 
 /** Why a record could not bring this Service back whole, if it could not. */
@@ -53,10 +53,11 @@ export function whyUnrestorable({ spec }: Service): string | undefined {
   return spec.type === 'ExternalName' ? 'its externalName would not be restored' : undefined;
 }
 
-export function recordOf(service: Service): RecordedService {
-  const { annotations, spec } = unreleased(service);
-  const { name, uid, labels = {} } = service.metadata;
-  return { name, uid, manifest: { labels, annotations, spec: listedSpec(spec) } };
+export function recordOf(service: Service, release: ReleaseRecord | undefined): RecordedService {
+  const { labels, annotations, spec } = unreleased(service, release);
+  const { name, uid } = service.metadata;
+  const lasting = omit(annotations, controllerWrittenIds(service));
+  return { name, uid, manifest: { labels, annotations: lasting, spec: listedSpec(spec) } };
 }
 
 /** The recorded manifest, made unable to select another cluster's Pods or pass for its Service. */
@@ -90,49 +91,69 @@ export function serviceFrom(recorded: RecordedService, cluster: RayCluster) {
   };
 }
 
-/** What a recreated Service lost; undefined if nothing. What someone has set on it since then stays. */
-export function mendPatch(
-  service: Service,
-  recorded: RecordedService,
-  cluster: RayCluster,
-): Patch | undefined {
-  const saved = confined(recorded, cluster);
-  const editedSince = (...path: string[]) =>
-    managersOf(service, ...path).some(
-      ({ manager }) => manager !== Manager.operator && manager !== Manager.plugin,
-    );
-  const lost = <T extends object>(was: T, is: T | undefined, ...path: string[]) =>
-    Object.fromEntries(
-      Object.entries(was).filter(([key, value]) => {
-        const now = is?.[key as keyof T];
-        return now === undefined || !(isDeepStrictEqual(now, value) || editedSince(...path, `f:${key}`));
-      }),
-    );
-
-  const livePorts = listedSpec(service.spec).ports ?? [];
-  const savedPorts = (saved.spec.ports ?? []).map((port) => {
+/** The recorded ports, but for those that someone has edited or added since. */
+function mendedPorts(service: Service, current: ServiceSpec, saved: ServiceSpec): ServicePort[] | undefined {
+  const livePorts = listedSpec(current).ports ?? [];
+  const savedPorts = (saved.ports ?? []).map((port) => {
     const live = livePorts.find((each) => samePort(each, port));
     const key = `k:${JSON.stringify({ port: live?.port, protocol: live?.protocol })}`;
-    return live && editedSince('f:spec', 'f:ports', key) ? live : port;
+    return live && editedByOthers(service, 'f:spec', 'f:ports', key) ? live : port;
   });
   const clashes = (a: ServicePort, b: ServicePort) =>
     samePort(a, b) || (a.port === b.port && a.protocol === b.protocol);
-  const ports = [
-    ...savedPorts,
-    ...livePorts.filter((live) => !savedPorts.some((port) => clashes(port, live))),
-  ];
-  const portsLost = ports.some((port) => !livePorts.some((live) => isDeepStrictEqual(live, port)));
+  const added = livePorts.filter((live) => !savedPorts.some((port) => clashes(port, live)));
+  const anyLost = savedPorts.some((port) => !livePorts.some((live) => isDeepStrictEqual(live, port)));
+  return anyLost ? [...savedPorts, ...added] : current.ports;
+}
 
-  const labels: Strings = lost(saved.labels, service.metadata.labels, 'f:metadata', 'f:labels');
-  const annotations: Strings = lost(
-    saved.annotations,
-    service.metadata.annotations,
-    'f:metadata',
-    'f:annotations',
+/**
+ * A recreated Service, given back what it lost. What someone has set on it since then stays. `current` is
+ * the Service as it would be if it were not released.
+ */
+function mended(
+  service: Service,
+  current: ServiceManifest,
+  recorded: RecordedService,
+  cluster: RayCluster,
+): ServiceManifest {
+  const saved = confined(recorded, cluster);
+  const merge = <T extends object>(was: T, is: T, ...path: string[]): T => {
+    const edited = Object.keys(is).filter((key) => editedByOthers(service, ...path, `f:${key}`));
+    return { ...is, ...omit(was, edited) };
+  };
+  // The API server lets nobody change these on a load balancer.
+  const immutable = [
+    ...(service.spec.healthCheckNodePort ? ['healthCheckNodePort'] : []),
+    ...(service.spec.type === 'LoadBalancer' ? ['loadBalancerClass'] : []),
+  ];
+  const spec = validForType({
+    ...merge(omit(pick(saved.spec, RESTORED_FIELDS), immutable), current.spec, 'f:spec'),
+    ports: mendedPorts(service, current.spec, saved.spec),
+  });
+  const annotations = merge(saved.annotations, current.annotations, 'f:metadata', 'f:annotations');
+  // The operator may have made it from a newer spec that asks for a balancer.
+  const unwanted =
+    spec.type === 'LoadBalancer' || wantsBalancer(saved)
+      ? []
+      : annotationsRemovedOnRelease(omit(annotations, Object.keys(saved.annotations)));
+  return {
+    labels: merge(saved.labels, current.labels, 'f:metadata', 'f:labels'),
+    annotations: omit(annotations, unwanted),
+    spec,
+  };
+}
+
+/** What gives a live Service back all that a suspension took; undefined if it lacks nothing. */
+export function restorePatch(
+  service: Service,
+  release: ReleaseRecord | undefined,
+  original?: { readonly recorded: RecordedService; readonly cluster: RayCluster },
+): Patch | undefined {
+  const isRecreated = original !== undefined && original.recorded.uid !== service.metadata.uid;
+  if (!release && !isRecreated) return undefined;
+  const current = unreleased(service, release);
+  return patchTowards(
+    service,
+    isRecreated ? mended(service, current, original.recorded, original.cluster) : current,
   );
-  // The API server lets nobody change a health check port once there is one.
-  const mutable = RESTORED_FIELDS.filter((field) => field !== 'healthCheckNodePort' || !service.spec[field]);
-  const spec = { ...lost(pick(saved.spec, mutable), service.spec, 'f:spec'), ...(portsLost && { ports }) };
-  const nothingLost = [labels, annotations, spec].every((part) => Object.keys(part).length === 0);
-  return nothingLost ? undefined : { metadata: { labels, annotations }, spec };
 }

@@ -1,0 +1,8 @@
+import type { Attempt } from '../model/plan.ts';
+import { some } from '../words.ts';
+
+/** Says so if the API server accepted a write, and stored something else. Only admission can do that. */
+export function whyOverridden(attempt: Attempt | undefined): string | undefined {
+  if (!attempt?.overridden?.length) return undefined;
+  return `the API server accepted the write but did not store ${some(attempt.overridden)} as sent, so a mutating webhook or admission policy changed it`;
+}

@@ -1,0 +1,24 @@
+/** Reading Events. */
+import type { Event, KubeObject } from '../model/objects.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { family } from './tree.ts';
+
+export const seenAt = (event: Event): number =>
+  Date.parse(
+    event.series?.lastObservedTime ??
+      event.lastTimestamp ??
+      event.eventTime ??
+      event.metadata.creationTimestamp,
+  );
+
+/** The warnings about an object, the latest first. */
+export const warningsAbout = ({ events }: Snapshot, object: KubeObject): Event[] =>
+  events
+    .filter((event) => event.type === 'Warning' && event.involvedObject.uid === object.metadata.uid)
+    .toSorted((a, b) => seenAt(b) - seenAt(a));
+
+/** `REASON: MESSAGE` of the latest warning about an object anywhere in the tree. */
+export function lastWarningAbout(snapshot: Snapshot, object: KubeObject): string | undefined {
+  const [event] = family(snapshot).flatMap((member) => warningsAbout(member, object));
+  return event && [event.reason, event.message].filter(Boolean).join(': ');
+}
