@@ -34,7 +34,7 @@ export class Resume extends ChangingCommand {
     })(),
     force: Flags.boolean({
       summary:
-        'Drop a suspension record that cannot be read, and restore a Service whose own record cannot be from the copy in it.',
+        'Go on despite a record that cannot be read: drop the suspension record, or restore a Service from its copy.',
     }),
     ...changeFlags,
   };

@@ -1,4 +1,5 @@
 /** Under real Kueue and the real operator. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { rayCluster, rayJob, rayService, testWithCluster, until } from '../sandbox/index.ts';
 import {
@@ -7,6 +8,7 @@ import {
   holding,
   itemOf,
   ownAnnotations,
+  RECORD,
   servicesNow,
   stepsOf,
   withoutWrites,
@@ -66,12 +68,56 @@ describe('with room for one cluster', () => {
     });
     expect((await writes()).filter(({ body }) => body?.spec && 'suspend' in body.spec)).toEqual([]);
     expect((await servicesNow(sandbox))[0]).toEqual(service);
-    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+    // The operator is still in the suspension, and some operators delete Services for as long as they are.
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([RECORD]);
 
     // A queued object can be held too, and then does not take the freed quota.
     expect(itemOf(await ray('suspend', 'a', '-o', 'json')).phase).toBe('Suspended');
     await ray('suspend', 'b');
     expect(itemOf(await ray('resume', 'a', '-o', 'json')).phase).toBe('Ready');
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+  });
+
+  test('quota is freed while the cloud fails to delete the load balancer', async ({ sandbox, kueue }) => {
+    const { api, ray } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    const [cloud] = await Promise.all([sandbox.startCloud(), sandbox.startOperator()]);
+    const cluster = await bringUp(sandbox, rayCluster('a', { queue, loadBalancer: true }));
+    await until(async () => (await api.get('Service', 'a-head-svc')).status.loadBalancer.ingress);
+    await cloud.fail('delete');
+
+    expect(itemOf(await ray('suspend', 'a', '--timeout=10s', '-o', 'json'), 1)).toMatchObject({
+      result: 'timed-out',
+      kueue: { quotaReserved: false },
+      services: [{ state: 'releasing' }],
+      freed: { gpus: 2, loadBalancers: 0 },
+    });
+    expect(await isReserved(kueue, cluster)).toBe(false);
+    expect(await cloud.balancers()).toHaveLength(1);
+  });
+
+  test('Services that the operator deletes while a resumed cluster is queued come back whole', async ({
+    sandbox,
+    kueue,
+  }) => {
+    const { api, ray } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    sandbox.startDeletingOperator();
+    await bringUp(sandbox, rayCluster('a', { queue, loadBalancer: true }));
+    await api.patch('Service', 'a-head-svc', { metadata: { labels: { edited: 'live' } } });
+    expect((await ray('suspend', 'a')).code).toBe(0);
+    await bringUp(sandbox, rayCluster('b', { queue }));
+
+    const queued = await ray('resume', 'a', '-o', 'json');
+    expect(itemOf(queued).phase).toBe('Queued');
+    expect(queued.stderr).toContain('its record stays while it is queued');
+    expect(queued.stderr).not.toContain('a-head-svc restored');
+
+    await api.delete('RayCluster', 'b');
+    await until(async () => (await phaseOf(sandbox, 'a')) === 'Ready', { interval: 300 });
+    expect((await ray('cleanup', 'a')).code).toBe(0);
+    expect((await api.get('Service', 'a-head-svc')).metadata.labels.edited).toBe('live');
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
   });
 
   test.for([
@@ -102,6 +148,25 @@ describe('with room for one cluster', () => {
       expect(await isReserved(kueue, object)).toBe(true);
     },
   );
+});
+
+test('a target that is skipped after its record was written loses the record', async ({ sandbox, kueue }) => {
+  const { api } = sandbox;
+  await sandbox.startOperator();
+  const cluster = await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
+  const proxy = await sandbox.proxy(async (request) => {
+    if (request.subresource === 'proxy') request.answer(200, []);
+    if (request.write !== 1) return;
+    await api.create(rayJob('guest', { borrows: 'a' }));
+    // So that the watch tells of the borrower before the record's write is answered.
+    await sleep(1000);
+  });
+
+  const { code, stdout } = await proxy.ray('suspend', 'a', '--if-idle');
+  expect([code, stdout]).toEqual([0, 'raycluster/a skipped: busy: it runs the work of rayjob/guest\n']);
+  expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+  expect((await kueue.workloads(cluster)).map(({ spec }) => spec.active)).toEqual([true]);
+  expect(await api.list('Pod')).toHaveLength(3);
 });
 
 test('goes through v1beta1 where only that is served', async ({ sandbox, kueue }) => {

@@ -1,20 +1,11 @@
 /** What is refused or skipped before any write, and what is done with records that cannot be trusted. */
 import { describe, expect } from 'vitest';
-import { type Hook, rayCluster, rayJob, test } from '../sandbox/index.ts';
+import { rayCluster, rayJob, test } from '../sandbox/index.ts';
 import { itemOf, RECORD, RELEASED, resultsOf, withoutWrites } from '../support/assertions.ts';
+import { heads } from '../support/heads.ts';
 
 const SECRET = 'hunter2-in-runtime-env';
 const HOUR = 3_600_000;
-
-/** Plays the heads of the named clusters. Any other never answers. */
-const heads =
-  (jobs: Record<string, object[]>): Hook =>
-  (request) => {
-    if (request.subresource !== 'proxy') return;
-    const answer = jobs[request.name.split('-head-')[0]];
-    if (answer) request.answer(200, answer);
-    else request.hang();
-  };
 
 const running = [{ status: 'RUNNING', submission_id: 'fit-7', runtime_env: { env_vars: { TOKEN: SECRET } } }];
 
@@ -208,7 +199,7 @@ describe('records', () => {
     );
   });
 
-  test('one that was copied with a manifest is ignored', async ({ sandbox }) => {
+  test('one that was copied with a manifest is passed over, aloud', async ({ sandbox }) => {
     await sandbox.layOut(rayCluster('train'));
     await sandbox.ray('suspend', 'train', '--reason', 'nightly');
     await sandbox.layOut(
@@ -217,9 +208,12 @@ describe('records', () => {
 
     expect(itemOf(await sandbox.ray('status', 'copy', '-o', 'json'))).toMatchObject({
       suspension: null,
-      findings: [],
+      findings: [{ id: 'foreign-record' }],
     });
-    expect(itemOf(await withoutWrites(sandbox, 'resume', 'copy', '-o', 'json')).result).toBe('unchanged');
+    expect(itemOf(await withoutWrites(sandbox, 'resume', 'copy', '-o', 'json'))).toMatchObject({
+      result: 'unchanged',
+      warnings: [expect.stringContaining('written for another UID')],
+    });
     expect(itemOf(await sandbox.ray('suspend', 'copy', '-o', 'json')).suspension.reason).toBe('');
   });
 
@@ -258,9 +252,11 @@ describe('records', () => {
     };
 
     const record = await recordOn(sandbox);
-    Object.assign(record.services[0].manifest.spec, theft);
-    Object.assign(record.services[0].manifest, { namespace: 'kube-system', ownerReferences: [] });
-    record.services[0].manifest.labels['ray.io/cluster'] = 'victim';
+    for (const { manifest } of record.services) {
+      Object.assign(manifest.spec, theft);
+      Object.assign(manifest, { namespace: 'kube-system', ownerReferences: [] });
+      manifest.labels['ray.io/cluster'] = 'victim';
+    }
     await write(sandbox, record);
     const head = await api.get('Service', 'train-head-svc');
     const released = JSON.parse(head.metadata.annotations[RELEASED]);

@@ -1,6 +1,6 @@
 /** Killed after any write, a command is finished by running it again, and undone by its opposite. */
 import { describe, expect } from 'vitest';
-import { rayCluster, rayCronJob, rayJob, rayService, test, until } from '../sandbox/index.ts';
+import { rayCluster, rayCronJob, rayJob, rayService, test, until, withoutAddress } from '../sandbox/index.ts';
 import { bringUp, ownAnnotations, servicesNow } from '../support/assertions.ts';
 import { killAnywhere, WAYS } from '../support/faults.ts';
 
@@ -9,8 +9,10 @@ const slow = { timeout: 600_000 };
 describe.concurrent.for(WAYS)('%s, then %s', ([verb, then]) => {
   test('a RayCluster', slow, async ({ sandbox }) => {
     const { api, startOperator } = sandbox;
-    await startOperator();
+    const [cloud] = await Promise.all([sandbox.startCloud(), startOperator()]);
     await bringUp(sandbox, rayCluster('work', { loadBalancer: true, workers: 1, hosts: 2 }));
+    const balancers = async () => (await cloud.balancers()).map(withoutAddress);
+    const balancer = await until(async () => (await balancers())[0]);
     await api.patch('Service', 'work-headless', { metadata: { labels: { edited: 'live' } } });
     const services = await servicesNow(sandbox);
 
@@ -19,9 +21,29 @@ describe.concurrent.for(WAYS)('%s, then %s', ([verb, then]) => {
       async expectDown() {
         expect(await api.list('Pod')).toEqual([]);
         expect((await api.get('Service', 'work-head-svc')).spec.type).toBe('ClusterIP');
+        expect(await balancers()).toEqual([]);
       },
       async expectUp() {
         expect(await servicesNow(sandbox)).toEqual(services);
+        expect(ownAnnotations(await api.get('RayCluster', 'work'))).toEqual([]);
+        await expect.poll(balancers, { timeout: 15_000 }).toEqual([balancer]);
+      },
+    });
+  });
+
+  test('a RayCluster whose operator deletes its Services', slow, async ({ sandbox }) => {
+    const { api } = sandbox;
+    sandbox.startDeletingOperator();
+    await bringUp(sandbox, rayCluster('work', { loadBalancer: true, workers: 0 }));
+    await api.patch('Service', 'work-head-svc', { metadata: { labels: { edited: 'live' } } });
+
+    await killAnywhere(sandbox, verb, then, {
+      target: 'work',
+      expectDown: async () => expect(await api.list('Pod')).toEqual([]),
+      async expectUp() {
+        expect(await api.list('Service')).toMatchObject([
+          { metadata: { labels: { edited: 'live' } }, spec: { type: 'LoadBalancer' } },
+        ]);
         expect(ownAnnotations(await api.get('RayCluster', 'work'))).toEqual([]);
       },
     });

@@ -37,10 +37,10 @@ test('a load balancer stays gone, and comes back exactly', async ({ sandbox }) =
   await sleep(10_000);
   const released = await api.get('Service', 'train-head-svc');
   expect(released.spec.type).toBe('ClusterIP');
-  expect(Object.keys(released.metadata.annotations).toSorted()).toEqual([
-    'example.com/team',
-    'kubectl-ray/released',
-  ]);
+  expect(released.metadata.annotations).toEqual({
+    ...original.metadata.annotations,
+    'kubectl-ray/released': expect.any(String),
+  });
   expect(await api.list('Pod')).toEqual([]);
   expect(itemOf(await withoutWrites(sandbox, 'suspend', 'train', '-o', 'json')).result).toBe('unchanged');
 

@@ -36,6 +36,17 @@ function write({ directory }: Sandbox, files: Record<string, string | Buffer>): 
   }
 }
 
+test('finds a misspelt field in a manifest that was exported from a cluster', async ({ sandbox }) => {
+  const exported = await sandbox.api.create(rayCluster('train'));
+  exported.spec.enableInTreeAutoScaling = true;
+  write(sandbox, { 'train.yaml': stringify(exported) });
+
+  const { json } = await sandbox.ray('validate', '-f', 'train.yaml', '-o', 'json');
+  expect(json.items[0].findings).toMatchObject([
+    { id: 'field-unknown', path: 'spec.enableInTreeAutoScaling' },
+  ]);
+});
+
 test.for([
   ['RayJob', 'rayClusterSpec'],
   ['RayService', 'rayClusterConfig'],

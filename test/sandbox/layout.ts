@@ -84,7 +84,7 @@ export async function serveEndpoints(api: Api, rayService: string): Promise<void
   });
 }
 
-function podsOf(cluster: KubeObject): Manifest[] {
+export function podsOf(cluster: KubeObject): Manifest[] {
   const { name } = cluster.metadata;
   const pod = (prefix: string, type: string, group: string, template: any): Manifest => ({
     kind: 'Pod',
@@ -112,7 +112,7 @@ function podsOf(cluster: KubeObject): Manifest[] {
   return [pod(`${name}-head`, 'head', 'headgroup', cluster.spec.headGroupSpec.template), ...workers];
 }
 
-function servicesOf(cluster: KubeObject): Manifest[] {
+export function servicesOf(cluster: KubeObject): Manifest[] {
   const { name, annotations } = cluster.metadata;
   const { headService, serviceType = 'ClusterIP', template } = cluster.spec.headGroupSpec;
   const service = (metadata: object, spec: object): Manifest => ({

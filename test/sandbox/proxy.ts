@@ -55,6 +55,8 @@ const endToEnd = (headers: object) =>
 export class FaultProxy {
   /** May be replaced at any time. */
   hook: Hook | undefined;
+  /** Added to the Date header of each answer, as if the server's clock differed by that many milliseconds. */
+  clockOffsetMs = 0;
   readonly seen: RequestSummary[] = [];
   readonly #cluster: ClusterInfo;
   readonly #agent: Agent;
@@ -154,7 +156,8 @@ export class FaultProxy {
   }
 
   #relay(answer: IncomingMessage, response: Http2ServerResponse, isWatch: boolean): void {
-    response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers));
+    const date = new Date(Date.now() + this.clockOffsetMs).toUTCString();
+    response.writeHead(answer.statusCode ?? 502, { ...endToEnd(answer.headers), date });
     // Over HTTP/1.1 the headers of a quiet watch would wait for its first event.
     response.write('');
     answer.pipe(response);

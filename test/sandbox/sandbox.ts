@@ -6,6 +6,7 @@ import { AuditLog, type AuditedRequest, isWrite } from './audit.ts';
 import { type Cloud, type CloudOptions, startCloud } from './cloud.ts';
 import type { RunningCluster } from './cluster.ts';
 import { Dashboard } from './dashboard.ts';
+import { startDeletingOperator } from './deleting-operator.ts';
 import { claimUser, tokenOf, writeKubeconfig } from './identities.ts';
 import { type LaidOut, type LayOutOptions, giveAddress, layOut, serveEndpoints } from './layout.ts';
 import { startOperator } from './operator.ts';
@@ -15,6 +16,7 @@ import { type Rights, grant } from './rbac.ts';
 import { tools } from './tools.ts';
 import { inParallel } from './until.ts';
 import { type Shell, type User, createUser } from './user.ts';
+import { type Webhook, registerWebhook } from './webhook.ts';
 
 /** One namespace of a running cluster, with all that a test does in it. It acts as a cluster-admin `User`. */
 export interface Sandbox extends User {
@@ -26,6 +28,10 @@ export interface Sandbox extends User {
   api: Api;
   dashboard: Dashboard;
   startOperator(...flags: string[]): Promise<Daemon>;
+  /** A stand-in for an operator that deletes a suspended RayCluster's Services, as KubeRay PR 4935 does. */
+  startDeletingOperator(): void;
+  /** A mutating webhook for updates in this namespace. It is in force once this resolves. */
+  webhook(webhook: Webhook): Promise<void>;
   /** Kubernetes' real service controller for this namespace, with make-believe load balancers. */
   startCloud(options?: CloudOptions): Promise<Cloud>;
   layOut(cluster: KubeObject, options?: LayOutOptions): Promise<LaidOut>;
@@ -111,6 +117,9 @@ export async function openSandbox(
       defer(() => operator.stop());
       return operator;
     },
+
+    startDeletingOperator: () => defer(startDeletingOperator(api)),
+    webhook: (webhook) => registerWebhook(cluster, api, webhook, defer),
 
     async startCloud(options) {
       const cloud = await startCloud(cluster, namespace, options);

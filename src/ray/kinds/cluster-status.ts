@@ -79,7 +79,14 @@ export function settleClusterStatus(draft: ClusterDraft, going: readonly string[
   if (draft.made('write-status').length > 0)
     draft.say('done', 'marked suspended, since the operator did not');
   const isOurs = pluginOwns(object, 'f:status', 'f:conditions', `k:{"type":"${suspending}"}`, 'f:status');
-  if (!isTrue(object, suspending) || !(isOurs || pluginOwns(object, 'f:status', 'f:state'))) return;
+  if (!isTrue(object, suspending)) return;
+  if (!isOurs && !pluginOwns(object, 'f:status', 'f:state')) {
+    // An operator that is still suspending may yet delete the Services that would be reported as remaining.
+    const committed = draft.made('suspend').length + draft.made('deactivate').length > 0;
+    if (committed && draft.snapshot.services.length > 0 && !draft.lasted('operator-finishes', PATIENCE))
+      draft.wait(refOf(object), 'the operator has not finished suspending it');
+    return;
+  }
 
   // A slow operator wakes with a stale cache and recreates the Pods. It deletes them again only while
   // Suspending; under a Suspended that it did not write, they would run on.

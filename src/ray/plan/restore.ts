@@ -5,6 +5,7 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import type { RecordedService } from '../../model/stored.ts';
 import { whyOverridden } from '../attempts.ts';
 import { adapterFor } from '../kinds/index.ts';
+import { isQueued } from '../kueue.ts';
 import { annotationOf, isDeleting, kubectl, kubectlRay, labelOf, nameOf, refOf } from '../meta.ts';
 import { Annotation, Label } from '../names.ts';
 import { isLoadBalancer } from '../services/clouds.ts';
@@ -40,9 +41,14 @@ export function hasTraces(snapshot: Snapshot): boolean {
   );
 }
 
-/** Until it has, an operator that deletes a suspended cluster's Services would delete restored ones too. */
-export const operatorLeftSuspension = ({ object }: Snapshot): boolean =>
-  !specSuspends(object) && !adapterFor(object).stillDown(object);
+/**
+ * Until it has, an operator that deletes a suspended cluster's Services would delete restored ones too.
+ * Kueue suspends an evicted object even after its hold is lifted, so a queued one has not left either.
+ */
+export const operatorLeftSuspension = (snapshot: Snapshot): boolean =>
+  !specSuspends(snapshot.object) &&
+  !isQueued(snapshot) &&
+  !adapterFor(snapshot.object).stillDown(snapshot.object);
 
 /** Writes a spec with its old node ports, giving up each one that the server says is taken. */
 function withFreePorts(

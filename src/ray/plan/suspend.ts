@@ -5,7 +5,7 @@ import { whyOverridden } from '../attempts.ts';
 import { jobHasFinished } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { holdsQuota, isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
-import { annotationOf, kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
+import { annotationOf, isDeleting, kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
 import { Annotation, Manager } from '../names.ts';
 import { currentRecord } from '../record.ts';
 import { restorePatch } from '../services/manifest.ts';
@@ -21,14 +21,18 @@ import { tidy } from './tidy.ts';
 
 /** How long Kueue gets to finish a deactivated slice before the next is deactivated all the same. */
 const SLICE_PATIENCE = 5000;
+/** The refusals that the Services in a record may be the cause of. */
+const INVALID_OR_TOO_LARGE = [400, 413, 422];
 
 /** From an earlier suspension, keeps only the Services that still lack what was recorded. */
 function unrestored(draft: Draft, record: SuspensionRecord): SuspensionRecord['services'] {
   const { snapshot } = draft;
   if (!isKind(snapshot, 'RayCluster')) return [];
+  if (gapIn(snapshot, 'Service')) return record.services;
   return record.services.filter((recorded) => {
     const live = snapshot.services.find(({ metadata }) => metadata.name === recorded.name);
-    return !live || restorePatch(live, releaseOf(live, record), { recorded, cluster: snapshot.object });
+    if (!live || isDeleting(live)) return true;
+    return restorePatch(live, releaseOf(live, record), { recorded, cluster: snapshot.object });
   });
 }
 
@@ -60,18 +64,21 @@ function patchSpec(draft: Draft, record: SuspensionRecord): void {
   if (object.kind === 'RayCluster' && !gapIn(snapshot, 'Service')) {
     const attempt = draft.act(commit(surveyFor(draft, bare).record, 'with-services'));
     if (!attempt) return;
-    if (![400, 413, 422].includes(attempt.status ?? 0)) return draft.insist(attempt.action);
+    if (!INVALID_OR_TOO_LARGE.includes(attempt.status ?? 0)) return draft.insist(attempt.action);
   }
   draft.insist(commit(bare));
 }
 
 /** Under Kueue the record goes first, so that no hold is ever without one. */
-function hold(draft: Draft, record: SuspensionRecord): void {
+function hold(draft: Draft, bare: SuspensionRecord): void {
   const { snapshot } = draft;
   const { object } = snapshot;
-  // Services are added after the hold, which is long before the Pods are gone, so they cannot delay it.
-  const isStored = isDeepStrictEqual({ ...readRecord(object).value, at: record.at }, record);
-  if (!isStored && draft.made('record').length === 0)
+  const record = withServices(draft, bare);
+  const wasWritten = draft.made('record').length > 0;
+  // Services that change meanwhile are recorded again after the hold, so that they cannot delay it.
+  const ignored = { at: record.at, ...(wasWritten && { services: record.services }) };
+  const isStored = isDeepStrictEqual({ ...readRecord(object).value, ...ignored }, record);
+  if (!isStored && !wasWritten)
     draft.state.recordBefore = annotationOf(object, Annotation.suspension) ?? null;
   const refusal = isStored ? undefined : storeRecord(draft, record);
   if (refusal) draft.fail(refusal);
@@ -130,7 +137,9 @@ function recordLanded(draft: Draft): boolean {
 /** Some operators delete a RayCluster's Services once its Pods are gone, so they are recorded before that. */
 function withServices(draft: Draft, record: SuspensionRecord): SuspensionRecord {
   const { snapshot } = draft;
-  const wasRefused = draft.memory.attempts.get(`suspend:${record.uid}:with-services`)?.outcome === 'refused';
+  const wasRefused = [...draft.memory.attempts.values()].some(
+    ({ action, status = 0 }) => action.write.uid === record.uid && INVALID_OR_TOO_LARGE.includes(status),
+  );
   const canRecord = isKind(snapshot, 'RayCluster') && !gapIn(snapshot, 'Service') && !wasRefused;
   return canRecord ? surveyFor(draft, record).record : record;
 }

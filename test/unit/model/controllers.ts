@@ -9,19 +9,30 @@ function ensureService(world: World, owner, name: string, spec: object, labels: 
   world.create({ kind: 'Service', metadata: { name, labels, ownerReferences: ownedBy(owner) }, spec });
 }
 
-/** `cluster` may come from a stale cache: Pods are then made all the same, and only the status write fails. */
-export function reconcileCluster(world: World, cluster): void {
-  const { name, uid } = cluster.metadata;
-  if (!world.objects.has(uid)) return;
+function ensureClusterServices(world: World, cluster): void {
+  const { name } = cluster.metadata;
   const selector = { 'ray.io/cluster': name };
   const exposed = { type: 'LoadBalancer', selector, ports: [{ name: 'gcs', port: 6379, nodePort: 30001 }] };
   ensureService(world, cluster, `${name}-head-svc`, exposed, { ...selector, 'ray.io/node-type': 'head' });
   const headless = { type: 'ClusterIP', clusterIP: 'None', selector, ports: [{ name: 'gcs', port: 6379 }] };
   ensureService(world, cluster, `${name}-headless`, headless, { 'ray.io/headless-worker-svc': name });
+}
 
+/**
+ * `cluster` may come from a stale cache: Pods are then made all the same, and only the status write fails.
+ * With `deletesServices` it is the operator of KubeRay PR 4935.
+ */
+export function reconcileCluster(world: World, cluster, deletesServices: boolean): void {
+  const { name, uid } = cluster.metadata;
+  if (!world.objects.has(uid)) return;
+  const selector = { 'ray.io/cluster': name };
   let [suspending, suspended] = ['RayClusterSuspending', 'RayClusterSuspended'].map((type) =>
     Boolean(isTrue(cluster, type)),
   );
+  if (!deletesServices || !(suspending || suspended)) ensureClusterServices(world, cluster);
+  else if (world.all('Pod', cluster).length === 0)
+    world.all('Service', cluster).forEach((service) => world.delete(service));
+
   if (suspending) world.all('Pod', cluster).forEach((pod) => world.delete(pod));
   else if (!suspended && !cluster.spec.suspend) {
     for (const type of ['head', 'worker']) {
@@ -86,7 +97,8 @@ export function reconcileJob(world: World, job): void {
 export function runNode(world: World): void {
   for (const object of world.objects.values()) {
     const owner = ownerOf(object);
-    if (object.metadata.deletionTimestamp) world.objects.delete(object.metadata.uid);
+    if (object.metadata.deletionTimestamp && !object.metadata.finalizers)
+      world.objects.delete(object.metadata.uid);
     else if (owner && !world.objects.has(owner)) world.delete(object);
     else if (object.kind === 'Pod')
       world.patch(
@@ -94,6 +106,17 @@ export function runNode(world: World): void {
         { status: { phase: 'Running', conditions: conditions({ Ready: true }) } },
         'kubelet',
       );
+  }
+}
+
+/** The service controller holds its finalizer for as long as the balancer exists. */
+export function runCloud(world: World): void {
+  for (const service of world.all('Service')) {
+    const wanted = service.spec.type === 'LoadBalancer' && !service.metadata.deletionTimestamp;
+    const finalizers = wanted ? ['service.kubernetes.io/load-balancer-cleanup'] : null;
+    const status = wanted ? { loadBalancer: { ingress: [{ ip: '203.0.113.7' }] } } : null;
+    world.patch(service, { metadata: { finalizers }, status }, 'cloud');
+    if (service.metadata.deletionTimestamp) world.objects.delete(service.metadata.uid);
   }
 }
 

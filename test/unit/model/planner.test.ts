@@ -1,7 +1,7 @@
 /** The planner against a model of the operator and Kueue, in any order of events. */
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { reconcileCluster, reconcileJob, runKueue, runNode } from './controllers.ts';
+import { reconcileCluster, reconcileJob, runCloud, runKueue, runNode } from './controllers.ts';
 import { KINDS, Run } from './run.ts';
 import { isTrue, ownedBy, World } from './world.ts';
 
@@ -14,6 +14,7 @@ const clusterSpec = {
 const setups = fc.record({
   kind: fc.constantFrom('RayCluster', 'RayJob'),
   kueue: fc.boolean(),
+  deletesServices: fc.boolean(),
   services: fc.constantFrom('auto', 'release', 'delete', 'keep'),
 });
 
@@ -95,24 +96,25 @@ class Scene {
     for (const job of this.world.all('RayJob')) reconcileJob(this.world, job);
     for (const cluster of this.world.all('RayCluster')) {
       if (!stale || !this.#cache.has(cluster.metadata.uid)) this.#cache.set(cluster.metadata.uid, cluster);
-      reconcileCluster(this.world, this.#cache.get(cluster.metadata.uid));
+      reconcileCluster(this.world, this.#cache.get(cluster.metadata.uid), this.setup.deletesServices);
       if (!stale) this.#cache.set(cluster.metadata.uid, this.world.objects.get(cluster.metadata.uid));
     }
   }
 
-  runControllers(operator = true): void {
+  runControllers({ operator = true, cloud = true } = {}): void {
     if (operator) this.runOperator();
+    if (cloud) runCloud(this.world);
     runKueue(this.world);
     runNode(this.world);
     this.world.now += 500;
   }
 
   /** Gives everyone turns until the run has a verdict, or for half a minute. */
-  finish(run: Run, operator = true): Run {
+  finish(run: Run, running = {}): Run {
     for (let round = 0; round < 60 && !run.verdict; round++) {
       run.readAll();
       run.step();
-      this.runControllers(operator);
+      this.runControllers(running);
     }
     return run;
   }
@@ -130,6 +132,7 @@ const events = fc.array(
     often(4, fc.tuple(fc.constant('operator'), who, fc.boolean())),
     often(3, fc.tuple(fc.constant('node'))),
     often(3, fc.tuple(fc.constant('kueue'))),
+    often(2, fc.tuple(fc.constant('cloud'))),
     often(1, fc.tuple(fc.constant('edit'))),
     often(1, fc.tuple(fc.constant('time'), who, fc.integer({ min: 100, max: 6000 }))),
   ),
@@ -148,6 +151,7 @@ function play(scene: Scene, script, users: number): void {
     else if (event === 'operator') scene.runOperator(detail);
     else if (event === 'node') runNode(world);
     else if (event === 'kueue') runKueue(world);
+    else if (event === 'cloud') runCloud(world);
     else if (event === 'edit')
       world.patch(
         scene.target,
@@ -156,7 +160,8 @@ function play(scene: Scene, script, users: number): void {
       );
     else if (event === 'time') world.now += detail;
     else if (run?.blind.delete(detail)) run.read(detail);
-    else run?.blind.add(detail);
+    // Unread Services never delay the commit, so an operator that deletes them could take their edits.
+    else if (detail === 'Pod' || !scene.setup.deletesServices) run?.blind.add(detail);
   }
 }
 
@@ -214,7 +219,19 @@ test('2: with Services unreadable, with or without an operator, Pods go and quot
     const run = scene.start('suspend');
     run.blind.add('Service');
 
-    expect(scene.finish(run, operator).verdict).toBeUndefined();
+    expect(scene.finish(run, { operator }).verdict).toBeUndefined();
+    expect(scene.pods).toEqual([]);
+    expect(scene.world.all('Workload').filter((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([]);
+  });
+  fc.assert(property, { ...seeded, numRuns: 60 });
+});
+
+test('2 and 7: while the cloud deletes no balancer, Pods go and quota is freed, without success', () => {
+  const property = fc.property(setups, fc.boolean(), (setup, operator) => {
+    fc.pre(setup.services !== 'keep');
+    const scene = new Scene(setup);
+
+    expect(scene.finish(scene.start('suspend'), { operator, cloud: false }).verdict).toBeUndefined();
     expect(scene.pods).toEqual([]);
     expect(scene.world.all('Workload').filter((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([]);
   });

@@ -22,6 +22,7 @@ export class Run {
   readonly #children = new Map();
   readonly #attempts = new Map();
   #marks: Plan['marks'] = new Map();
+  #state: Plan['state'] = {};
 
   constructor(
     readonly world: World,
@@ -60,6 +61,11 @@ export class Run {
     if (this.verdict?.result === 'done' && this.request.verb === 'suspend') {
       assert(!this.blind.has('Pod') && !this.blind.has('Service'), '7: success unseen');
       assert.deepEqual(this.#podsKnownToExist(), [], '7: success with a Pod left');
+      const isBeingFreed = (service) =>
+        this.#isTargets(service) &&
+        service.metadata.finalizers?.length &&
+        (service.metadata.deletionTimestamp || service.spec.type !== 'LoadBalancer');
+      assert(!this.world.all('Service').some(isBeingFreed), '7: success before the cloud has finished');
     }
     const { actions } = planned;
     for (const action of choice === undefined ? actions : actions.slice(choice % actions.length).slice(0, 1))
@@ -77,10 +83,13 @@ export class Run {
       attempts: this.#attempts,
       answers: ANSWERS as any,
       marks: this.#marks,
+      state: this.#state,
+      deadline: Infinity,
       operatorSeenAt: 0,
     };
     const planned = plan(snapshot, { request: this.request, memory, now: this.world.now, preview: false });
     this.#marks = planned.marks;
+    this.#state = planned.state;
     return planned;
   }
 
@@ -131,6 +140,11 @@ export class Run {
       this.#store.update(after);
     }
     this.writes.push(action);
-    this.#attempts.set(key, { action, outcome: 'done', at: world.now });
+    this.#attempts.set(key, {
+      action,
+      outcome: 'done',
+      at: world.now,
+      createdUid: write.method === 'create' ? after.metadata.uid : undefined,
+    });
   }
 }

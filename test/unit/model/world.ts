@@ -87,10 +87,10 @@ export class World {
     return this.#store(after);
   }
 
-  /** A Pod goes only when the kubelet lets it. */
+  /** A Pod goes only when the kubelet lets it, and a load balancer when the cloud does. */
   delete({ metadata: { uid } }): void {
     const object = this.objects.get(uid);
-    if (object?.kind !== 'Pod') this.objects.delete(uid);
+    if (object?.kind !== 'Pod' && !object?.metadata.finalizers) this.objects.delete(uid);
     else if (!object.metadata.deletionTimestamp)
       this.#store(merge(object, { metadata: { deletionTimestamp: new Date(this.now).toISOString() } }));
   }

@@ -226,16 +226,15 @@ test('null means absent, and the defaults of the CRD apply', () => {
   expect(validate(cluster)).toEqual([]);
 });
 
-test('a stored object may have fields that are newer than the rules', () => {
+test('only an object that was read from a cluster may have fields that are newer than the rules', () => {
   const stored = {
     'metadata.uid': 'u',
     'metadata.resourceVersion': '1',
     'metadata.managedFields': [{ manager: 'm' }],
   };
-  expect(verdicts(build('RayCluster', { 'spec.future': 1 }))).toEqual(['warning field-unknown']);
-  expect(verdicts(build('RayCluster', { 'spec.future': 1, ...stored, status: { state: 'ready' } }))).toEqual(
-    [],
-  );
+  const exported = build('RayCluster', { 'spec.future': 1, ...stored, status: { state: 'ready' } });
+  expect(verdicts(exported)).toEqual(['warning field-unknown']);
+  expect(verdicts(exported, { live: true })).toEqual([]);
 });
 
 test('no mutation makes it throw, change its input or quote a value', () => {

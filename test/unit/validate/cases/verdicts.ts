@@ -129,7 +129,9 @@ export async function expectSameVerdicts(
         .soft([...new Set(heeded.map(({ enforcer }) => enforcer))], label)
         .toEqual(failed ? ['reconciler'] : []);
       // What the API server stored, with its defaults, is what status and suspend will see.
-      const live = validate(outcome, operator).filter(({ severity }) => severity === 'error');
+      const live = validate(outcome, { ...operator, live: true }).filter(
+        ({ severity }) => severity === 'error',
+      );
       expect
         .soft(
           live.map(({ id }) => id),
