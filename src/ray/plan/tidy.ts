@@ -1,4 +1,3 @@
-import type { RecordedService } from '../../model/stored.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { refOf } from '../meta.ts';
 import { readRecord } from '../stored.ts';
@@ -21,19 +20,18 @@ export function forget(draft: Draft): boolean {
   return false;
 }
 
-/** Whether the suspension got as far as the Services. If not, the record holds nothing that was taken. */
-function servicesWereTaken(draft: Draft): boolean {
-  const { object, services } = draft.snapshot;
-  const recorded = object.kind === 'RayCluster' ? (readRecord(object).value?.services ?? []) : [];
-  const isGone = ({ uid }: RecordedService) => !services.some(({ metadata }) => metadata.uid === uid);
-  return recorded.some(isGone) || (recorded.length > 0 && draft.made('restore').length > 0);
+/** Until it has left the suspension, an operator may delete the Services that only the record can bring back. */
+function recordIsStillNeeded({ snapshot }: Draft): boolean {
+  const { object } = snapshot;
+  const hasServices = object.kind === 'RayCluster' && Boolean(readRecord(object).value?.services.length);
+  return hasServices && !operatorLeftSuspension(snapshot);
 }
 
 /** On an object that something else resumed: gives back what the suspension took, then drops the record. */
 export function tidy(draft: Draft): void {
   const { snapshot } = draft;
   if (!draft.passes(restoreServices(draft) === 'restored')) return;
-  if (operatorLeftSuspension(snapshot) || !servicesWereTaken(draft)) return void forget(draft);
+  if (!recordIsStillNeeded(draft)) return void forget(draft);
   if (specSuspends(snapshot.object)) return;
   if (draft.preview) return void forget(draft);
   if (draft.lasted('operator-leaves', OPERATOR_WAIT_MS))
