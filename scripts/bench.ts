@@ -4,7 +4,7 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { bundle } from './bundle.ts';
 import { asPlatform, compile } from './standalone.ts';
-import { PLATFORM } from '../src/program.ts';
+import { PLATFORM } from '../src/util/program.ts';
 import { startCluster } from '../test/sandbox/cluster.ts';
 import { preparePlugin } from '../test/sandbox/plugin.ts';
 import { temporaryDirectory } from '../test/sandbox/process.ts';

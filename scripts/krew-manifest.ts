@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { VERSION } from '../src/program.ts';
+import { VERSION } from '../src/util/program.ts';
 import { executableName, type Platform } from './standalone.ts';
 
 export interface Archive {

@@ -14,7 +14,7 @@ import { buffer } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { EXECUTABLE, PLATFORM } from '../src/program.ts';
+import { EXECUTABLE, PLATFORM } from '../src/util/program.ts';
 import { bundle, ROOT } from './bundle.ts';
 import { type Archive, krewManifest } from './krew-manifest.ts';
 import { bundleNotices, NOTICES_FILE, runtimeNotice } from './notices.ts';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { EXECUTABLE } from '../src/program.ts';
+import { EXECUTABLE } from '../src/util/program.ts';
 import { ROOT } from './bundle.ts';
 
 /** Each platform in Go's spelling, which Krew uses, with Bun's name for it. */

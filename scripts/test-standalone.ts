@@ -1,7 +1,7 @@
 /** Runs the integration tests against the standalone executable. Arguments go to vitest. */
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { PLATFORM } from '../src/program.ts';
+import { PLATFORM } from '../src/util/program.ts';
 import { bundle, ROOT } from './bundle.ts';
 import { asPlatform, compile } from './standalone.ts';
 

@@ -1,6 +1,6 @@
 import { loadCommands } from '../../src/cli/catalog.ts';
 import { type FlagEntry, type ManualPage, manualPage } from '../../src/cli/manual.ts';
-import { ExitCode } from '../../src/errors.ts';
+import { ExitCode } from '../../src/util/errors.ts';
 
 export const COMMANDS_FILE = 'docs/commands.md';
 

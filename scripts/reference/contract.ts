@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createGenerator, type Definition, type Schema } from 'ts-json-schema-generator';
 import { flagsOf, loadCommands } from '../../src/cli/catalog.ts';
 import type { Flag } from '../../src/cli/words.ts';
-import { ExitCode } from '../../src/errors.ts';
+import { ExitCode } from '../../src/util/errors.ts';
 import { ROOT } from '../bundle.ts';
 
 export const INTERFACE_FILE = 'docs/interface.json';

@@ -1,7 +1,7 @@
 /** The commands, as help, completion and the dispatcher see them. */
 import { type Command, Config, Flags } from '@oclif/core';
 import { COMMANDS } from '../commands/index.ts';
-import { INVOCATION, VERSION } from '../program.ts';
+import { INVOCATION, VERSION } from '../util/program.ts';
 import type { FlagTable } from './words.ts';
 
 export type Verb = keyof typeof COMMANDS;

@@ -1,10 +1,11 @@
 /** Candidates that come from the kubeconfig or the cluster that the unfinished command line names. */
 import type { V1Namespace } from '@kubernetes/client-node';
 import type { Api } from '../kube/api.ts';
-import { connect, type ConnectionFlags } from '../kube/connect.ts';
+import { connect } from '../kube/connect.ts';
+import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
+import { completeNames } from '../operations/complete-names.ts';
 import { parseKind } from '../ray/target-grammar.ts';
-import { completeNames } from '../reconcile/names.ts';
 import { connectionFlags, namespaceFlag } from './flags.ts';
 import { parseCommandLine } from './parse.ts';
 import type { FlagTable } from './words.ts';

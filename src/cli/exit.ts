@@ -1,4 +1,4 @@
-import { ExitCode, UserError } from '../errors.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
 
 /** `| head` is no reason to leave a change half made, nor to lose its exit code. */
 export function tolerateClosedPipes(): void {

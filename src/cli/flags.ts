@@ -1,6 +1,6 @@
 /** The flags that every verb takes. */
 import { Flags } from '@oclif/core';
-import { parseDuration } from '../duration.ts';
+import { parseDuration } from '../util/duration.ts';
 
 export const CONNECTION_GROUP = 'CONNECTION';
 

@@ -5,9 +5,9 @@ import { realpathSync } from 'node:fs';
 import { constants } from 'node:os';
 import { delimiter } from 'node:path';
 import { isatty } from 'node:tty';
-import { UserError } from '../errors.ts';
-import { EXECUTABLE } from '../program.ts';
-import { findExecutables } from '../search-path.ts';
+import { UserError } from '../util/errors.ts';
+import { EXECUTABLE } from '../util/program.ts';
+import { findExecutables } from '../util/search-path.ts';
 import { ownFile } from './self.ts';
 
 /** The programs that a command has been through. Two installs of ours would otherwise pass it back and forth. */

@@ -1,6 +1,6 @@
 import type { Command } from '@oclif/core';
 import { HelpFormatter } from '@oclif/core/help';
-import { INVOCATION, SUMMARY } from '../program.ts';
+import { INVOCATION, SUMMARY } from '../util/program.ts';
 import { oclifConfig } from './catalog.ts';
 import { type FlagEntry, manualPage } from './manual.ts';
 

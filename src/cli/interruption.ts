@@ -1,4 +1,4 @@
-import { ExitCode, UserError } from '../errors.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
 
 /** How long an interrupted command has to say how to finish, in milliseconds. */
 const GRACE = 2000;

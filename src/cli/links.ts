@@ -1,8 +1,8 @@
 /** The small scripts by which kubectl finds our completion, and our verbs beside KubeRay's. */
 import { chmodSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
-import { EXECUTABLE } from '../program.ts';
+import { UserError } from '../util/errors.ts';
+import { EXECUTABLE } from '../util/program.ts';
 
 export interface LinkReport {
   readonly path: string;

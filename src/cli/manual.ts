@@ -1,6 +1,6 @@
 /** What there is to say about a command, for the help and for the reference in the docs. */
 import type { Command } from '@oclif/core';
-import { INVOCATION } from '../program.ts';
+import { INVOCATION } from '../util/program.ts';
 import { flagsOf } from './catalog.ts';
 import { CONNECTION_GROUP } from './flags.ts';
 import { type Flag, IMPLIED_VALUES } from './words.ts';

@@ -1,7 +1,7 @@
 /** Hands a command line to oclif's parser in the one spelling that it cannot misread. */
 import { type Command, type Interfaces, Parser } from '@oclif/core';
-import { UserError } from '../errors.ts';
-import { INVOCATION } from '../program.ts';
+import { UserError } from '../util/errors.ts';
+import { INVOCATION } from '../util/program.ts';
 import { closest } from './closest.ts';
 import { type Flag, type FlagTable, readSwitch, splitWords } from './words.ts';
 

@@ -1,7 +1,7 @@
 /** Finds the verb on a command line, and runs it. */
 import type { Command, Config } from '@oclif/core';
-import { ExitCode, UserError } from '../errors.ts';
-import { INVOCATION } from '../program.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
+import { INVOCATION } from '../util/program.ts';
 import { flagsOf, isVerb, loadCommand, loadCommands, oclifConfig, VERBS } from './catalog.ts';
 import { closest } from './closest.ts';
 import { exitOnceUnread } from './exit.ts';

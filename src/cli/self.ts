@@ -1,7 +1,7 @@
 /** Where this program is, and what else goes by its name. */
 import { realpathSync } from 'node:fs';
-import { EXECUTABLE } from '../program.ts';
-import { findExecutables } from '../search-path.ts';
+import { EXECUTABLE } from '../util/program.ts';
+import { findExecutables } from '../util/search-path.ts';
 
 const isStandalone = process.versions.bun !== undefined;
 

@@ -1,5 +1,6 @@
 /** Splits a command line as kubectl's flag library does, which takes many spellings that oclif does not. */
 import type { Interfaces } from '@oclif/core';
+import { parseBoolean } from '../util/values.ts';
 
 export type Flag = Interfaces.BooleanFlag<unknown> | Interfaces.OptionFlag<unknown>;
 export type FlagTable = Readonly<Record<string, Flag>>;
@@ -63,6 +64,5 @@ export function splitWords(argv: readonly string[], flags: FlagTable): Word[] {
 
 /** Go's spellings of a boolean. A bare switch is on. */
 export function readSwitch(value: string | undefined): boolean | undefined {
-  if (value === undefined || /^(1|t|T|true|True|TRUE)$/.test(value)) return true;
-  return /^(0|f|F|false|False|FALSE)$/.test(value) ? false : undefined;
+  return value === undefined || parseBoolean(value);
 }

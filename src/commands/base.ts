@@ -3,10 +3,10 @@ import { connectionFlags, namespaceFlag, outputFlag } from '../cli/flags.ts';
 import { Interruption } from '../cli/interruption.ts';
 import { parseCommandLine } from '../cli/parse.ts';
 import type { FlagTable } from '../cli/words.ts';
-import type { ExitCode } from '../errors.ts';
 import type { Api } from '../kube/api.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { reportWarning } from '../ui/errors.ts';
+import type { ExitCode } from '../util/errors.ts';
 
 export { durationFlag } from '../cli/flags.ts';
 

@@ -1,20 +1,21 @@
 /** What `suspend`, `resume` and `cleanup` share. */
 import { Flags } from '@oclif/core';
-import { formatDuration } from '../duration.ts';
-import { ExitCode, UserError } from '../errors.ts';
+import { spansNamespaces } from '../cache/select.ts';
+import { durationFlag } from '../cli/flags.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import type { Request } from '../model/request.ts';
+import { change } from '../operations/change.ts';
 import { kubectlRay } from '../ray/meta.ts';
 import { SERVICE_POLICIES } from '../ray/stored.ts';
-import { change } from '../reconcile/change.ts';
-import { spansNamespaces } from '../reconcile/select.ts';
 import type { ChangeView } from '../ui/change-view.ts';
 import { printChange, wentWrong } from '../ui/change.ts';
 import type { OutputFormat } from '../ui/lines.ts';
 import { ProgressLine } from '../ui/progress.ts';
 import { confirm } from '../ui/steps.ts';
-import { durationFlag, RayCommand } from './base.ts';
-import { connectionArgs, parseTargets, type TargetFlags, targetFlags, whereabouts } from './targets.ts';
+import { formatDuration } from '../util/duration.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
+import { RayCommand } from './base.ts';
+import { connectionArgs, parseTargets, targetFlags, type TargetFlags, whereabouts } from './targets.ts';
 
 export const changeFlags = {
   ...targetFlags,

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
-import type { ExitCode } from '../errors.ts';
-import { durationFlag } from './base.ts';
+import { durationFlag } from '../cli/flags.ts';
+import type { ExitCode } from '../util/errors.ts';
 import { changeFlags, ChangingCommand, servicesFlag, spelled } from './changing.ts';
 
 const FIVE_MINUTES = 300_000;

@@ -2,10 +2,10 @@ import { delimiter, resolve } from 'node:path';
 import { Args } from '@oclif/core';
 import { type LinkReport, writeLinks } from '../cli/links.ts';
 import { ownCommand } from '../cli/self.ts';
-import { ExitCode, UserError } from '../errors.ts';
 import { printDocument } from '../ui/document.ts';
 import { reportWarning } from '../ui/errors.ts';
 import { print } from '../ui/lines.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
 import { RayCommand } from './base.ts';
 
 /** Not `version`: KubeRay's plugin has one of its own, which a link would hide. */

@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import type { ExitCode } from '../errors.ts';
+import type { ExitCode } from '../util/errors.ts';
 import { changeFlags, ChangingCommand, spelled } from './changing.ts';
 
 export class Resume extends ChangingCommand {

@@ -1,10 +1,10 @@
 import { Flags } from '@oclif/core';
-import { ExitCode, UserError } from '../errors.ts';
-import { spansNamespaces } from '../reconcile/select.ts';
-import { statuses } from '../reconcile/status.ts';
+import { spansNamespaces } from '../cache/select.ts';
+import { statuses } from '../operations/status.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
 import { print } from '../ui/lines.ts';
 import { printStatus, type StatusView, StatusWatch, unreadIn } from '../ui/status.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
 import { RayCommand } from './base.ts';
 import { connectionArgs, parseTargets, targetFlags, whereabouts } from './targets.ts';
 

@@ -2,8 +2,8 @@
 import { Flags } from '@oclif/core';
 import type { Api } from '../kube/api.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
+import { RAY_KINDS } from '../model/objects.ts';
 import type { Request, Targets } from '../model/request.ts';
-import { RAY_KINDS } from '../ray/names.ts';
 import { type Defaults, parseTargetWords } from '../ray/target-grammar.ts';
 
 export const targetFlags = {

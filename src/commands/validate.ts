@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
-import { ExitCode, UserError } from '../errors.ts';
 import { checkSources } from '../manifests/check.ts';
 import { findSources, hasManifestName } from '../manifests/files.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
-import type { LiveObjects } from '../reconcile/objects.ts';
+import type { LiveObjects } from '../operations/validate.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
 import { location, printValidation, type ValidationFormat } from '../ui/validation.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
+import { plural } from '../util/format.ts';
 import { parseGates } from '../validate/gates.ts';
 import { validate, type ValidateOptions } from '../validate/index.ts';
 import { findingOf, hasErrors, identify } from '../validate/report.ts';
 import { NEWEST, OLDEST, parseVersion } from '../validate/versions.ts';
-import { plural } from '../words.ts';
 import { RayCommand } from './base.ts';
 import { parseTargets, targetFlags, whereabouts } from './targets.ts';
 
@@ -78,7 +78,7 @@ export class Validate extends RayCommand {
       }
       const targets = parseTargets(words, flags, { verb: 'validate' });
       const api = await this.connect(flags);
-      const { readObjects } = await import('../reconcile/objects.ts');
+      const { readObjects } = await import('../operations/validate.ts');
       const live = await readObjects(api, targets, this.interrupt);
       return validateLive(live, whereabouts(api, flags['all-namespaces'] === true), flags.output, options);
     }

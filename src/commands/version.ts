@@ -1,5 +1,5 @@
-import { ExitCode } from '../errors.ts';
-import { EXECUTABLE, PLATFORM, VERSION } from '../program.ts';
+import { ExitCode } from '../util/errors.ts';
+import { EXECUTABLE, PLATFORM, VERSION } from '../util/program.ts';
 import { RayCommand } from './base.ts';
 
 export class Version extends RayCommand {

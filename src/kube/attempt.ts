@@ -1,4 +1,4 @@
-import { LONGEST_TIMER } from '../duration.ts';
+import { MAX_TIMER_MS } from '../util/duration.ts';
 
 /** One try at a request: ended by its caller, by the client closing, or by its own clock. */
 export class Attempt {
@@ -22,7 +22,7 @@ export class Attempt {
   expireAfter(milliseconds: number, reason: () => Error): void {
     clearTimeout(this.timer);
     if (milliseconds === 0) return;
-    this.timer = setTimeout(() => this.controller.abort(reason()), Math.min(milliseconds, LONGEST_TIMER));
+    this.timer = setTimeout(() => this.controller.abort(reason()), Math.min(milliseconds, MAX_TIMER_MS));
   }
 
   /** Stops waiting for work that is shared with other requests, and so cannot itself be ended. */

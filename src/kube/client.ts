@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-import { UserError } from '../errors.ts';
+import { UserError } from '../util/errors.ts';
 import { Attempt } from './attempt.ts';
 import type { WireResponse } from './channel.ts';
 import { ServerClock } from './clock.ts';

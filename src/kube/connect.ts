@@ -1,4 +1,4 @@
-import { EXECUTABLE, PLATFORM, VERSION } from '../program.ts';
+import { EXECUTABLE, PLATFORM, VERSION } from '../util/program.ts';
 import type { Api } from './api.ts';
 import { Client } from './client.ts';
 import type { ConnectionFlags } from './connection-flags.ts';

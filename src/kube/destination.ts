@@ -1,6 +1,6 @@
 /** Decides the server, namespace and identity from a kubeconfig and flags, as client-go does. */
 import { type Cluster, newClusters, newUsers, type User } from '@kubernetes/client-node/dist/config_types.js';
-import { UserError } from '../errors.ts';
+import { UserError } from '../util/errors.ts';
 import type { ConnectionFlags } from './connection-flags.ts';
 import type { ServiceAccount } from './in-cluster.ts';
 import { type ClusterEntry, type UserEntry, withoutUnset } from './kubeconfig-schema.ts';

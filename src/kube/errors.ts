@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../util/errors.ts';
 
 /** The API server answered, and refused. The message is one readable line. */
 export class ApiError extends UserError {

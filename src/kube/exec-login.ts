@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { parseDocument } from 'yaml';
-import { UserError } from '../errors.ts';
-import { findExecutables } from '../search-path.ts';
+import { UserError } from '../util/errors.ts';
+import { findExecutables } from '../util/search-path.ts';
+import { isMapping } from '../util/values.ts';
 import type { Credential } from './credential.ts';
 import type { Destination } from './destination.ts';
-import { isMapping } from './files.ts';
 import type { ExecEntry } from './kubeconfig-schema.ts';
 
 const V1 = 'client.authentication.k8s.io/v1';

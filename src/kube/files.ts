@@ -1,22 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { parseAllDocuments, type Tags } from 'yaml';
-import { UserError } from '../errors.ts';
-
-export type Mapping = Readonly<Record<string, unknown>>;
-
-export function isMapping(value: unknown): value is Mapping {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+import { systemErrorText, UserError } from '../util/errors.ts';
 
 /** Reads a file that the configuration names. `what` says what it is for, as in "client key". */
 export function readConfigFile(what: string, path: string): Buffer {
   try {
     return readFileSync(path);
   } catch (error) {
-    const { errno = 0, message } = error as NodeJS.ErrnoException;
-    const cause = getSystemErrorMap().get(errno)?.[1] ?? message;
+    const cause = systemErrorText(error) ?? (error as Error).message;
     throw new UserError(`cannot read the ${what} ${path}: ${cause}; check the path and its permissions`);
   }
 }

@@ -1,9 +1,10 @@
 /** Who the requests are from: a user entry's credentials, in client-go's order, and whom it impersonates. */
 import { existsSync } from 'node:fs';
-import { UserError } from '../errors.ts';
+import { UserError } from '../util/errors.ts';
+import { isMapping } from '../util/values.ts';
 import type { ClientCertificate, Credential } from './credential.ts';
 import type { Destination } from './destination.ts';
-import { isMapping, readConfigFile } from './files.ts';
+import { readConfigFile } from './files.ts';
 import type { ExecEntry } from './kubeconfig-schema.ts';
 
 type User = Destination['user'];

@@ -1,5 +1,5 @@
 /** The fields of a kubeconfig that kubectl reads, as they are spelled in the file. */
-import { isMapping, type Mapping } from './files.ts';
+import { isMapping, type Mapping } from '../util/values.ts';
 
 type Check<T> = (value: unknown) => value is T;
 type Schema = Readonly<Record<string, Check<unknown>>>;

@@ -1,8 +1,9 @@
 /** Finds and merges kubeconfig files by client-go's rules. client-node's loader lets the last file win. */
 import { existsSync } from 'node:fs';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { UserError } from '../errors.ts';
-import { isMapping, type Mapping, readYamlFile } from './files.ts';
+import { UserError } from '../util/errors.ts';
+import { isMapping, type Mapping } from '../util/values.ts';
+import { readYamlFile } from './files.ts';
 import {
   CLUSTER,
   type ClusterEntry,

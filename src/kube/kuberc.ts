@@ -1,9 +1,10 @@
 /** The credential plugin policy of kuberc, by which a user limits what a kubeconfig may run. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
-import { findExecutables } from '../search-path.ts';
-import { isMapping, readYamlFile } from './files.ts';
+import { UserError } from '../util/errors.ts';
+import { findExecutables } from '../util/search-path.ts';
+import { isMapping } from '../util/values.ts';
+import { readYamlFile } from './files.ts';
 import { kubeDirectory } from './kubeconfig.ts';
 
 /** Throws unless kubectl would run `command`. `flag` is `--kuberc`. */

@@ -1,6 +1,6 @@
 /** Which proxy, if any, leads to a server, by the rules of Go's `http.ProxyFromEnvironment`. */
 import { BlockList, isIP } from 'node:net';
-import { UserError } from '../errors.ts';
+import { UserError } from '../util/errors.ts';
 
 const DEFAULT_PORTS: Readonly<Record<string, number>> = {
   'http:': 80,

@@ -1,5 +1,6 @@
 /** The Kubernetes API's conventions, on top of plain requests. */
 import type { V1ListMeta, V1Status } from '@kubernetes/client-node';
+import { FIELD_MANAGER } from '../util/program.ts';
 import type {
   Api,
   CallOptions,
@@ -17,7 +18,6 @@ import { statusError } from './faults.ts';
 import { collectionPath, objectPath } from './paths.ts';
 
 /** Flux strips whatever a manager whose name begins with `kubectl` wrote. */
-const FIELD_MANAGER = 'ray-kubectl-plugin';
 const PAGE_SIZE = '500';
 
 interface Page<T> {

@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../util/errors.ts';
 import { UnsentError } from './channel.ts';
 import { DialError } from './dial.ts';
 import { ApiError } from './errors.ts';

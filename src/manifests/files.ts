@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { systemErrorText } from '../util/errors.ts';
 import { ManifestError } from './errors.ts';
 import { MAX_MEBIBYTES } from './limits.ts';
 
@@ -27,10 +27,8 @@ function checkSize(bytes: number): void {
   if (bytes > MAX_MEBIBYTES * 2 ** 20) throw new ManifestError(`larger than ${MAX_MEBIBYTES} MiB; split it`);
 }
 
-/** The system's own words for a failure, without the code and the path that Node puts around them. */
 function explained(error: unknown): unknown {
-  const errno = error instanceof Error && 'errno' in error ? Number(error.errno) : Number.NaN;
-  const reason = Number.isInteger(errno) ? getSystemErrorMap().get(errno)?.[1] : undefined;
+  const reason = systemErrorText(error);
   return reason === undefined ? error : new ManifestError(reason);
 }
 

@@ -1,5 +1,6 @@
 import { LineCounter } from 'yaml';
-import { Field, isMap, type Path } from '../validate/field.ts';
+import { isMapping } from '../util/values.ts';
+import { Field, type Path } from '../validate/field.ts';
 import { compose } from './compose.ts';
 import { Fault, ManifestError } from './errors.ts';
 import { ALIAS_ALLOWANCE } from './limits.ts';
@@ -25,7 +26,7 @@ function* objectsIn(field: Field): Generator<Field> {
   const items = field.get('items');
   if (Array.isArray(items.value)) {
     for (const item of items.items) yield* objectsIn(item);
-  } else if (isMap(field.value)) {
+  } else if (isMapping(field.value)) {
     yield field;
   }
 }

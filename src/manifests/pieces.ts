@@ -3,9 +3,9 @@
  * memory of its text, so the items of a List, which is one document, must not be held together.
  */
 import { CST, Parser } from 'yaml';
-import { describeSyntaxError, GoLexer } from '../validate/yaml.ts';
+import { describeSyntaxError, GoLexer, MAX_DEPTH } from '../validate/yaml.ts';
 import { Fault } from './errors.ts';
-import { MAX_DEPTH, MAX_TOKENS } from './limits.ts';
+import { MAX_TOKENS } from './limits.ts';
 
 export interface Piece {
   /**

@@ -1,7 +1,9 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
-import { isMap as isObject, type Path } from '../validate/field.ts';
+import { isMapping } from '../util/values.ts';
+import type { Path } from '../validate/field.ts';
+import { MAX_DEPTH } from '../validate/yaml.ts';
 import { Fault } from './errors.ts';
-import { CHARACTERS_PER_VALUE, MAX_DEPTH } from './limits.ts';
+import { CHARACTERS_PER_VALUE } from './limits.ts';
 import { resolveScalar } from './scalars.ts';
 
 /** A key whose value is lost, because the same key or a merge follows it. */
@@ -124,7 +126,7 @@ export class ValueBuilder {
       }
       // Unlike in the YAML specification, in kubectl a merge also replaces the keys above it.
       for (const source of [this.valueOf(pair.value)].flat().toReversed()) {
-        if (!isObject(source)) throw new Fault('<< takes a map or a list of maps', offset);
+        if (!isMapping(source)) throw new Fault('<< takes a map or a list of maps', offset);
         for (const [name, value] of Object.entries(source)) {
           set(name, value, this.offsetOf(source, [name]) ?? offset, 'merge');
         }

@@ -221,6 +221,7 @@ export interface RayCronJob {
 
 export type RayObject = RayCluster | RayJob | RayService | RayCronJob;
 export type RayKind = RayObject['kind'];
+export const RAY_KINDS: readonly RayKind[] = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'];
 
 export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | Event | Workload;
 export type Kind = KubeObject['kind'];

@@ -1,5 +1,5 @@
 import type { Attempt } from '../model/plan.ts';
-import { some } from '../words.ts';
+import { some } from '../util/format.ts';
 
 /** Says so if the API server accepted a write, and stored something else. Only admission can do that. */
 export function whyOverridden(attempt: Attempt | undefined): string | undefined {

@@ -1,7 +1,7 @@
 /** Asking a cluster's head for its Ray jobs. */
 import type { Pod } from '../model/objects.ts';
 import type { HeadAnswer, Question } from '../model/plan.ts';
-import { plural, some } from '../words.ts';
+import { plural, some } from '../util/format.ts';
 import { isHead, isRunning } from './pods.ts';
 
 const DASHBOARD_PORT = 8265;

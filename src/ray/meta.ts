@@ -2,7 +2,7 @@
 import type { Condition, FieldSet, KubeObject, ManagedFields, RayObject } from '../model/objects.ts';
 import type { Invocation } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
-import { commandLine } from '../words.ts';
+import { commandLine } from '../util/format.ts';
 import { isRayKind, Manager } from './names.ts';
 
 interface HasConditions {

@@ -1,7 +1,6 @@
 /** The labels, annotations and field managers that the plugin knows by name. */
-import type { Kind, RayKind } from '../model/objects.ts';
-
-export const RAY_KINDS: readonly RayKind[] = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'];
+import { type Kind, RAY_KINDS, type RayKind } from '../model/objects.ts';
+import { FIELD_MANAGER } from '../util/program.ts';
 
 export const isRayKind = (kind: Kind | string): kind is RayKind => RAY_KINDS.includes(kind as RayKind);
 
@@ -32,7 +31,7 @@ export const Annotation = {
 } as const;
 
 export const Manager = {
-  plugin: 'ray-kubectl-plugin',
+  plugin: FIELD_MANAGER,
   operator: 'kuberay-operator',
   kueue: 'kueue',
 } as const;

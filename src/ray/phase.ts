@@ -2,7 +2,7 @@
 import type { Service } from '../model/objects.ts';
 import type { Attempts } from '../model/plan.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { plural, some } from '../words.ts';
+import { plural, some } from '../util/format.ts';
 import { jobHasEnded } from './jobs.ts';
 import type { Standing } from './kinds/adapter.ts';
 import { stillRunning } from './kinds/cronjob.ts';

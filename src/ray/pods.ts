@@ -1,6 +1,6 @@
 /** What Pods are, hold and should number. */
 import type { ClusterSpec, Container, Pod, PodSpec, WorkerGroup } from '../model/objects.ts';
-import { span } from '../words.ts';
+import { span } from '../util/format.ts';
 import { deletingSince, isDeleting, isTrue, labelOf } from './meta.ts';
 import { Label } from './names.ts';
 

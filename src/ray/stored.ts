@@ -4,7 +4,7 @@
  */
 import type { KubeObject, RayObject, Service, ServiceSpec } from '../model/objects.ts';
 import type { ReleaseRecord, Stored, SuspensionRecord } from '../model/stored.ts';
-import { isMap } from '../validate/field.ts';
+import { isMapping } from '../util/values.ts';
 import { annotationOf } from './meta.ts';
 import { Annotation } from './names.ts';
 
@@ -18,7 +18,7 @@ type Check = (value: unknown) => boolean;
 
 const text: Check = (value) => typeof value === 'string';
 const integer: Check = Number.isInteger;
-const strings: Check = (value) => isMap(value) && Object.values(value).every(text);
+const strings: Check = (value) => isMapping(value) && Object.values(value).every(text);
 const oneOf =
   (...allowed: unknown[]): Check =>
   (value) =>
@@ -34,7 +34,7 @@ const listOf =
 const shape =
   (fields: Record<string, Check>): Check =>
   (value) =>
-    isMap(value) && Object.entries(fields).every(([key, check]) => check(value[key]));
+    isMapping(value) && Object.entries(fields).every(([key, check]) => check(value[key]));
 
 const objectName: Check = (value) =>
   typeof value === 'string' && /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/.test(value);
@@ -79,7 +79,7 @@ function parse<T>(object: KubeObject, key: string, isValid: Check): Stored<T> {
   } catch {
     return damaged;
   }
-  if (!isMap(value)) return damaged;
+  if (!isMapping(value)) return damaged;
   if (text(value.uid) && value.uid !== object.metadata.uid)
     return { isForeign: true, copy: value.version === 1 && isValid(value) ? (value as T) : undefined };
   if (integer(value.version) && value.version !== 1) {

@@ -1,8 +1,7 @@
 /** The words that name targets: `NAME…`, `TYPE/NAME…`, `TYPE NAME…`, or `[TYPE,…|all]` with a selection. */
-import { UserError } from '../errors.ts';
-import type { RayKind } from '../model/objects.ts';
+import { RAY_KINDS, type RayKind } from '../model/objects.ts';
 import type { NamedTarget, Targets } from '../model/request.ts';
-import { RAY_KINDS } from './names.ts';
+import { UserError } from '../util/errors.ts';
 
 export interface Selectors {
   readonly selector?: string;

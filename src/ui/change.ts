@@ -1,6 +1,6 @@
 /** Printing what `suspend`, `resume` and `cleanup` did. What went wrong goes to stderr, in any format. */
 import type { ChangeReport, Result } from '../model/report.ts';
-import { plural, WAITING_FOR } from '../words.ts';
+import { plural, WAITING_FOR } from '../util/format.ts';
 import { type ChangeView, labelOf } from './change-view.ts';
 import { printDocument } from './document.ts';
 import { amounts, findingLines, needsAttention, print, printNames, total } from './lines.ts';

@@ -1,4 +1,4 @@
-import { ExitCode, UserError } from '../errors.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
 import { printable } from './text.ts';
 
 /** The one place where an error becomes a line on stderr and an exit code. */

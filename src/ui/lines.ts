@@ -1,6 +1,6 @@
 import type { Finding, Holdings, Report } from '../model/report.ts';
 import { refOf } from '../ray/meta.ts';
-import { plural } from '../words.ts';
+import { plural } from '../util/format.ts';
 import { printable, wrap } from './text.ts';
 
 export type OutputFormat = 'json' | 'yaml' | 'name' | 'wide' | undefined;

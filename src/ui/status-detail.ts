@@ -2,7 +2,7 @@
 import type { IngressReport, KueueReport, Report, ServiceReport } from '../model/report.ts';
 import type { Invocation } from '../model/request.ts';
 import { kubectlRay, refOf } from '../ray/meta.ts';
-import { plural } from '../words.ts';
+import { plural } from '../util/format.ts';
 import { findingLines, hanging } from './lines.ts';
 import { since } from './status-table.ts';
 import { table } from './table.ts';

@@ -1,7 +1,7 @@
 /** Many objects, a row each. */
 import type { Report } from '../model/report.ts';
 import { refOf } from '../ray/meta.ts';
-import { plural, span } from '../words.ts';
+import { plural, span } from '../util/format.ts';
 import { needsAttention, total } from './lines.ts';
 import type { Row } from './table.ts';
 

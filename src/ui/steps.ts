@@ -1,8 +1,8 @@
 /** What a changing verb would do, or did, as a table; and asking before it does. */
-import { ExitCode, UserError } from '../errors.ts';
 import type { ActionReport, ChangeReport, Holdings } from '../model/report.ts';
 import { refOf } from '../ray/meta.ts';
-import { plural } from '../words.ts';
+import { ExitCode, UserError } from '../util/errors.ts';
+import { plural } from '../util/format.ts';
 import type { ChangeView } from './change-view.ts';
 import { amounts, hanging, print, total } from './lines.ts';
 import { columnWidths, type Row, table, widthOf } from './table.ts';

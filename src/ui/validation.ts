@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import type { Severity } from '../model/validation.ts';
+import { plural } from '../util/format.ts';
 import type { ValidationFinding, ValidationReport } from '../validate/report.ts';
-import { plural } from '../words.ts';
 import { printDocument } from './document.ts';
 import { printable } from './text.ts';
 

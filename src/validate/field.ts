@@ -1,10 +1,7 @@
 import type { Violation } from '../model/validation.ts';
+import { isMapping } from '../util/values.ts';
 
 export type Path = Violation['path'];
-
-export function isMap(value: unknown): value is Readonly<Record<string, unknown>> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /**
  * A place in an object that nobody has checked yet. Every place can be read: what is missing, null or of
@@ -18,7 +15,7 @@ export class Field {
   ) {}
 
   get(key: string, second?: string, third?: string): Field {
-    const value = isMap(this.value) && Object.hasOwn(this.value, key) ? this.value[key] : undefined;
+    const value = isMapping(this.value) && Object.hasOwn(this.value, key) ? this.value[key] : undefined;
     const field = new Field(value, this, key);
     return second === undefined ? field : field.get(second, third);
   }
@@ -31,7 +28,7 @@ export class Field {
   /** The keys of a map, less those that are null: the API server drops them. */
   get keys(): string[] {
     const { value } = this;
-    return isMap(value) ? Object.keys(value).filter((key) => value[key] != null) : [];
+    return isMapping(value) ? Object.keys(value).filter((key) => value[key] != null) : [];
   }
 
   get path(): Path {

@@ -1,5 +1,5 @@
 import type { KubeRayVersion } from '../model/validation.ts';
-import { parseBoolean } from './formats.ts';
+import { parseBoolean } from '../util/values.ts';
 import { type Release, since } from './versions.ts';
 
 /** Every feature gate of the operator, with the release from which it is on by default. */

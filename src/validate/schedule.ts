@@ -1,5 +1,6 @@
 /** Cron schedules as robfig/cron v3's standard parser reads them, which is the one the operator uses. */
-import { parseDuration, parseInteger } from './formats.ts';
+import { parseGoDuration } from '../util/duration.ts';
+import { parseInteger } from './formats.ts';
 import { findTimeZone, type TimeZone } from './time-zones.ts';
 
 const SECOND = 1000;
@@ -96,7 +97,7 @@ function parseDescriptor(text: string): Schedule {
   const fields = DESCRIPTORS.get(text);
   if (fields) return parseFields(fields);
   if (!text.startsWith('@every ')) return refused('there is no such descriptor');
-  const seconds = Math.floor(parseDuration(text.slice('@every '.length)) / 1e9);
+  const seconds = Math.floor(parseGoDuration(text.slice('@every '.length)) / 1000);
   if (Number.isNaN(seconds)) return refused('@every takes a duration in h, m and s');
   return { type: 'interval', milliseconds: Math.max(1, seconds) * SECOND };
 }

@@ -5,7 +5,7 @@ import { expect, inject } from 'vitest';
 import { stringify } from 'yaml';
 import { bundle } from '../../scripts/bundle.ts';
 import { asPlatform, compile } from '../../scripts/standalone.ts';
-import { PLATFORM } from '../../src/program.ts';
+import { PLATFORM } from '../../src/util/program.ts';
 import { CASES, type Setup, type World } from '../connection/cases.ts';
 import { type KeyPair, selfSigned } from '../connection/certificates.ts';
 import { gateway, type Visit } from '../connection/gateway.ts';

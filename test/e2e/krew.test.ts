@@ -2,7 +2,7 @@ import { copyFileSync, createReadStream, mkdirSync, readdirSync, readFileSync, s
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
 import { expect } from 'vitest';
-import { PLATFORM, VERSION } from '../../src/program.ts';
+import { PLATFORM, VERSION } from '../../src/util/program.ts';
 import { serve } from '../connection/servers.ts';
 import { projectRoot, rayCluster, testWithCluster, tools, until } from '../sandbox/index.ts';
 import { run } from '../sandbox/process.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { connect, type ConnectionFlags } from '../../src/kube/connect.ts';
-import { VERSION } from '../../src/program.ts';
+import { VERSION } from '../../src/util/program.ts';
 import { relay } from '../connection/servers.ts';
 import { type KubeObject, rayCluster, type Sandbox, test } from '../sandbox/index.ts';
 import { inParallel } from '../sandbox/until.ts';

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { VERSION } from '../../src/program.ts';
+import { VERSION } from '../../src/util/program.ts';
 import { rayCluster, test, until } from '../sandbox/index.ts';
 import { start } from '../sandbox/process.ts';
 

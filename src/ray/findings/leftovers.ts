@@ -2,7 +2,7 @@
 import type { KubeObject } from '../../model/objects.ts';
 import type { Finding, Holdings } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { plural, some, span } from '../../words.ts';
+import { plural, some, span } from '../../util/format.ts';
 import { KUBERAY_FINALIZERS } from '../finalizers.ts';
 import { foreignRecords } from '../foreign-records.ts';
 import { workOn } from '../head.ts';

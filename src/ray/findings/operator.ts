@@ -1,7 +1,7 @@
 /** What the operator cannot do, will not do, or has got wrong. */
 import type { Finding } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { span } from '../../words.ts';
+import { span } from '../../util/format.ts';
 import { seenAt, warningsAbout } from '../events.ts';
 import { jobHasEnded, jobIsAbandoned, stageOf } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';

@@ -2,7 +2,7 @@
 import type { ContainerStatus, Pod } from '../../model/objects.ts';
 import type { Finding } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { plural } from '../../words.ts';
+import { plural } from '../../util/format.ts';
 import { warningsAbout } from '../events.ts';
 import { conditionOf, createdAt, isDeleting, kubectl, refOf } from '../meta.ts';
 import { hasEnded, headOf, isHead, isReady, whyStillThere, whyUnready } from '../pods.ts';

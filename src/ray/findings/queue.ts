@@ -2,7 +2,7 @@
 import type { Workload } from '../../model/objects.ts';
 import type { Finding } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { span } from '../../words.ts';
+import { span } from '../../util/format.ts';
 import { jobHasEnded } from '../jobs.ts';
 import { holdsQuota, isActive, isAdmitted, liveWorkloads, unreadyChecks, whyPending } from '../kueue.ts';
 import { conditionOf, createdAt, foreignController, kubectl, kubectlRay, nameOf, refOf } from '../meta.ts';

@@ -1,10 +1,10 @@
 /** Writing a RayCluster's status in place of an operator that is absent, slow or ignoring it. */
 import type { Condition, RayCluster } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { patching } from '../plan/actions.ts';
-import type { Draft } from '../plan/draft.ts';
 import { conditionOf, isTrue, operatorWroteStatus, pluginOwns, refOf, timestamp } from '../meta.ts';
 import { ClusterCondition } from '../names.ts';
+import { patching } from '../plan/actions.ts';
+import type { Draft } from '../plan/draft.ts';
 import { isSuspended } from '../suspension.ts';
 
 type ClusterDraft = Draft<Snapshot<RayCluster>>;

@@ -1,8 +1,8 @@
 import type { RayCronJob } from '../../model/objects.ts';
 import type { ResumeRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { plural, some } from '../../util/format.ts';
 import { countRuns } from '../../validate/schedule.ts';
-import { plural, some } from '../../words.ts';
 import { jobHasEnded } from '../jobs.ts';
 import { refOf, timestamp } from '../meta.ts';
 import { patching } from '../plan/actions.ts';

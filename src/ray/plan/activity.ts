@@ -2,7 +2,7 @@
 import type { Pod, RayCluster, RayJob } from '../../model/objects.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { some, span } from '../../words.ts';
+import { some, span } from '../../util/format.ts';
 import { headQuestion, runningHead, workOn } from '../head.ts';
 import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
 import { createdAt, foreignController, refOf } from '../meta.ts';

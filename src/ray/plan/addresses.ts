@@ -1,5 +1,5 @@
 /** Saying which external addresses came back. A cloud can take minutes, so a missing one is only a warning. */
-import { some } from '../../words.ts';
+import { some } from '../../util/format.ts';
 import { kubectlRay, nameOf, refOf } from '../meta.ts';
 import { canShowAddress, cloudFinalizers } from '../services/clouds.ts';
 import { addressesOf } from '../services/exposure.ts';

@@ -1,12 +1,12 @@
 import type { CleanupRequest } from '../../model/request.ts';
-import { span } from '../../words.ts';
+import { span } from '../../util/format.ts';
+import { KUBERAY_FINALIZERS } from '../finalizers.ts';
 import { jobHasEnded } from '../jobs.ts';
 import { isHeld, isQueued, lacksWorkload } from '../kueue.ts';
 import { deletingSince, isDeleting, refOf } from '../meta.ts';
 import { currentRecord } from '../record.ts';
 import { isSuspended } from '../suspension.ts';
 import { family, isKind } from '../tree.ts';
-import { KUBERAY_FINALIZERS } from '../finalizers.ts';
 import { patching } from './actions.ts';
 import type { Draft } from './draft.ts';
 import { removeFinishedJobsRemains } from './finished.ts';

@@ -1,7 +1,7 @@
 /** `cleanup --finished`: what a finished RayJob left running. The RayJob itself stays. */
 import type { RayJob, Service } from '../../model/objects.ts';
 import type { CleanupRequest } from '../../model/request.ts';
-import { some, span } from '../../words.ts';
+import { some, span } from '../../util/format.ts';
 import { headQuestion, runningHead, workOn } from '../head.ts';
 import { finishedAt, jobIsAbandoned, whyClusterStays, whyRayJobMayRun } from '../jobs.ts';
 import { controllerOf, isDeleting, refOf } from '../meta.ts';

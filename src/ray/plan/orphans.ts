@@ -2,7 +2,7 @@
 import type { Pod, Service } from '../../model/objects.ts';
 import type { CleanupRequest } from '../../model/request.ts';
 import type { Orphans, RayName } from '../../model/snapshot.ts';
-import { span } from '../../words.ts';
+import { span } from '../../util/format.ts';
 import { createdAt, isDeleting, labelOf, refOf } from '../meta.ts';
 import { isRayKind, Label } from '../names.ts';
 import { whyStillThere } from '../pods.ts';

@@ -1,7 +1,7 @@
 /** Waiting for a resumed object to run. Only the operator makes Pods. */
 import type { RayCluster } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { plural, span } from '../../words.ts';
+import { plural, span } from '../../util/format.ts';
 import { isQueued, whyQueued } from '../kueue.ts';
 import { annotationOf, foreignController, isDeleting, isTrue, refOf, timestamp } from '../meta.ts';
 import { Annotation, ClusterCondition } from '../names.ts';

@@ -4,7 +4,7 @@ import type { Pod, Service } from '../../model/objects.ts';
 import type { Action } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
-import { plural, span } from '../../words.ts';
+import { plural, span } from '../../util/format.ts';
 import { whyOverridden } from '../attempts.ts';
 import { holdsQuota, isHeld, liveWorkloads } from '../kueue.ts';
 import { isDeleting, refOf } from '../meta.ts';

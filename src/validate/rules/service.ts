@@ -1,5 +1,6 @@
+import { parseGoDuration } from '../../util/duration.ts';
 import type { Field } from '../field.ts';
-import { parseDuration, parseInteger } from '../formats.ts';
+import { parseInteger } from '../formats.ts';
 import type { Hit, Rule } from '../rule.ts';
 import type { Service } from '../subjects.ts';
 import { since } from '../versions.ts';
@@ -45,7 +46,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     fix: 'Use a duration such as "30m" or "1h30m", or a number of seconds.',
     check: ({ metadata }) => {
       const timeout = metadata.get('annotations', 'ray.io/initializing-timeout');
-      return !(parseDuration(timeout.text) > 0 || parseInteger(timeout.text) > 0) && timeout.ifFilled;
+      return !(parseGoDuration(timeout.text) > 0 || parseInteger(timeout.text) > 0) && timeout.ifFilled;
     },
   },
   {

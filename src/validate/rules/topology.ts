@@ -1,5 +1,6 @@
+import { parseBoolean } from '../../util/values.ts';
 import { Field, repeats } from '../field.ts';
-import { isLabelKey, parseBoolean, parseInteger } from '../formats.ts';
+import { isLabelKey, parseInteger } from '../formats.ts';
 import type { Hit, Rule } from '../rule.ts';
 import type { Queued } from '../subjects.ts';
 import { BY_KUEUE, KUEUE } from './kueue.ts';

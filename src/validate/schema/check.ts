@@ -1,5 +1,6 @@
 import type { KubeRayVersion, Violation } from '../../model/validation.ts';
-import { type Field, isMap } from '../field.ts';
+import { isMapping } from '../../util/values.ts';
+import type { Field } from '../field.ts';
 import { isQuantity } from '../formats.ts';
 import { type RuleInfo, severityOf } from '../rule.ts';
 import { formatVersion, since, until } from '../versions.ts';
@@ -53,9 +54,9 @@ const TYPES: Readonly<Record<Shape['type'], readonly [name: string, test: (value
   boolean: ['true or false', (value) => typeof value === 'boolean'],
   integer: ['an integer', Number.isInteger],
   list: ['a list', Array.isArray],
-  map: ['a map', isMap],
+  map: ['a map', isMapping],
   number: ['a number', Number.isFinite],
-  object: ['a map', isMap],
+  object: ['a map', isMapping],
   quantity: ['an integer or a string', (value) => Number.isInteger(value) || typeof value === 'string'],
   string: ['a string', (value) => typeof value === 'string'],
 };

@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import type { Action, Plan } from '../../../src/model/plan.ts';
 import { plan } from '../../../src/ray/plan/index.ts';
-import { Assembly } from '../../../src/reconcile/snapshots.ts';
-import { Store } from '../../../src/reconcile/store.ts';
+import { Assembly } from '../../../src/cache/snapshots.ts';
+import { Store } from '../../../src/cache/store.ts';
 import { isTrue, ownerOf, type World } from './world.ts';
 
 const WRITTEN = ['RayCluster', 'RayJob', 'Pod', 'Service', 'Workload'];

@@ -1,21 +1,21 @@
 /** `suspend`, `resume` and `cleanup`: select the targets, confirm, and run one loop for each. */
+import { Observer, type Subject } from '../cache/cache.ts';
+import { type Missing, select, type Selection, spansNamespaces } from '../cache/select.ts';
+import { type Crew, type Look, Loop, type LoopHooks } from '../engine/loop.ts';
+import { Inquiries } from '../engine/questions.ts';
+import { recordEvent } from '../engine/record-event.ts';
+import { Writer } from '../engine/writer.ts';
 import type { Api } from '../kube/api.ts';
 import type { Note } from '../model/plan.ts';
 import type { ChangeReport, Pending } from '../model/report.ts';
 import type { Request, Targets } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { reportAbsent } from '../ray/report.ts';
-import { span } from '../words.ts';
-import { Scope, TimeoutError } from './async.ts';
-import { withCronJobsJobs, withOrphans } from './cleanup-subjects.ts';
-import { Inquiries } from './inquiries.ts';
-import { type Crew, type Look, Loop, type LoopHooks } from './loop.ts';
-import { Observer, type Subject } from './observer.ts';
+import { CancelScope, TimeoutError } from '../util/cancellation.ts';
+import { span } from '../util/format.ts';
+import { withCronJobsJobs, withOrphans } from './cleanup-targets.ts';
 import { changeReport, type Ending, freedBetween, heldIn, NOTHING, wouldFree } from './outcome.ts';
-import { recordEvent } from './record-event.ts';
 import { reportFor } from './reports.ts';
-import { type Missing, select, type Selection, spansNamespaces } from './select.ts';
-import { Writer } from './writer.ts';
 
 export interface Progress {
   onStart(count: number): void;
@@ -48,7 +48,7 @@ function missingReport({ name, message, absent }: Missing): ChangeReport {
 }
 
 class Change {
-  private readonly scope: Scope;
+  private readonly scope: CancelScope;
   private readonly crew: Crew;
 
   constructor(
@@ -57,7 +57,7 @@ class Change {
     private readonly request: Request,
     private readonly options: ChangeOptions,
   ) {
-    this.scope = new Scope(options.interrupt);
+    this.scope = new CancelScope(options.interrupt);
     const { signal } = this.scope;
     const observer = new Observer(api, {
       watch: !options.dryRun,
@@ -82,9 +82,10 @@ class Change {
   async run(): Promise<ChangeReport[]> {
     const { timeout, dryRun, confirm, progress } = this.options;
     const startedAt = Date.now();
-    this.scope.limit(
+    this.scope.cancelAfter(
       timeout,
-      `${this.api.server} did not answer within ${span(timeout)}; nothing was changed`,
+      () =>
+        new TimeoutError(`${this.api.server} did not answer within ${span(timeout)}; nothing was changed`),
     );
     const { subjects, missing, warnings } = await this.select();
     for (const text of warnings) progress.onNote({ level: 'warning', text });
@@ -95,10 +96,10 @@ class Change {
     const previews = confirm ? await Promise.all(loops.map((loop) => this.preview(loop))) : [];
     const left = timeout - (Date.now() - startedAt);
     if (confirm && previews.some(({ settled }) => !settled)) {
-      this.scope.limit(Infinity);
+      this.scope.cancelAfter(Infinity);
       await confirm(previews.map(({ report }) => report));
     }
-    this.scope.limit(left);
+    this.scope.cancelAfter(left);
     this.crew.deadline = this.api.now() + (this.options.wait ? left : 0);
     progress.onStart(loops.length);
     // What was shown as needing nothing is left alone, whatever has become of it since.
@@ -114,7 +115,7 @@ class Change {
   }
 
   close(): void {
-    this.scope.end();
+    this.scope.cancel();
     this.crew.observer.close();
   }
 

@@ -3,8 +3,8 @@ import type { Api } from '../kube/api.ts';
 import type { Kind } from '../model/objects.ts';
 import type { Gap, Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import type { RecordedChild } from '../model/stored.ts';
-import { before, pause, Scope } from './async.ts';
-import { Feed, type Query, type Source } from './feed.ts';
+import { CancelScope, unlessAborted } from '../util/cancellation.ts';
+import { sleep } from '../util/concurrency.ts';
 import {
   eventNeedsOf,
   type Interests,
@@ -15,6 +15,7 @@ import {
   needsOfOrphans,
   wideQuery,
 } from './needs.ts';
+import { Feed, type Query, type Source } from './reflector.ts';
 import { Resources } from './resources.ts';
 import { Assembly, isRayObject } from './snapshots.ts';
 import { GAPS, Store } from './store.ts';
@@ -49,7 +50,7 @@ export class Observer {
   readonly store = new Store();
   readonly resources: Resources;
 
-  private readonly scope = new Scope();
+  private readonly scope = new CancelScope();
   private readonly source: Source;
   private readonly feeds = new Map<string, Feed>();
   private readonly feedByNeed = new Map<string, Feed>();
@@ -130,7 +131,7 @@ export class Observer {
     if (subject.uid === undefined) return subject;
     const { kind, namespace, name } = subject.name;
     const feed = this.feed({ kind, namespace, fieldSelector: `metadata.name=${name}` });
-    await before(signal, feed.tried).catch(() => {});
+    await unlessAborted(signal, feed.tried).catch(() => {});
     return { ...subject, feed };
   }
 
@@ -148,7 +149,7 @@ export class Observer {
    */
   async settle(subjects: readonly Subject[], signal: AbortSignal, serviceGrace?: number): Promise<void> {
     const tried = (wanted: (kind: Kind) => boolean) =>
-      before(
+      unlessAborted(
         signal,
         Promise.all(
           [...this.feeds.values()].filter(({ query }) => wanted(query.kind)).map((feed) => feed.tried),
@@ -163,14 +164,14 @@ export class Observer {
       await tried(isAwaited);
     }
     if (serviceGrace === undefined) return;
-    const grace = new Scope(signal);
-    await Promise.race([tried((kind) => kind === 'Service'), pause(serviceGrace, grace.signal)]).finally(() =>
-      grace.end(),
+    const grace = new CancelScope(signal);
+    await Promise.race([tried((kind) => kind === 'Service'), sleep(serviceGrace, grace.signal)]).finally(() =>
+      grace.cancel(),
     );
   }
 
   close(): void {
-    this.scope.end();
+    this.scope.cancel();
   }
 
   private assemble(subject: Subject): Observation & { readonly needs: readonly Need[] } {

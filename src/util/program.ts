@@ -1,4 +1,4 @@
-import manifest from '../package.json' with { type: 'json' };
+import manifest from '../../package.json' with { type: 'json' };
 
 /** The executable's name, by which kubectl finds the plugin. */
 export const EXECUTABLE = 'kubectl-ray';
@@ -14,3 +14,6 @@ export const PLATFORM = [
   process.platform === 'win32' ? 'windows' : process.platform,
   process.arch === 'x64' ? 'amd64' : process.arch,
 ].join('/');
+
+/** The field manager of every write, and the source of every Event. */
+export const FIELD_MANAGER = 'ray-kubectl-plugin';

@@ -10,7 +10,7 @@ import { isHead, isReady } from '../ray/pods.ts';
 import { awaitsAddress, holdsBalancer } from '../ray/services/clouds.ts';
 import { isReleasing } from '../ray/services/states.ts';
 import { family } from '../ray/tree.ts';
-import type { Query } from './feed.ts';
+import type { Query } from './reflector.ts';
 
 /** The objects of a kind that carry a label, or that Events are about; with neither, all in the namespace. */
 export interface Need {

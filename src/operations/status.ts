@@ -1,13 +1,14 @@
 /** `status`: the loop's view of each target, with no actions. */
+import { Observer } from '../cache/cache.ts';
+import { select, spansNamespaces } from '../cache/select.ts';
+import { ANYTHING } from '../cache/store.ts';
+import { Inquiries } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { Report } from '../model/report.ts';
 import type { Invocation, Targets } from '../model/request.ts';
-import { Bell, pause, Scope } from './async.ts';
-import { Inquiries } from './inquiries.ts';
-import { Observer } from './observer.ts';
+import { CancelScope } from '../util/cancellation.ts';
+import { Notifier, sleep } from '../util/concurrency.ts';
 import { askLeftoverHeads, reportFor } from './reports.ts';
-import { select, spansNamespaces } from './select.ts';
-import { ANYTHING } from './store.ts';
 
 export interface Status {
   readonly reports: readonly Report[];
@@ -28,7 +29,7 @@ const RECHECK = 15_000;
 
 /** Yields the status once; or, watching, again whenever it may have changed, until interrupted. */
 export async function* statuses(api: Api, targets: Targets, options: StatusOptions): AsyncGenerator<Status> {
-  const scope = new Scope(options.interrupt);
+  const scope = new CancelScope(options.interrupt);
   const { signal } = scope;
   const observer = new Observer(api, {
     watch: options.watch,
@@ -36,8 +37,8 @@ export async function* statuses(api: Api, targets: Targets, options: StatusOptio
     events: true,
   });
   const inquiries = new Inquiries(api, signal);
-  const bell = new Bell();
-  observer.store.listen([ANYTHING], bell.ring);
+  const notifier = new Notifier();
+  observer.store.listen([ANYTHING], notifier.notify);
   try {
     const selected = await select(observer, targets, { signal, prefetch: true });
     do {
@@ -60,11 +61,11 @@ export async function* statuses(api: Api, targets: Targets, options: StatusOptio
       const cost = performance.now() - startedAt;
       yield { reports, missing: missing.map(({ message }) => message), warnings };
       if (!options.watch) return;
-      await bell.sleep(RECHECK, signal);
-      await pause(GATHER + 4 * cost, signal);
+      await notifier.wait(RECHECK, signal);
+      await sleep(GATHER + 4 * cost, signal);
     } while (!signal.aborted);
   } finally {
-    scope.end();
+    scope.cancel();
     observer.close();
   }
 }

@@ -1,11 +1,11 @@
 /** One query, kept current: list, watch, and list again whenever the watch cannot be trusted. */
-import { UserError } from '../errors.ts';
 import type { Api, Collection } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Kind, KubeObject } from '../model/objects.ts';
 import type { Gap } from '../model/snapshot.ts';
 import { isRayKind } from '../ray/names.ts';
-import { backoff, pause } from './async.ts';
+import { backoffMs, sleep } from '../util/concurrency.ts';
+import { UserError } from '../util/errors.ts';
 import { isNotFound, type Resources, trim } from './resources.ts';
 import { GAPS, type Store } from './store.ts';
 
@@ -85,7 +85,7 @@ export class Feed {
         if (!this.hasListed) this.error = error as UserError;
         this.setGap({ message: (error as Error).message, lasting });
         if (lasting && !this.hasListed) return;
-        await pause(backoff(++failures), signal);
+        await sleep(backoffMs(++failures), signal);
       }
     }
   }
@@ -137,10 +137,10 @@ export class Feed {
         }
       } catch (error) {
         if (!hasStatus(error, 403, 405)) throw error;
-        return pause(POLL, signal);
+        return sleep(POLL, signal);
       }
       // A proxy that ends every watch at once must not make us spin.
-      await pause(startedAt + 100 - Date.now(), signal);
+      await sleep(startedAt + 100 - Date.now(), signal);
     }
   }
 

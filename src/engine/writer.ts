@@ -1,13 +1,13 @@
 /** Making one planned write, and finding out what became of it. */
-import { UserError } from '../errors.ts';
+import type { Observer } from '../cache/cache.ts';
+import { trim } from '../cache/resources.ts';
 import type { Api, ObjectAddress } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Action, Attempt } from '../model/plan.ts';
 import { isDeleting } from '../ray/meta.ts';
-import { backoff, Bell, pause, Pool } from './async.ts';
-import type { Observer } from './observer.ts';
-import { trim } from './resources.ts';
+import { backoffMs, Notifier, Semaphore, sleep } from '../util/concurrency.ts';
+import { UserError } from '../util/errors.ts';
 
 const AT_ONCE = 16;
 /** How long the watch gets to deliver the change that a write conflicted with, before it is fetched. */
@@ -38,7 +38,11 @@ type Landing = Pick<Attempt, 'createdUid' | 'overridden'>;
 
 export class Writer {
   /** Services and Pods have their own turns, so that no number of them keeps a commit waiting. */
-  private readonly pools = { Service: new Pool(AT_ONCE), Pod: new Pool(AT_ONCE), others: new Pool(AT_ONCE) };
+  private readonly pools = {
+    Service: new Semaphore(AT_ONCE),
+    Pod: new Semaphore(AT_ONCE),
+    others: new Semaphore(AT_ONCE),
+  };
   private readonly faults = new Map<string, { count: number; message: string }>();
 
   constructor(
@@ -120,7 +124,7 @@ export class Writer {
 
     // The write may have landed all the same, so look before writing again.
     this.faults.set(action.key, { count, message: error.message });
-    await pause(backoff(count), signal);
+    await sleep(backoffMs(count), signal);
     if (write.method === 'create' || this.dryRun || !(await this.refresh(action, signal))) return undefined;
     const object = this.observer.store.get(write.uid);
     const landed =
@@ -138,9 +142,9 @@ export class Writer {
     const { store } = this.observer;
     const isNewer = () =>
       resourceVersion !== undefined && store.get(uid)?.metadata.resourceVersion !== resourceVersion;
-    const bell = new Bell();
-    const stop = store.listen([uid], bell.ring);
-    if (!isNewer()) await bell.sleep(WATCH_LAG, signal);
+    const notifier = new Notifier();
+    const stop = store.listen([uid], notifier.notify);
+    if (!isNewer()) await notifier.wait(WATCH_LAG, signal);
     stop();
     return isNewer();
   }
@@ -158,7 +162,7 @@ export class Writer {
       } catch (error) {
         if (error instanceof ApiError && error.reason === 'NotFound') store.remove(uid);
         if (error instanceof ApiError && error.status < 500) return error.reason === 'NotFound';
-        await pause(backoff(failures), signal);
+        await sleep(backoffMs(failures), signal);
       }
     }
     return false;

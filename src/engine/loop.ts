@@ -1,4 +1,5 @@
 /** The one loop, for one target: observe, plan, act, until there is a verdict or no time is left. */
+import type { Observer, Subject } from '../cache/cache.ts';
 import type { Action, Answers, Attempt, Memory, Note, Plan, Question } from '../model/plan.ts';
 import type { Pending } from '../model/report.ts';
 import type { Request } from '../model/request.ts';
@@ -8,9 +9,9 @@ import { Manager } from '../ray/names.ts';
 import { isSubstantive } from '../ray/plan/actions.ts';
 import { plan as planFor } from '../ray/plan/index.ts';
 import { family } from '../ray/tree.ts';
-import { Bell, pause, within } from './async.ts';
-import type { Inquiries } from './inquiries.ts';
-import type { Observer, Subject } from './observer.ts';
+import { withTimeout } from '../util/cancellation.ts';
+import { Notifier, sleep } from '../util/concurrency.ts';
+import type { Inquiries } from './questions.ts';
 import type { Writer } from './writer.ts';
 
 /** What the loops of one command share. */
@@ -76,7 +77,7 @@ export class Loop {
   private operatorWroteAt?: number;
   private last: Look = {};
   private planned = new Map<string, Action>();
-  private readonly bell = new Bell();
+  private readonly notifier = new Notifier();
   private stopListening = (): void => {};
   /** Writes by object, and questions by topic: one of each is under way at a time. */
   private readonly underWay = new Map<string, Action | Question>();
@@ -127,10 +128,10 @@ export class Loop {
       if (this.underWay.size === 0 && (!plan || plan.verdict || !(wait || isReading || plan.unrequested)))
         break;
       hooks.onWaiting(this.pending());
-      await this.bell.sleep((plan?.lookAgainAt ?? Infinity) - this.crew.now(), signal);
+      await this.notifier.wait((plan?.lookAgainAt ?? Infinity) - this.crew.now(), signal);
       // A burst of events makes one plan, and the more there is to plan, the longer a burst may be.
       const rest = Math.min(cost + this.crew.running * REST_PER_LOOP, LONGEST_REST);
-      await (rest > 3 ? pause(rest, signal) : new Promise(setImmediate));
+      await (rest > 3 ? sleep(rest, signal) : new Promise(setImmediate));
     }
     this.crew.running--;
     if (signal.aborted) this.look(false);
@@ -163,7 +164,7 @@ export class Loop {
     const { observer, request } = this.crew;
     const { seen, keys } = observer.observe(this.subject);
     this.stopListening();
-    this.stopListening = observer.store.listen(keys, this.bell.ring);
+    this.stopListening = observer.store.listen(keys, this.notifier.notify);
     if (seen) this.noticeOperator(seen);
 
     const now = this.crew.now();
@@ -197,7 +198,7 @@ export class Loop {
       .catch((error: unknown) => (this.fault = { error }))
       .finally(() => {
         this.underWay.delete(key);
-        this.bell.ring();
+        this.notifier.notify();
       });
   }
 
@@ -217,7 +218,9 @@ export class Loop {
   }
 
   private async part(action: Action): Promise<void> {
-    const attempt = await within(PARTING, undefined, (signal) => this.crew.writer.perform(action, signal));
+    const attempt = await withTimeout(PARTING, undefined, (signal) =>
+      this.crew.writer.perform(action, signal),
+    );
     if (attempt) this.attempts.set(action.key, attempt);
   }
 }

@@ -1,12 +1,13 @@
 /** Answering a plan's questions. None of them fails: not knowing is an answer too. */
 import type { V1SelfSubjectAccessReview, V1SelfSubjectReview } from '@kubernetes/client-node';
+import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Answers, HeadAnswer, Question } from '../model/plan.ts';
 import type { RayName } from '../model/snapshot.ts';
+import { withTimeout } from '../util/cancellation.ts';
+import { Semaphore } from '../util/concurrency.ts';
 import { versionFromSchemas } from '../validate/versions.ts';
-import { Pool, within } from './async.ts';
-import { TYPES } from './resources.ts';
 
 /** How long the head, and anything else that is merely nice to know, may hold up a suspension. */
 const PATIENCE = 2000;
@@ -43,7 +44,7 @@ function whyNoAnswer(error: unknown): string {
 
 export class Inquiries {
   private readonly shared = new Map<string, Promise<unknown>>();
-  private readonly heads = new Pool(HEADS_AT_ONCE);
+  private readonly heads = new Semaphore(HEADS_AT_ONCE);
 
   constructor(
     private readonly api: Api,
@@ -89,7 +90,7 @@ export class Inquiries {
     const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}:${port}/proxy/api/jobs/`;
     try {
       return summarise(
-        await within(PATIENCE, this.signal, (signal) => this.api.getPath(path, { signal, once: true })),
+        await withTimeout(PATIENCE, this.signal, (signal) => this.api.getPath(path, { signal, once: true })),
       );
     } catch (error) {
       return { answered: false, why: whyNoAnswer(error) };
@@ -120,7 +121,7 @@ export class Inquiries {
 
   private review<T>(apiVersion: string, kind: string, spec?: object): Promise<T | undefined> {
     const type = { apiVersion, plural: `${kind.toLowerCase()}s` };
-    return within(PATIENCE, this.signal, (signal) =>
+    return withTimeout(PATIENCE, this.signal, (signal) =>
       this.api.create<T>({ type }, { apiVersion, kind, spec }, { signal }),
     ).catch(() => undefined);
   }

@@ -1,13 +1,14 @@
 /** What `cleanup` looks at beyond the targets themselves. */
+import type { Observer, Subject } from '../cache/cache.ts';
+import { byName, type Missing, type Selection, subjectOf } from '../cache/select.ts';
+import { Key } from '../cache/store.ts';
+import { RAY_KINDS } from '../model/objects.ts';
 import type { Targets } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { whyKept } from '../ray/keep-until.ts';
-import { Label, RAY_KINDS } from '../ray/names.ts';
+import { Label } from '../ray/names.ts';
 import { formerOwnerOf } from '../ray/plan/orphans.ts';
-import { before } from './async.ts';
-import type { Observer, Subject } from './observer.ts';
-import { byName, type Missing, type Selection, subjectOf } from './select.ts';
-import { Key } from './store.ts';
+import { unlessAborted } from '../util/cancellation.ts';
 
 /** Each RayCronJob is followed by its jobs, which can finish, be suspended or get stuck like any other. */
 export function withCronJobsJobs(
@@ -72,7 +73,7 @@ export async function withOrphans(
     }),
     observer.feed({ kind: 'Service', namespace, labelSelector: targets.selector }),
   ];
-  await before(signal, Promise.all(feeds.map((feed) => feed.tried)));
+  await unlessAborted(signal, Promise.all(feeds.map((feed) => feed.tried)));
   const living = new Set(selection.subjects.map(({ name }) => Key.orphans(name)));
   const owners = new Map<string, RayName>();
   for (const object of feeds.flatMap((feed) => feed.objects())) {

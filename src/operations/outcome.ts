@@ -1,11 +1,11 @@
 /** Turning the end of a loop into what the user is told. */
+import type { Look } from '../engine/loop.ts';
 import type { Action } from '../model/plan.ts';
 import type { ActionReport, ChangeReport, Holdings, Pending, Report, Result } from '../model/report.ts';
 import type { Orphans, Snapshot } from '../model/snapshot.ts';
 import { isSubstantive } from '../ray/plan/actions.ts';
 import { holdings, holdingsOf } from '../ray/tree.ts';
-import { some, WAITING_FOR } from '../words.ts';
-import type { Look } from './loop.ts';
+import { some, WAITING_FOR } from '../util/format.ts';
 
 export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
 

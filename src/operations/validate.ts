@@ -1,12 +1,12 @@
 /** Reading the targets themselves, without what they own. */
+import { Observer } from '../cache/cache.ts';
+import { select, spansNamespaces } from '../cache/select.ts';
+import { isRayObject } from '../cache/snapshots.ts';
+import { Inquiries } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { RayObject } from '../model/objects.ts';
 import type { Targets } from '../model/request.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
-import { Inquiries } from './inquiries.ts';
-import { Observer } from './observer.ts';
-import { select, spansNamespaces } from './select.ts';
-import { isRayObject } from './snapshots.ts';
 
 export interface LiveObjects {
   readonly objects: RayObject[];

@@ -1,11 +1,10 @@
 /** Live names for shell completion. */
+import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
-import type { RayKind, RayObject } from '../model/objects.ts';
+import { RAY_KINDS, type RayKind, type RayObject } from '../model/objects.ts';
 import { rayOwnerOf, refOf } from '../ray/meta.ts';
-import { RAY_KINDS } from '../ray/names.ts';
 import { specSuspends } from '../ray/suspension.ts';
 import { parseKind } from '../ray/target-grammar.ts';
-import { TYPES } from './resources.ts';
 
 export interface NameQuery {
   readonly namespace: string;

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { commandLine, span } from '../../src/words.ts';
+import { commandLine, span } from '../../src/util/format.ts';
 
 test('a suggested command reaches a shell word for word', () => {
   const words = ['plain', 'two words', "it's", '$(echo no)', '`x`;*', '', '~', '{"spec":{}}'];

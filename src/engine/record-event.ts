@@ -1,11 +1,11 @@
+import type { Subject } from '../cache/cache.ts';
+import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
 import type { Request } from '../model/request.ts';
 import { timestamp } from '../ray/meta.ts';
 import { Manager } from '../ray/names.ts';
-import { within } from './async.ts';
-import type { Inquiries } from './inquiries.ts';
-import type { Subject } from './observer.ts';
-import { TYPES } from './resources.ts';
+import { withTimeout } from '../util/cancellation.ts';
+import type { Inquiries } from './questions.ts';
 
 const REASONS = { suspend: 'SuspendRequested', resume: 'ResumeRequested' };
 const PATIENCE = 1000;
@@ -32,5 +32,7 @@ export async function recordEvent(
     count: 1,
   };
   const collection = { type: TYPES.Event, namespace: name.namespace };
-  await within(PATIENCE, undefined, (signal) => api.create(collection, event, { signal })).catch(() => {});
+  await withTimeout(PATIENCE, undefined, (signal) => api.create(collection, event, { signal })).catch(
+    () => {},
+  );
 }

@@ -1,3 +1,4 @@
+import type { Inquiries } from '../engine/questions.ts';
 import type { Attempts } from '../model/plan.ts';
 import type { Report } from '../model/report.ts';
 import type { Snapshot } from '../model/snapshot.ts';
@@ -6,7 +7,6 @@ import { headQuestion, runningHead } from '../ray/head.ts';
 import { jobHasFinished } from '../ray/jobs.ts';
 import { reportOn } from '../ray/report.ts';
 import { clustersOf, family } from '../ray/tree.ts';
-import type { Inquiries } from './inquiries.ts';
 
 /** The operator's version costs a large read, so it is asked for only if the newest rules find a fault. */
 export async function reportFor(

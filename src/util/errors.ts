@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from 'node:util';
+
 /** The exit codes of every verb. Scripts depend on them. */
 export const ExitCode = {
   /** Done, skipped or nothing to do. */
@@ -19,4 +21,9 @@ export class UserError extends Error {
   ) {
     super(message);
   }
+}
+
+/** The system's own words for a failed call, without the code and the path that Node puts around them. */
+export function systemErrorText(error: unknown): string | undefined {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException | undefined)?.errno ?? 0)?.[1];
 }

@@ -1,14 +1,13 @@
 /** From the targets on a command line to the objects that they mean. */
-import { UserError } from '../errors.ts';
 import { ApiError } from '../kube/errors.ts';
-import type { RayKind, RayObject } from '../model/objects.ts';
+import { RAY_KINDS, type RayKind, type RayObject } from '../model/objects.ts';
 import type { NamedTarget, Targets } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { nameOf, rayOwnerOf, refOf } from '../ray/meta.ts';
-import { RAY_KINDS } from '../ray/names.ts';
-import { before } from './async.ts';
-import type { Feed } from './feed.ts';
-import type { Observer, Subject } from './observer.ts';
+import { unlessAborted } from '../util/cancellation.ts';
+import { UserError } from '../util/errors.ts';
+import type { Observer, Subject } from './cache.ts';
+import type { Feed } from './reflector.ts';
 import { TYPES } from './resources.ts';
 import { isRayObject } from './snapshots.ts';
 
@@ -62,7 +61,7 @@ function notInstalled(kind: RayKind): string {
 
 /** Waits for the first lists, and stops the command on any fault but a missing permission. */
 async function read(feeds: readonly Feed[], signal: AbortSignal): Promise<void> {
-  await before(signal, Promise.all(feeds.map((feed) => feed.tried)));
+  await unlessAborted(signal, Promise.all(feeds.map((feed) => feed.tried)));
   const broken = feeds.find((feed) => feed.error && !isForbidden(feed));
   if (broken) throw broken.error;
 }
