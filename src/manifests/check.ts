@@ -1,18 +1,19 @@
 import { setImmediate } from 'node:timers/promises';
 import { isRayObject, validate, type ValidateOptions } from '../validate/index.ts';
 import { findingOf, identify, type ValidationReport } from '../validate/report.ts';
-import { duplicateKey, mergedKey } from '../validate/rules/object.ts';
+import { violationOf } from '../validate/rule.ts';
+import { duplicateKey, mergedOverKey } from '../validate/rules/object.ts';
 import { ManifestError } from './errors.ts';
 import type { Source } from './files.ts';
 import { type Manifest, parseManifests } from './parse.ts';
 
-export interface UnreadableSource {
+interface UnreadableSource {
   readonly file: string;
   readonly line: number | undefined;
   readonly reason: string;
 }
 
-export interface CheckedSources {
+interface CheckedSources {
   readonly reports: readonly ValidationReport[];
   readonly unreadable: readonly UnreadableSource[];
   readonly sources: number;
@@ -27,12 +28,7 @@ function reportOn(manifest: Manifest, file: string, options: ValidateOptions): V
     line: manifest.lineOf(violation.path),
   }));
   const lostKeys = manifest.overwritten.map(({ by, path, line }) => ({
-    ...findingOf({
-      ...(by === 'key' ? duplicateKey : mergedKey),
-      severity: 'warning',
-      enforcer: 'advice',
-      path,
-    }),
+    ...findingOf(violationOf(by === 'key' ? duplicateKey : mergedOverKey, path)),
     file,
     line,
   }));
@@ -40,7 +36,7 @@ function reportOn(manifest: Manifest, file: string, options: ValidateOptions): V
   return { ...identify(manifest.value), file, line: manifest.lineOf([]), findings };
 }
 
-/** Validates every Ray object of every source. One that cannot be read does not stop the others. */
+/** Validates every Ray object of every source. A source that cannot be read does not stop the others. */
 export async function checkSources(
   sources: AsyncIterable<Source> | Iterable<Source>,
   options: ValidateOptions,
@@ -54,7 +50,7 @@ export async function checkSources(
       for (const manifest of parseManifests(await read())) {
         if (isRayObject(manifest.value)) reports.push(reportOn(manifest, name, options));
         else count.others += 1;
-        // Ctrl-C is heard only between turns of the event loop.
+        // Let the event loop turn, or Ctrl-C would not be handled until the whole file is checked.
         await setImmediate();
       }
     } catch (error) {

@@ -8,8 +8,8 @@ export class ManifestError extends Error {
   }
 }
 
-/** The same, before its offset in the text has been turned into a line. */
-export class Fault extends Error {
+/** An error at an offset in the text. `parseManifests` turns it into a `ManifestError` with a line. */
+export class ParseError extends Error {
   constructor(
     message: string,
     readonly offset: number,

@@ -5,16 +5,17 @@ import type { Readable } from 'node:stream';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { systemErrorText } from '../util/errors.ts';
 import { ManifestError } from './errors.ts';
-import { MAX_MEBIBYTES } from './limits.ts';
 
-/** Something to read manifests from. Reading is left until it is needed, and so are its failures. */
+const MAX_MEBIBYTES = 64;
+
+/** A file or standard input. One that cannot be found or opened fails only when it is read. */
 export interface Source {
   readonly name: string;
   /** @throws ManifestError */
   readonly read: () => Promise<string>;
 }
 
-export interface SourceOptions {
+interface SourceOptions {
   readonly recursive: boolean;
   readonly stdin: () => Readable;
 }
@@ -27,12 +28,12 @@ function checkSize(bytes: number): void {
   if (bytes > MAX_MEBIBYTES * 2 ** 20) throw new ManifestError(`larger than ${MAX_MEBIBYTES} MiB; split it`);
 }
 
-function explained(error: unknown): unknown {
+function asManifestError(error: unknown): unknown {
   const reason = systemErrorText(error);
   return reason === undefined ? error : new ManifestError(reason);
 }
 
-/** Counts as it reads, since a pipe has no size and need not end. */
+/** Checks the size while reading, since a pipe has no size beforehand and may never end. */
 function streamSource(name: string, open: () => Readable): Source {
   async function read(): Promise<string> {
     const chunks: Buffer[] = [];
@@ -43,7 +44,7 @@ function streamSource(name: string, open: () => Readable): Source {
         chunks.push(chunk);
       }
     } catch (error) {
-      throw explained(error);
+      throw asManifestError(error);
     }
     return legacyHookDecode(Buffer.concat(chunks), 'utf-8');
   }
@@ -60,7 +61,7 @@ async function* inFolder(folder: string, options: SourceOptions): AsyncGenerator
   }
 }
 
-/** In a folder only regular files count: a pipe would block, and a link to a folder could lead in a circle. */
+/** In a folder only regular files count: a pipe would block, and a link to a folder could form a loop. */
 async function* atPath(
   path: string,
   options: SourceOptions,
@@ -73,14 +74,14 @@ async function* atPath(
     checkSize(status.size);
     yield streamSource(path, () => createReadStream(path));
   } catch (error) {
-    yield { name: path, read: () => Promise.reject(explained(error)) };
+    yield { name: path, read: () => Promise.reject(asManifestError(error)) };
   }
 }
 
 function atArgument(argument: string, options: SourceOptions): AsyncIterable<Source> | Source[] {
   if (argument === '-') return [streamSource('<stdin>', options.stdin)];
   if (!/^https?:\/\//.test(argument)) return atPath(argument, options, 'anything');
-  // A URL may carry a token, so it is not repeated.
+  // A URL may carry a token, so it is not printed.
   const error = new ManifestError('not fetched; download it, or pipe it to -f -');
   return [{ name: '<URL>', read: () => Promise.reject(error) }];
 }

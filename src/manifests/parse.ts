@@ -1,18 +1,18 @@
 import { LineCounter } from 'yaml';
 import { isMapping } from '../util/values.ts';
 import { Field, type Path } from '../validate/field.ts';
+import { lineAt } from '../validate/yaml.ts';
+import { splitIntoChunks } from './chunks.ts';
 import { compose } from './compose.ts';
-import { Fault, ManifestError } from './errors.ts';
-import { ALIAS_ALLOWANCE } from './limits.ts';
-import { splitIntoPieces } from './pieces.ts';
-import { type Overwritten, ValueBuilder } from './values.ts';
+import { ManifestError, ParseError } from './errors.ts';
+import { type OverwrittenKey, ValueBuilder } from './values.ts';
 
 /** One object of any kind: a document, or an item of a List. */
 export interface Manifest {
   readonly value: unknown;
-  /** The line of a key, or of the nearest one above it that exists. */
+  /** The line of a key, or of its nearest ancestor if it is missing. */
   readonly lineOf: (path: Path) => number;
-  readonly overwritten: readonly (Omit<Overwritten, 'offset'> & { readonly line: number })[];
+  readonly overwritten: readonly (Omit<OverwrittenKey, 'offset'> & { readonly line: number })[];
 }
 
 /** Control characters other than tab, line feed and next line, which YAML forbids. */
@@ -21,7 +21,7 @@ const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
 /** A Go template action that is not inside quotes. */
 const TEMPLATE_ACTION = /^[^"'#\n]*\{\{/m;
 
-/** kubectl takes whatever has `items` for a List, of any kind. */
+/** kubectl treats any object with `items` as a List, whatever its kind. */
 function* objectsIn(field: Field): Generator<Field> {
   const items = field.get('items');
   if (Array.isArray(items.value)) {
@@ -34,27 +34,29 @@ function* objectsIn(field: Field): Generator<Field> {
 function* manifestsIn(text: string, lines: LineCounter): Generator<Manifest> {
   const forbidden = text.search(FORBIDDEN);
   if (forbidden >= 0) {
-    const line = text.slice(0, forbidden).split('\n').length;
-    throw new ManifestError('not text: it has a control character; save it as UTF-8', line);
+    throw new ManifestError(
+      'not text: it has a control character; save it as UTF-8',
+      lineAt(text, forbidden),
+    );
   }
 
-  const builder = new ValueBuilder(ALIAS_ALLOWANCE + text.length);
-  const lineAt = (offset: number) => lines.linePos(offset).line;
-  for (const { role, tree, anchor } of splitIntoPieces(text, lines.addNewLine)) {
+  const builder = new ValueBuilder(text.length);
+  const toLine = (offset: number) => lines.linePos(offset).line;
+  for (const { role, tree, anchor } of splitIntoChunks(text, lines.addNewLine)) {
     const node = compose(tree, text);
     const { value, overwritten } = builder.build(node, anchor);
     if (role === 'document') builder.forgetAnchors();
-    if (role === 'preface' || !node) continue;
+    if (role === 'header' || !node) continue;
 
     for (const object of objectsIn(new Field(value))) {
       const base = object.path;
       yield {
         value: object.value,
-        lineOf: (path) => lineAt(builder.offsetOf(value, [...base, ...path]) ?? node.range[0]),
+        lineOf: (path) => toLine(builder.offsetOf(value, [...base, ...path]) ?? node.range[0]),
         overwritten: (base.length === 0 ? overwritten : []).map(({ path, by, offset }) => ({
           path,
           by,
-          line: lineAt(offset),
+          line: toLine(offset),
         })),
       };
     }
@@ -72,7 +74,7 @@ export function* parseManifests(source: string): Generator<Manifest> {
   try {
     yield* manifestsIn(text, lines);
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
+    if (!(error instanceof ParseError)) throw error;
     const { line } = lines.linePos(Math.min(error.offset, text.trimEnd().length));
     const isTemplate = TEMPLATE_ACTION.test(text.slice(0, lines.lineStarts[line]));
     const advice =

@@ -1,6 +1,6 @@
 /** What kubectl makes of a scalar: YAML 1.1, but dates and times such as `12:30` stay strings. */
 import type { Scalar } from 'yaml';
-import { NULL } from '../validate/yaml.ts';
+import { NULL_SCALAR } from '../validate/yaml.ts';
 
 const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
@@ -17,7 +17,7 @@ function resolveNumber(text: string): number {
 
 export function resolveScalar({ source, type, tag }: Scalar.Parsed): string | number | boolean | null {
   if (tag === undefined ? type !== 'PLAIN' : !TYPED_TAG.test(tag)) return source;
-  if (NULL.test(source)) return null;
+  if (NULL_SCALAR.test(source)) return null;
   if (TRUE.test(source)) return true;
   if (FALSE.test(source)) return false;
   const number = /^[-+.\d]/.test(source) ? resolveNumber(source) : Number.NaN;

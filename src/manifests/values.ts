@@ -2,12 +2,17 @@ import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq }
 import { isMapping } from '../util/values.ts';
 import type { Path } from '../validate/field.ts';
 import { MAX_DEPTH } from '../validate/yaml.ts';
-import { Fault } from './errors.ts';
-import { CHARACTERS_PER_VALUE } from './limits.ts';
+import { ParseError } from './errors.ts';
 import { resolveScalar } from './scalars.ts';
 
+/** Aliases may repeat this many values in a file, and one more for each of the file's characters. */
+const BASE_ALIAS_BUDGET = 100_000;
+
+/** A long string that an alias repeats is checked again each time, so it counts as several values. */
+const CHARACTERS_PER_VALUE = 32;
+
 /** A key whose value is lost, because the same key or a merge follows it. */
-export interface Overwritten {
+export interface OverwrittenKey {
   readonly path: Path;
   readonly offset: number;
   readonly by: 'key' | 'merge';
@@ -15,7 +20,7 @@ export interface Overwritten {
 
 interface Anchored {
   readonly value: unknown;
-  /** The number of values in it, and of levels. */
+  /** How many values it contains, and how many levels deep it is. */
   readonly size: number;
   readonly height: number;
 }
@@ -23,20 +28,23 @@ interface Anchored {
 type Offsets = Map<string | number, number>;
 
 /**
- * Turns syntax trees into plain values as kubectl does, and remembers where each key and item stood.
- * An alias shares its anchor's value, so it costs nothing here; the allowance protects whoever walks it.
+ * Turns syntax trees into plain values as kubectl does, and remembers the offset of each key and item.
+ * An alias shares its anchor's value, so it costs nothing here; the budget protects the rules that walk it.
  */
 export class ValueBuilder {
   private readonly offsets = new WeakMap<object, Offsets>();
   private readonly anchors = new Map<string, Anchored>();
   private readonly path: (string | number)[] = [];
-  private overwritten: Overwritten[] = [];
+  private overwritten: OverwrittenKey[] = [];
   private size = 0;
   private deepest = 0;
+  private aliasBudget: number;
 
-  constructor(private aliasAllowance: number) {}
+  constructor(textLength: number) {
+    this.aliasBudget = BASE_ALIAS_BUDGET + textLength;
+  }
 
-  build(node: ParsedNode | null, anchor?: string): { value: unknown; overwritten: Overwritten[] } {
+  build(node: ParsedNode | null, anchor?: string): { value: unknown; overwritten: OverwrittenKey[] } {
     this.overwritten = [];
     return { value: this.valueOf(node, anchor), overwritten: this.overwritten };
   }
@@ -46,7 +54,7 @@ export class ValueBuilder {
     this.anchors.clear();
   }
 
-  /** Where the last key of the path stands, or the nearest one above it that exists. */
+  /** The offset of the path's last key or, if that is missing, of its nearest ancestor that exists. */
   offsetOf(root: unknown, path: Path): number | undefined {
     let offset: number | undefined;
     let value = root;
@@ -76,13 +84,17 @@ export class ValueBuilder {
   private expand(name: string, offset: number): unknown {
     const anchored = this.anchors.get(name);
     if (!anchored) {
-      throw new Fault('an alias has no anchor before it; a value that begins with * needs quotes', offset);
+      throw new ParseError(
+        'an alias has no anchor before it; a value that begins with * needs quotes',
+        offset,
+      );
     }
     this.size += anchored.size;
-    this.aliasAllowance -= anchored.size;
+    this.aliasBudget -= anchored.size;
     this.deepest = Math.max(this.deepest, this.path.length + anchored.height);
-    if (this.aliasAllowance < 0) throw new Fault('aliases expand to too many values', offset);
-    if (this.deepest > MAX_DEPTH) throw new Fault(`aliases nest more than ${MAX_DEPTH} levels deep`, offset);
+    if (this.aliasBudget < 0) throw new ParseError('aliases expand to too many values', offset);
+    if (this.deepest > MAX_DEPTH)
+      throw new ParseError(`aliases nest more than ${MAX_DEPTH} levels deep`, offset);
     return anchored.value;
   }
 
@@ -105,7 +117,7 @@ export class ValueBuilder {
     const offsets: Offsets = new Map();
     const written = new Set<string>();
 
-    const set = (key: string, value: unknown, offset: number, by: Overwritten['by']) => {
+    const set = (key: string, value: unknown, offset: number, by: OverwrittenKey['by']) => {
       // Replacing what a merge brought in is the purpose of merging, and loses nothing.
       if (written.delete(key)) {
         const at = by === 'key' ? offset : (offsets.get(key) ?? offset);
@@ -119,14 +131,14 @@ export class ValueBuilder {
     for (const pair of node.items) {
       const offset = (pair.key ?? node).range[0];
       const key = this.valueOf(pair.key);
-      if (typeof key === 'object') throw new Fault('a key is empty, a list or a map', offset);
+      if (typeof key === 'object') throw new ParseError('a key is empty, a list or a map', offset);
       if (!(key === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN')) {
         set(String(key), this.childOf(String(key), pair.value), offset, 'key');
         continue;
       }
       // Unlike in the YAML specification, in kubectl a merge also replaces the keys above it.
       for (const source of [this.valueOf(pair.value)].flat().toReversed()) {
-        if (!isMapping(source)) throw new Fault('<< takes a map or a list of maps', offset);
+        if (!isMapping(source)) throw new ParseError('<< takes a map or a list of maps', offset);
         for (const [name, value] of Object.entries(source)) {
           set(name, value, this.offsetOf(source, [name]) ?? offset, 'merge');
         }

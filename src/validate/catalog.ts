@@ -1,7 +1,8 @@
+import type { RayKind } from '../model/objects.ts';
 import type { Rule, RuleInfo } from './rule.ts';
 import { autoscalingRules } from './rules/autoscaling.ts';
 import { clusterRules } from './rules/cluster.ts';
-import { cronRules } from './rules/cron.ts';
+import { type CheckedObjectView, cronRules } from './rules/cron.ts';
 import { deletionRules } from './rules/deletion.ts';
 import { faultToleranceRules } from './rules/fault-tolerance.ts';
 import { groupRules } from './rules/groups.ts';
@@ -9,14 +10,21 @@ import { historyRules } from './rules/history.ts';
 import { jobRules, jobSpecRules } from './rules/job.ts';
 import { placementRules, queueRules } from './rules/kueue.ts';
 import { labelRefRules } from './rules/label-refs.ts';
-import { duplicateKey, mergedKey, objectRules, unknownKind } from './rules/object.ts';
+import { duplicateKey, mergedOverKey, objectRules, unknownKind } from './rules/object.ts';
 import { securityRules } from './rules/security.ts';
 import { serviceRules } from './rules/service.ts';
 import { topologyRules } from './rules/topology.ts';
 import { schemaRules } from './schema/check.ts';
-import type { Cluster, Job, Queued } from './subjects.ts';
+import type { ClusterView, JobView } from './views.ts';
 
-export const CLUSTER_SPEC_RULES: readonly Rule<Cluster>[] = [
+export const KIND_RULES: Readonly<Record<RayKind, readonly Rule<CheckedObjectView>[]>> = {
+  RayCluster: clusterRules,
+  RayJob: jobRules,
+  RayService: serviceRules,
+  RayCronJob: cronRules,
+};
+
+export const CLUSTER_SPEC_RULES: readonly Rule<ClusterView>[] = [
   ...groupRules,
   ...autoscalingRules,
   ...faultToleranceRules,
@@ -25,17 +33,17 @@ export const CLUSTER_SPEC_RULES: readonly Rule<Cluster>[] = [
   ...labelRefRules,
 ];
 
-export const JOB_SPEC_RULES: readonly Rule<Job>[] = [...jobSpecRules, ...deletionRules];
+export const JOB_SPEC_RULES: readonly Rule<JobView>[] = [...jobSpecRules, ...deletionRules];
 
-export const MANAGED_RULES: readonly Rule<Queued>[] = [...queueRules, ...topologyRules];
+export const KUEUE_MANAGED_RULES = [...queueRules, ...topologyRules];
 
-/** Every rule, by what it is about. */
+/** Every rule, in the sections of docs/rules.md. */
 export const CATALOG = {
-  object: [unknownKind, ...objectRules, ...schemaRules, duplicateKey, mergedKey],
+  object: [unknownKind, ...objectRules, ...schemaRules, duplicateKey, mergedOverKey],
   cluster: clusterRules,
   clusterSpec: CLUSTER_SPEC_RULES,
   job: [...jobRules, ...JOB_SPEC_RULES],
   service: serviceRules,
   cronJob: cronRules,
-  kueue: [...placementRules, ...MANAGED_RULES],
+  kueue: [...placementRules, ...KUEUE_MANAGED_RULES],
 } as const satisfies Record<string, readonly RuleInfo[]>;

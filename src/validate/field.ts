@@ -4,8 +4,10 @@ import { isMapping } from '../util/values.ts';
 export type Path = Violation['path'];
 
 /**
- * A place in an object that nobody has checked yet. Every place can be read: what is missing, null or of
- * another type reads as unset, so a rule needs no guards and can point at a key that is not there.
+ * A field of an unchecked object, with its path. A field that is missing, null or of another type reads as
+ * unset, so a rule needs no guards and can point at a key that is not there.
+ *
+ * The `if…` members return the field if their condition holds, which is how a rule says where it is broken.
  */
 export class Field {
   constructor(
@@ -25,7 +27,12 @@ export class Field {
     return this.value.map((item, key) => new Field(item, this, key));
   }
 
-  /** The keys of a map, less those that are null: the API server drops them. */
+  /** The items of a list such as `env` or `volumes` that have one of these names. */
+  named(...names: readonly string[]): Field[] {
+    return this.items.filter((item) => names.includes(item.get('name').text));
+  }
+
+  /** The keys of a map, without those whose value is null: the API server drops them. */
   get keys(): string[] {
     const { value } = this;
     return isMapping(value) ? Object.keys(value).filter((key) => value[key] != null) : [];
@@ -43,12 +50,12 @@ export class Field {
     return this.value === true;
   }
 
-  /** The string here, or the empty one, as Go reads a string that is not set. */
+  /** The string value, or else the empty string, which is how Go reads an unset one. */
   get text(): string {
     return typeof this.value === 'string' ? this.value : '';
   }
 
-  /** The number here, or NaN, which fails every comparison. */
+  /** The numeric value, or else NaN, which fails every comparison. */
   get number(): number {
     return typeof this.value === 'number' ? this.value : Number.NaN;
   }
@@ -57,7 +64,6 @@ export class Field {
     return this.isSet ? this.number : fallback;
   }
 
-  /** This field if the condition holds: how a rule says where it is broken. */
   if(condition: boolean): Field | undefined {
     return condition ? this : undefined;
   }
@@ -70,24 +76,32 @@ export class Field {
     return this.if(this.isTrue);
   }
 
-  /** This field if it is a string, list or map with something in it. */
-  get ifFilled(): Field | undefined {
+  get ifNoText(): Field | undefined {
+    return this.if(this.text === '');
+  }
+
+  /** Holds for a string, list or map with something in it. */
+  get ifNonEmpty(): Field | undefined {
     return this.if(this.text !== '' || this.items.length > 0 || this.keys.length > 0);
   }
 
-  /** The items of a list such as `env` or `volumes` that have one of these names. */
-  named(...names: readonly string[]): Field[] {
-    return this.items.filter((item) => names.includes(item.get('name').text));
+  ifEquals(text: string): Field | undefined {
+    return this.if(this.text === text);
+  }
+
+  /** Holds for a field that is set, and whose text fails the test. */
+  ifNot(isValid: (text: string) => boolean): Field | undefined {
+    return this.if(this.isSet && !isValid(this.text));
   }
 }
 
-/** The items whose key an earlier item already has. Items without a key are passed over. */
-export function repeats<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+/** The items whose key an earlier item already has. Items with an empty key are ignored. */
+export function duplicates<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
   const seen = new Set<string>();
   return items.filter((item) => {
     const key = keyOf(item);
-    const repeated = key !== '' && seen.has(key);
+    const isDuplicate = key !== '' && seen.has(key);
     seen.add(key);
-    return repeated;
+    return isDuplicate;
   });
 }

@@ -33,9 +33,3 @@ export function isQuantity(text: string): boolean {
 export function parseInteger(text: string): number {
   return /^[-+]?\d+$/.test(text) && Math.abs(Number(text)) < 2 ** 63 ? Number(text) : Number.NaN;
 }
-
-/** Whether a Ray version is readable and recent enough, by Kubernetes' `version.ParseGeneric`. */
-export function isVersionAtLeast(text: string, major: number, minor: number): boolean {
-  const match = /^\s*v?(0|[1-9]\d*)\.(\d+)(?!\d)[^\n]*$/.exec(text);
-  return match !== null && (Number(match[1]) - major || Number(match[2]) - minor) >= 0;
-}

@@ -3,7 +3,7 @@ import { parseBoolean } from '../util/values.ts';
 import { type Release, since } from './versions.ts';
 
 /** Every feature gate of the operator, with the release from which it is on by default. */
-export const GATES = {
+const GATES = {
   AsyncJobInfoQuery: undefined,
   GCSFaultToleranceActivePassiveHead: undefined,
   GCSFaultToleranceEmbeddedStorage: undefined,
@@ -29,15 +29,15 @@ export interface Operator {
   readonly gates: Readonly<Record<string, boolean>>;
 }
 
-/** Undefined for a gate that is off by default and not stated: whoever uses its feature may have opened it. */
-export function isOpen(gate: Gate, { version, gates }: Operator): boolean | undefined {
+/** Undefined if the gate is off by default and not stated, since the user may well have turned it on. */
+export function isGateOn(gate: Gate, { version, gates }: Operator): boolean | undefined {
   const from = GATES[gate];
   return gates[gate] ?? (from !== undefined && since(version, from) ? true : undefined);
 }
 
 /**
  * Reads `--feature-gates` as the operator does.
- * @throws Error naming the entry that it would refuse.
+ * @throws Error naming the entry that the operator would refuse.
  */
 export function parseGates(text: string): Record<string, boolean> {
   const entries = text.split(',').filter((entry) => entry.trim() !== '');
@@ -47,9 +47,9 @@ export function parseGates(text: string): Record<string, boolean> {
       if (!Object.hasOwn(GATES, gate)) {
         throw new Error(`KubeRay has no gate "${gate}"; it has ${Object.keys(GATES).join(', ')}`);
       }
-      const open = parseBoolean(value);
-      if (open === undefined) throw new Error(`write ${gate}=true or ${gate}=false`);
-      return [gate, open];
+      const isOn = parseBoolean(value);
+      if (isOn === undefined) throw new Error(`write ${gate}=true or ${gate}=false`);
+      return [gate, isOn];
     }),
   );
 }

@@ -1,30 +1,16 @@
+import { RAY_KINDS, type RayKind } from '../model/objects.ts';
 import type { KubeRayVersion, Violation } from '../model/validation.ts';
-import { CLUSTER_SPEC_RULES, JOB_SPEC_RULES, MANAGED_RULES } from './catalog.ts';
+import { CLUSTER_SPEC_RULES, JOB_SPEC_RULES, KIND_RULES, KUEUE_MANAGED_RULES } from './catalog.ts';
 import { Field } from './field.ts';
 import type { Operator } from './gates.ts';
-import { withoutEchoes } from './overlap.ts';
-import { applyRules } from './rule.ts';
-import { clusterRules } from './rules/cluster.ts';
-import { cronRules } from './rules/cron.ts';
-import { jobRules } from './rules/job.ts';
+import { withoutRedundant } from './redundancy.ts';
+import { applyRules, violationOf } from './rule.ts';
 import { placementRules, queueLabel } from './rules/kueue.ts';
 import { objectRules, unknownKind } from './rules/object.ts';
-import { serviceRules } from './rules/service.ts';
 import { checkShape } from './schema/check.ts';
 import { FLAT_CRON_JOB, SHAPES } from './schema/kinds.ts';
-import {
-  type Cluster,
-  type Job,
-  jobTemplate,
-  type Kind,
-  KINDS,
-  type Queued,
-  type RayObject,
-  readCluster,
-  readJob,
-  readObject,
-} from './subjects.ts';
 import { NEWEST, RELEASES, since } from './versions.ts';
+import { type ClusterView, type ObjectView, viewObject } from './views.ts';
 
 export interface ValidateOptions {
   /** By default the newest release that the rules know. */
@@ -35,100 +21,65 @@ export interface ValidateOptions {
   readonly live?: boolean;
 }
 
-function checkCluster(cluster: Cluster | undefined, operator: Operator): Violation[] {
-  if (!cluster) return [];
-  const violations = applyRules(CLUSTER_SPEC_RULES, cluster, operator);
-  if (!cluster.embedded || since(operator.version, '1.4')) return violations;
-  // Before 1.4 the operator accepts the parent, and only then ignores the cluster that it makes from it.
-  return violations.map((each) =>
-    each.enforcer === 'reconciler' ? { ...each, severity: 'warning', enforcer: 'advice' } : each,
-  );
-}
-
-function checkJob(job: Job | undefined, operator: Operator): Violation[] {
-  return job ? [...applyRules(JOB_SPEC_RULES, job, operator), ...checkCluster(job.cluster, operator)] : [];
-}
-
-function checkQueued(queued: Queued, operator: Operator): Violation[] {
-  if (queueLabel(queued.metadata).text === '') return [];
-  const placement = applyRules(placementRules, queued, operator);
-  return placement.length > 0 ? placement : applyRules(MANAGED_RULES, queued, operator);
-}
-
-const CHECKS: Readonly<Record<Kind, (object: RayObject, operator: Operator) => Violation[]>> = {
-  RayCluster(object, operator) {
-    const { metadata, spec, version } = object;
-    const cluster = readCluster(spec, metadata.get('annotations'), version);
-    return [
-      ...applyRules(clusterRules, object, operator),
-      ...checkCluster(cluster, operator),
-      ...checkQueued({ metadata, cluster, job: undefined }, operator),
-    ];
-  },
-
-  RayJob(object, operator) {
-    const { metadata, spec, version } = object;
-    const job = readJob(spec, metadata.get('annotations'), version);
-    return [
-      ...applyRules(jobRules, object, operator),
-      ...checkJob(job, operator),
-      ...checkQueued({ metadata, cluster: job?.cluster, job }, operator),
-    ];
-  },
-
-  RayService(object, operator) {
-    const { metadata, spec, version } = object;
-    const cluster = readCluster(spec.get('rayClusterConfig'), metadata.get('annotations'), version);
-    return [
-      ...applyRules(serviceRules, { ...object, cluster }, operator),
-      ...checkCluster(cluster, operator),
-      ...checkQueued({ metadata, cluster, job: undefined }, operator),
-    ];
-  },
-
-  RayCronJob(object, operator) {
-    const { spec, version } = object;
-    // The operator checks the template without any annotations, even those that its jobs will have.
-    const job = readJob(jobTemplate(object), new Field(undefined), version);
-    const templateViolations = checkJob(job, operator);
-    const metadata = spec.get('jobTemplate', 'metadata');
-    return [
-      ...applyRules(cronRules, { ...object, templateViolations }, operator),
-      ...templateViolations,
-      ...checkQueued({ metadata, cluster: job?.cluster, job }, operator),
-    ];
-  },
-};
-
-function checkSchema(kind: Kind, { root, version }: RayObject, live = false): Violation[] {
+function checkSchema(kind: RayKind, { root, version }: ObjectView, live = false): Violation[] {
   const shape = kind === 'RayCronJob' && !since(version, '1.8') ? FLAT_CRON_JOB : SHAPES[kind];
   const violations = checkShape(root, shape, version);
   return live ? violations.filter(({ id }) => id !== 'field-unknown') : violations;
 }
 
-/** Whether this is meant to be a KubeRay object: it is in the group, or of a Ray kind and in no other. */
-export function isRayObject(object: unknown): boolean {
-  const root = new Field(object);
+function checkClusterSpec(cluster: ClusterView, operator: Operator): Violation[] {
+  const violations = applyRules(CLUSTER_SPEC_RULES, cluster, operator);
+  if (!cluster.embedded || since(operator.version, '1.4')) return violations;
+  // Before 1.4 the operator accepts a parent with an invalid cluster spec, and ignores only the RayCluster.
+  return violations.map((each) =>
+    each.enforcer === 'reconciler' ? { ...each, severity: 'warning', enforcer: 'advice' } : each,
+  );
+}
+
+function checkKueue(kind: RayKind, object: ObjectView, operator: Operator): Violation[] {
+  // Kueue queues the jobs of a RayCronJob, which take their labels from its template.
+  const metadata = kind === 'RayCronJob' ? object.spec.get('jobTemplate', 'metadata') : object.metadata;
+  if (queueLabel(metadata).text === '') return [];
+  const queued = { ...object, metadata };
+  const placement = applyRules(placementRules, queued, operator);
+  return placement.length > 0 ? placement : applyRules(KUEUE_MANAGED_RULES, queued, operator);
+}
+
+function rayKindOf(root: Field): RayKind | undefined {
+  return RAY_KINDS.find((kind) => kind === root.get('kind').text);
+}
+
+/** Whether a value is meant as a KubeRay object: its group is ray.io, or it has a Ray kind and no group. */
+export function isRayObject(value: unknown): boolean {
+  const root = new Field(value);
   const [, group] = /^(.*)\//.exec(root.get('apiVersion').text) ?? [];
-  if (group !== undefined) return group === 'ray.io';
-  return KINDS.some((kind) => kind === root.get('kind').text);
+  return group === undefined ? rayKindOf(root) !== undefined : group === 'ray.io';
 }
 
 /**
- * Everything that KubeRay, its CRDs or Kueue would hold against a manifest or a live object, and what is
+ * Everything that KubeRay, its CRDs or Kueue would object to in a manifest or a live object, and what is
  * legal but costly. An `error` from the `reconciler` means that the operator ignores or fails the object.
- * Other kinds have no violations.
+ * Objects that are not KubeRay's have no violations.
  */
 export function validate(value: unknown, options: ValidateOptions = {}): Violation[] {
   if (!isRayObject(value)) return [];
   const operator: Operator = { version: options.version ?? RELEASES[NEWEST], gates: options.gates ?? {} };
-  const object = readObject(new Field(value), operator.version);
-  const kind = KINDS.find((each) => each === object.root.get('kind').text);
-  const unserved = applyRules([unknownKind], object, operator);
-  if (!kind || unserved.length > 0) return unserved;
-  return withoutEchoes([
+  const root = new Field(value);
+  const kind = rayKindOf(root);
+  if (!kind || (kind === 'RayCronJob' && !since(operator.version, '1.6'))) {
+    return [violationOf(unknownKind, ['kind'])];
+  }
+
+  const object = viewObject(root, kind, operator.version);
+  const specViolations = [
+    ...(object.job ? applyRules(JOB_SPEC_RULES, object.job, operator) : []),
+    ...(object.cluster ? checkClusterSpec(object.cluster, operator) : []),
+  ];
+  return withoutRedundant([
     ...checkSchema(kind, object, options.live),
     ...applyRules(objectRules, object, operator),
-    ...CHECKS[kind](object, operator),
+    ...applyRules(KIND_RULES[kind], { ...object, specViolations }, operator),
+    ...specViolations,
+    ...checkKueue(kind, object, operator),
   ]);
 }

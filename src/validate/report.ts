@@ -36,7 +36,7 @@ export function identify(object: unknown): Pick<ValidationReport, 'kind' | 'name
   const metadata = root.get('metadata');
   return {
     kind: root.get('kind').text,
-    namespace: metadata.get('namespace').ifFilled?.text,
+    namespace: metadata.get('namespace').ifNonEmpty?.text,
     name: metadata.get('name').text || metadata.get('generateName').text,
   };
 }

@@ -1,82 +1,78 @@
 import type { Enforcer, Severity, Violation } from '../model/validation.ts';
-import { Field } from './field.ts';
-import { type Gate, isOpen, type Operator } from './gates.ts';
+import { Field, type Path } from './field.ts';
+import { type Gate, isGateOn, type Operator } from './gates.ts';
 import { type Release, since, until } from './versions.ts';
 
-/** All that the rule reference says of a rule. */
+/** A rule without its check: its row in docs/rules.md. */
 export interface RuleInfo {
   readonly id: string;
-  /** Who objects, and from which KubeRay release. */
+  /** Who enforces the rule, each from which KubeRay release. */
   readonly by: Readonly<Partial<Record<Enforcer, Release>>>;
   /** The last release that has the rule. */
   readonly until?: Release;
   /** By default `warning` for advice and `error` for the rest. */
   readonly severity?: Severity;
-  /** The rule holds only while this gate is in this state. Where that is unknown, it is a warning. */
+  /** The rule applies only while this feature gate is in this state. If the state is unknown, it warns. */
   readonly gate?: readonly [Gate, 'on' | 'off'];
-  /** Never quotes a string from the object, which is how passwords and tokens stay out of the output. */
+  /** Never quotes a string from the object, so that passwords and tokens stay out of the output. */
   readonly message: string;
   readonly fix: string;
 }
 
-/** Where a rule is broken, with a detail if the message cannot say it all. False and undefined are no hit. */
-export type Hit = Field | { readonly at: Field; readonly detail: string } | false | undefined;
+/** A field that breaks a rule, perhaps with a detail for the message. False or undefined if none does. */
+export type Match = Field | { readonly at: Field; readonly detail: string } | false | undefined;
 
-export interface Rule<Subject> extends RuleInfo {
-  readonly check: (subject: Subject) => Hit | readonly Hit[];
+export type Check<View> = (view: View) => Match | readonly Match[];
+
+export interface Rule<View> extends RuleInfo {
+  readonly check: Check<View>;
 }
 
-/** Where several object, the first of these is named. */
+/** A match at this field if there is a detail to report, and else none. */
+export function withDetail(at: Field, detail: string | false | undefined): Match {
+  return detail ? { at, detail } : undefined;
+}
+
+/** If a rule has several enforcers, a violation names the first of them in this order. */
 const ENFORCERS: readonly Enforcer[] = ['reconciler', 'crd', 'webhook', 'kueue', 'advice'];
 
 export function severityOf(rule: RuleInfo): Severity {
   return rule.severity ?? (rule.by.advice ? 'warning' : 'error');
 }
 
-/** The rule that a feature is used while its gate is off. */
-export function gateRule<Subject>(
-  rule: Pick<Rule<Subject>, 'id' | 'by' | 'check'> & { readonly gate: Gate; readonly feature: string },
-): Rule<Subject> {
-  return {
-    ...rule,
-    gate: [rule.gate, 'off'],
-    message: `${rule.feature} needs the feature gate ${rule.gate}`,
-    fix: `Run the operator with --feature-gates=${rule.gate}=true; if it does, pass the same flag here.`,
-  };
+/** A violation of a rule, whatever the operator's release and feature gates. */
+export function violationOf(rule: RuleInfo, path: Path, message = rule.message, fix = rule.fix): Violation {
+  const enforcer = ENFORCERS.find((each) => rule.by[each]) ?? 'advice';
+  return { id: rule.id, severity: severityOf(rule), enforcer, message, fix, path };
 }
 
-/** How this operator treats a breach of the rule, or undefined if it does not have the rule. */
-function standing(rule: RuleInfo, operator: Operator): Pick<Violation, 'severity' | 'enforcer'> | undefined {
+/** How this operator treats a violation of the rule, or undefined if the rule does not apply to it. */
+function enforcement(
+  rule: RuleInfo,
+  operator: Operator,
+): Pick<Violation, 'severity' | 'enforcer'> | undefined {
   const enforcer = ENFORCERS.find((each) => rule.by[each] && since(operator.version, rule.by[each]));
   if (!enforcer || !until(operator.version, rule.until)) return undefined;
   if (rule.gate) {
-    const open = isOpen(rule.gate[0], operator);
-    if (open === undefined) return { severity: 'warning', enforcer };
-    if (open !== (rule.gate[1] === 'on')) return undefined;
+    const isOn = isGateOn(rule.gate[0], operator);
+    if (isOn === undefined) return { severity: 'warning', enforcer };
+    if (isOn !== (rule.gate[1] === 'on')) return undefined;
   }
   return { severity: severityOf(rule), enforcer };
 }
 
-function violationOf(rule: RuleInfo, hit: Hit, operator: Operator): Violation | undefined {
-  const verdict = hit && standing(rule, operator);
-  if (!verdict) return undefined;
-  const [at, message] =
-    hit instanceof Field ? [hit, rule.message] : [hit.at, `${rule.message}: ${hit.detail}`];
-  return { id: rule.id, ...verdict, message, fix: rule.fix, path: at.path };
-}
-
-export function applyRules<Subject>(
-  rules: readonly Rule<Subject>[],
-  subject: Subject,
-  operator: Operator,
-): Violation[] {
+export function applyRules<View>(rules: readonly Rule<View>[], view: View, operator: Operator): Violation[] {
   const violations: Violation[] = [];
   for (const rule of rules) {
-    const found = rule.check(subject);
-    if (!found) continue;
-    for (const hit of Array.isArray(found) ? found : [found]) {
-      const violation = violationOf(rule, hit, operator);
-      if (violation) violations.push(violation);
+    const found = rule.check(view);
+    const enforced = found && enforcement(rule, operator);
+    if (!enforced) continue;
+    const matches: readonly Match[] = Array.isArray(found) ? found : [found];
+    for (const match of matches) {
+      if (!match) continue;
+      const [at, message] =
+        match instanceof Field ? [match, rule.message] : [match.at, `${rule.message}: ${match.detail}`];
+      violations.push({ id: rule.id, ...enforced, message, fix: rule.fix, path: at.path });
     }
   }
   return violations;

@@ -3,18 +3,18 @@ import { parseGoDuration } from '../util/duration.ts';
 import { parseInteger } from './formats.ts';
 import { findTimeZone, type TimeZone } from './time-zones.ts';
 
-const SECOND = 1000;
-const MINUTE = 60 * SECOND;
-const DAY = 24 * 60 * MINUTE;
+const SECOND_MS = 1000;
+const MINUTE_MS = 60 * SECOND_MS;
+const DAY_MS = 24 * 60 * MINUTE_MS;
 
-interface Unit {
+interface FieldSyntax {
   readonly label: string;
   readonly min: number;
   readonly max: number;
   readonly names?: readonly string[];
 }
 
-const UNITS: readonly Unit[] = [
+const FIELDS: readonly FieldSyntax[] = [
   { label: 'minute', min: 0, max: 59 },
   { label: 'hour', min: 0, max: 23 },
   { label: 'day of the month', min: 1, max: 31 },
@@ -32,74 +32,74 @@ const DESCRIPTORS = new Map([
   ['@hourly', '0 * * * *'],
 ]);
 
-interface Choice {
+interface ParsedField {
   readonly values: ReadonlySet<number>;
-  /** Written as `*` or `?`, which changes how the two day fields combine. */
-  readonly wild: boolean;
+  /** Written as `*` or `?`. If neither day field is, a day needs to match only one of them. */
+  readonly isWildcard: boolean;
 }
 
-export interface Calendar {
+interface Calendar {
   readonly type: 'calendar';
-  /** Milliseconds after local midnight. */
-  readonly times: readonly number[];
-  readonly days: Choice;
-  readonly months: Choice;
-  readonly weekdays: Choice;
+  /** Counted from local midnight. */
+  readonly timesOfDayMs: readonly number[];
+  readonly days: ParsedField;
+  readonly months: ParsedField;
+  readonly weekdays: ParsedField;
   readonly zone?: TimeZone;
 }
 
-export type Schedule =
+type Schedule =
   | Calendar
-  | { readonly type: 'interval'; readonly milliseconds: number }
+  | { readonly type: 'interval'; readonly intervalMs: number }
   | { readonly type: 'refused'; readonly reason: string };
 
-function parseValue(text: string, unit: Unit): number {
-  const named = unit.names?.indexOf(text.toLowerCase()) ?? -1;
-  return named >= 0 ? unit.min + named : parseInteger(text);
+function parseValue(text: string, syntax: FieldSyntax): number {
+  const named = syntax.names?.indexOf(text.toLowerCase()) ?? -1;
+  return named >= 0 ? syntax.min + named : parseInteger(text);
 }
 
-function parseChoice(text: string, unit: Unit): Choice | undefined {
+function parseField(text: string, syntax: FieldSyntax): ParsedField | undefined {
   const values = new Set<number>();
-  let wild = false;
+  let isWildcard = false;
   for (const range of text.split(',').filter((each) => each !== '')) {
     const [span = '', stepText, ...moreSteps] = range.split('/');
     const [low = '', high, ...moreBounds] = span.split('-');
-    const star = low === '*' || low === '?';
+    const isStar = low === '*' || low === '?';
     const step = stepText === undefined ? 1 : parseInteger(stepText);
-    const start = star ? unit.min : parseValue(low, unit);
+    const start = isStar ? syntax.min : parseValue(low, syntax);
     // `5/15` runs from 5 to the end.
-    const open = star || (high === undefined && stepText !== undefined);
-    const end = open ? unit.max : parseValue(high ?? low, unit);
-    if (moreSteps.length > 0 || (!star && moreBounds.length > 0)) return undefined;
-    if (!(unit.min <= start && start <= end && end <= unit.max && step > 0)) return undefined;
+    const isOpenEnded = isStar || (high === undefined && stepText !== undefined);
+    const end = isOpenEnded ? syntax.max : parseValue(high ?? low, syntax);
+    if (moreSteps.length > 0 || (!isStar && moreBounds.length > 0)) return undefined;
+    if (!(syntax.min <= start && start <= end && end <= syntax.max && step > 0)) return undefined;
     for (let value = start; value <= end; value += step) values.add(value);
-    wild ||= star && step === 1;
+    isWildcard ||= isStar && step === 1;
   }
-  return { values, wild };
+  return { values, isWildcard };
 }
 
-function parseFields(text: string): Schedule {
+function parseCalendar(text: string): Schedule {
   const fields = text.split(/\s+/).filter((field) => field !== '');
-  if (fields.length !== UNITS.length) return refused(`it needs 5 fields, and has ${fields.length}`);
-  const choices = UNITS.map((unit, index) => parseChoice(fields[index] ?? '', unit));
-  const [minutes, hours, days, months, weekdays] = choices;
+  if (fields.length !== FIELDS.length) return refused(`it needs 5 fields, and has ${fields.length}`);
+  const parsed = FIELDS.map((syntax, index) => parseField(fields[index] ?? '', syntax));
+  const [minutes, hours, days, months, weekdays] = parsed;
   if (!minutes || !hours || !days || !months || !weekdays) {
-    const wrong = UNITS.filter((_, index) => !choices[index]);
+    const wrong = FIELDS.filter((_, index) => !parsed[index]);
     return refused(wrong.map(({ label, min, max }) => `the ${label} takes ${min} to ${max}`).join(', '));
   }
-  const times = [...hours.values].flatMap((hour) =>
-    [...minutes.values].map((minute) => (hour * 60 + minute) * MINUTE),
+  const timesOfDayMs = [...hours.values].flatMap((hour) =>
+    [...minutes.values].map((minute) => (hour * 60 + minute) * MINUTE_MS),
   );
-  return { type: 'calendar', times, days, months, weekdays };
+  return { type: 'calendar', timesOfDayMs, days, months, weekdays };
 }
 
 function parseDescriptor(text: string): Schedule {
   const fields = DESCRIPTORS.get(text);
-  if (fields) return parseFields(fields);
+  if (fields) return parseCalendar(fields);
   if (!text.startsWith('@every ')) return refused('there is no such descriptor');
   const seconds = Math.floor(parseGoDuration(text.slice('@every '.length)) / 1000);
   if (Number.isNaN(seconds)) return refused('@every takes a duration in h, m and s');
-  return { type: 'interval', milliseconds: Math.max(1, seconds) * SECOND };
+  return { type: 'interval', intervalMs: Math.max(1, seconds) * SECOND_MS };
 }
 
 function refused(reason: string): Schedule {
@@ -109,7 +109,7 @@ function refused(reason: string): Schedule {
 export function parseSchedule(text: string): Schedule {
   const [prefix, zoneName] = /^(?:CRON_)?TZ=([^ ]*) /.exec(text) ?? [];
   const rest = prefix ? text.slice(prefix.length).trim() : text;
-  const schedule = rest.startsWith('@') ? parseDescriptor(rest) : parseFields(rest);
+  const schedule = rest.startsWith('@') ? parseDescriptor(rest) : parseCalendar(rest);
   if (zoneName === undefined) return schedule;
   const zone = findTimeZone(zoneName);
   if (!zone) return refused('its time zone is unknown');
@@ -121,34 +121,34 @@ function matchesDay({ days, months, weekdays }: Calendar, midnight: number): boo
   const date = new Date(midnight);
   const day = days.values.has(date.getUTCDate());
   const weekday = weekdays.values.has(date.getUTCDay());
-  const either = !days.wild && !weekdays.wild;
+  const either = !days.isWildcard && !weekdays.isWildcard;
   return months.values.has(date.getUTCMonth() + 1) && (either ? day || weekday : day && weekday);
 }
 
-/** A leap year has every date, and one that falls on a chosen weekday in every month. */
+/** Trying one leap year is enough: it has every date, and every weekday in every month. */
 export function canFire(calendar: Calendar): boolean {
   const leapYear = Array.from({ length: 366 }, (_, day) => Date.UTC(2024, 0, 1 + day));
-  return calendar.times.length > 0 && leapYear.some((midnight) => matchesDay(calendar, midnight));
+  return calendar.timesOfDayMs.length > 0 && leapYear.some((midnight) => matchesDay(calendar, midnight));
 }
 
-/** The runs in `(from, to]`, both on the wall clock. */
+/** The runs in `(from, to]`, which are local times written as if they were UTC. */
 function countOnWallClock(calendar: Calendar, from: number, to: number): number {
   let count = 0;
-  for (let midnight = Math.floor(from / DAY) * DAY; midnight <= to; midnight += DAY) {
+  for (let midnight = Math.floor(from / DAY_MS) * DAY_MS; midnight <= to; midnight += DAY_MS) {
     if (!matchesDay(calendar, midnight)) continue;
-    count += calendar.times.filter((time) => from < midnight + time && midnight + time <= to).length;
+    count += calendar.timesOfDayMs.filter((time) => from < midnight + time && midnight + time <= to).length;
   }
   return count;
 }
 
-/** The last instant up to `to` that has the offset of `from`. No zone changes twice in a week. */
-function endOfOffset(zone: TimeZone, from: number, to: number): number {
-  const offset = zone(from);
-  if (zone(to) === offset) return to;
+/** The last instant up to `to` with the UTC offset of `from`. No zone changes its offset twice in a week. */
+function endOfOffset(offsetMsAt: TimeZone, from: number, to: number): number {
+  const offsetMs = offsetMsAt(from);
+  if (offsetMsAt(to) === offsetMs) return to;
   let [same, changed] = [from, to];
   while (changed - same > 1) {
     const middle = Math.floor((same + changed) / 2);
-    if (zone(middle) === offset) same = middle;
+    if (offsetMsAt(middle) === offsetMs) same = middle;
     else changed = middle;
   }
   return same;
@@ -170,17 +170,17 @@ export function countRuns(
   const statedZone = timeZone === '' ? undefined : findTimeZone(timeZone ?? 'UTC');
   if (parsed.type === 'refused' || !statedZone) return undefined;
   if (parsed.type === 'interval') {
-    const start = Math.floor(after / SECOND) * SECOND;
-    return Math.min(limit, Math.max(0, Math.floor((until - start) / parsed.milliseconds)));
+    const start = Math.floor(after / SECOND_MS) * SECOND_MS;
+    return Math.min(limit, Math.max(0, Math.floor((until - start) / parsed.intervalMs)));
   }
   if (!canFire(parsed)) return 0;
 
   const zone = parsed.zone ?? statedZone;
   let count = 0;
   for (let from = after; from < until && count < limit;) {
-    const to = endOfOffset(zone, from + 1, Math.min(until, from + 7 * DAY));
-    const offset = zone(to);
-    count += countOnWallClock(parsed, from + offset, to + offset);
+    const to = endOfOffset(zone, from + 1, Math.min(until, from + 7 * DAY_MS));
+    const offsetMs = zone(to);
+    count += countOnWallClock(parsed, from + offsetMs, to + offsetMs);
     from = to;
   }
   return Math.min(count, limit);

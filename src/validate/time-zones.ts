@@ -1,4 +1,4 @@
-/** A time zone: its offset from UTC at an instant, both in milliseconds. */
+/** Gives a time zone's offset from UTC at an instant, in milliseconds. */
 export type TimeZone = (instant: number) => number;
 
 const UTC: TimeZone = () => 0;

@@ -1,7 +1,7 @@
 import type { KubeRayVersion } from '../model/validation.ts';
 import { Field } from './field.ts';
 
-/** The releases in which a rule or a field came or went, oldest first. */
+/** The releases that added or removed a rule or a field, oldest first. */
 export const RELEASES = {
   '1.1': [1, 1, 0],
   '1.2': [1, 2, 0],
@@ -34,7 +34,7 @@ export function until(version: KubeRayVersion, last: Release | undefined): boole
   return last === undefined || !atLeast(version, RELEASES[last][0], RELEASES[last][1] + 1);
 }
 
-/** Reads `1.7` or `v1.5.0`. A version without a patch means the newest patch that changed anything. */
+/** Reads `1.7` or `v1.5.0`. A version without a patch means its newest patch in `RELEASES`. */
 export function parseVersion(text: string): KubeRayVersion | undefined {
   const [, major, minor, patch] = /^v?(\d+)\.(\d+)(?:\.(\d+)(?:-[\w.]+)?)?$/.exec(text) ?? [];
   const known = Object.values(RELEASES).findLast(
@@ -62,7 +62,7 @@ const MARKERS: readonly (readonly [Release, string])[] = [
 
 /**
  * The KubeRay release that a cluster's CRDs show, from its `/openapi/v3/apis/ray.io/v1`. Any user may read
- * that, unlike the CRDs themselves or the operator's Deployment.
+ * that document, unlike the CRDs themselves or the operator's Deployment.
  */
 export function versionFromSchemas(document: unknown): KubeRayVersion | undefined {
   const schema = new Field(document).get('components', 'schemas', 'io.ray.v1.RayCluster');

@@ -15,14 +15,15 @@ import {
 /** Far deeper than any manifest, and shallow enough for code that recurses. */
 export const MAX_DEPTH = 200;
 
+/** The longest string field, such as `serveConfigV2`, that is checked as YAML. */
 const MAX_EMBEDDED_LENGTH = 2 ** 20;
 
 /** Scalars stay text, for the caller to resolve as Go does. Go lets a later key replace an earlier one. */
 export const COMPOSER_OPTIONS = { schema: 'failsafe', strict: false, uniqueKeys: false } as const;
 
-export const NULL = /^(~|null|Null|NULL|)$/;
+export const NULL_SCALAR = /^(~|null|Null|NULL_SCALAR|)$/;
 
-/** The package's own messages quote the source, where a password may stand. */
+/** Replacements for the package's own messages, which quote the source and so could leak a password. */
 const SYNTAX_ERRORS: Readonly<Partial<Record<ErrorCode, string>>> = {
   BAD_DQ_ESCAPE: 'a backslash in double quotes begins no known escape',
   BAD_INDENT: 'the indentation is wrong, or a bracket is not closed',
@@ -38,12 +39,16 @@ export function describeSyntaxError(code: ErrorCode): string {
   return SYNTAX_ERRORS[code] ?? 'unexpected text';
 }
 
-/** The first error that Go would raise too: it knows the escape `\'`, which YAML does not. */
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}
+
+/** The first error that Go would raise too. Go accepts the escape `\'`, which standard YAML lacks. */
 export function firstError({ errors }: Document, text: string): YAMLError | undefined {
   return errors.find(({ code, pos }) => !(code === 'BAD_DQ_ESCAPE' && text.startsWith("\\'", pos[0])));
 }
 
-/** The parts of the package's lexer that are adjusted below. Its version is pinned, and tests cover this. */
+/** Private members that `GoLexer` overrides for want of an option. `yaml` is pinned, and tests cover this. */
 interface LexerInternals extends Pick<Lexer, 'lex'> {
   /** The least indentation of a line that continues the current value. */
   indentNext: number;
@@ -51,7 +56,7 @@ interface LexerInternals extends Pick<Lexer, 'lex'> {
   parseQuotedScalar(): Generator<string, unknown>;
 }
 
-/** Go takes any indentation between brackets or quotes, and manifests in use rely on that. */
+/** Go accepts any indentation between brackets or quotes, and real manifests rely on that. */
 export class GoLexer extends (Lexer as unknown as new () => LexerInternals) {
   override parseFlowCollection(): Generator<string, unknown> {
     return this.atAnyIndent(super.parseFlowCollection());
@@ -72,7 +77,7 @@ export class GoLexer extends (Lexer as unknown as new () => LexerInternals) {
 
 /** Why the operator could not read a string field as a YAML map; undefined if it could, or if it is empty. */
 export function whyNotAMap(text: string): string | undefined {
-  // Text that is too long or too deep to read here passes: an error must mean that Go cannot read it.
+  // Text beyond our limits passes unchecked, because the operator may well be able to read it.
   if (text === '' || text.length > MAX_EMBEDDED_LENGTH) return undefined;
   const parser = new Parser();
   const tokens = [];
@@ -85,24 +90,22 @@ export function whyNotAMap(text: string): string | undefined {
   if (!document) return undefined;
 
   const error = firstError(document, text);
-  if (error) {
-    return `on its line ${text.slice(0, error.pos[0]).split('\n').length}, ${describeSyntaxError(error.code)}`;
-  }
+  if (error) return `on its line ${lineAt(text, error.pos[0])}, ${describeSyntaxError(error.code)}`;
   const { contents } = document;
-  const isNull = isScalar(contents) && contents.type === 'PLAIN' && NULL.test(contents.source);
+  const isNull = isScalar(contents) && contents.type === 'PLAIN' && NULL_SCALAR.test(contents.source);
   if (contents && !isNull && !isMap(contents))
     return `it is a ${isScalar(contents) ? 'single value' : 'list'}`;
 
   const anchors = new Set<string | undefined>();
-  let fault: string | undefined;
+  let reason: string | undefined;
   visit(document, {
     Value: (_, node) => void anchors.add(node.anchor),
     Alias: (_, { source }) => {
-      if (!anchors.has(source)) fault ??= 'a value that begins with * needs quotes, or an anchor';
+      if (!anchors.has(source)) reason ??= 'a value that begins with * needs quotes, or an anchor';
     },
     Pair: (_, { key }) => {
-      if (isCollection(key)) fault ??= 'a key is a list or a map, as in a template that is not rendered';
+      if (isCollection(key)) reason ??= 'a key is a list or a map, as in a template that is not rendered';
     },
   });
-  return fault;
+  return reason;
 }

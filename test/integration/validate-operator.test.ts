@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
+import { RAY_KINDS } from '../../src/model/objects.ts';
 import { CATALOG } from '../../src/validate/catalog.ts';
 import { severityOf } from '../../src/validate/rule.ts';
 import { SHAPES } from '../../src/validate/schema/kinds.ts';
-import { KINDS } from '../../src/validate/subjects.ts';
 import { versionFromSchemas } from '../../src/validate/versions.ts';
 import { test, until } from '../sandbox/index.ts';
 import { build, gatesOf, NEWEST } from '../unit/validate/cases/build.ts';
@@ -17,7 +17,7 @@ const trials = KUBERAY_TRIALS.filter(
 
 const open = gatesOf({});
 
-test.for(KINDS)('the operator judges each %s as the rules do', async (kind, { sandbox }) => {
+test.for(RAY_KINDS)('the operator judges each %s as the rules do', async (kind, { sandbox }) => {
   const chosen = trials.filter((trial) => trial.kind === kind && !trial.closed);
   expect(chosen.length).toBeGreaterThan(50);
   await expectSameVerdicts(sandbox, chosen, { version: NEWEST, gates: open });
@@ -60,7 +60,7 @@ test('the shapes are those of the CRDs, and tell the version', async ({ sandbox 
   const document = await until(() => sandbox.api.request('GET', '/openapi/v3/apis/ray.io/v1'));
   expect(versionFromSchemas(document)).toEqual(NEWEST);
 
-  const differences = KINDS.flatMap((kind) => {
+  const differences = RAY_KINDS.flatMap((kind) => {
     const shape = SHAPES[kind];
     const spec = shape.type === 'object' ? shape.fields.get('spec')! : shape;
     return drift(spec, document.components.schemas[`io.ray.v1.${kind}`].properties.spec, NEWEST, kind);

@@ -1,44 +1,45 @@
 import type { Field } from '../field.ts';
 import type { Rule } from '../rule.ts';
-import { type Cluster, type Group, rayAtLeast, restartsInPlace } from '../subjects.ts';
 import { since } from '../versions.ts';
+import type { ClusterView, GroupView } from '../views.ts';
+import { nonNegativeRule, rayAtLeast, rayVersionRule, restartsInPlace } from './common.ts';
 import { UNBOUNDED } from './groups.ts';
 
 const V2_ENV = 'RAY_enable_autoscaler_v2';
-const ENABLE_V2 = 'Set enableInTreeAutoscaling: true and autoscalerOptions.version: v2.';
+const ENABLE_V2_FIX = 'Set enableInTreeAutoscaling: true and autoscalerOptions.version: v2.';
 
-/** Of several variables with that name, the operator reads the first. */
-function v2Variable({ head }: Cluster): Field | undefined {
+/** The head's variable that turns autoscaler v2 on. If it is given twice, the operator reads the first. */
+function v2Variable({ head }: ClusterView): Field | undefined {
   const [variable] = head.env.named(V2_ENV);
   return variable?.if(['1', 'true'].includes(variable.get('value').text));
 }
 
-function statedVersion({ autoscaler }: Cluster): string {
+function autoscalerVersion({ autoscaler }: ClusterView): string {
   return autoscaler.get('version').text;
 }
 
-function usesV2(cluster: Cluster): boolean {
-  return statedVersion(cluster) === 'v2' || v2Variable(cluster) !== undefined;
+function usesV2(cluster: ClusterView): boolean {
+  return autoscalerVersion(cluster) === 'v2' || v2Variable(cluster) !== undefined;
 }
 
-function priorities({ workers }: Cluster): Field[] {
+function priorities({ workers }: ClusterView): Field[] {
   return workers.map(({ spec }) => spec.get('priority')).filter((priority) => priority.numberOr(0) !== 0);
 }
 
-function idleTimeouts({ workers }: Cluster): Field[] {
+function idleTimeouts({ workers }: ClusterView): Field[] {
   return workers.map(({ spec }) => spec.get('idleTimeoutSeconds')).filter(({ isSet }) => isSet);
 }
 
-function idleTermination({ spec }: Cluster): Field | undefined {
+function idleTermination({ spec }: ClusterView): Field | undefined {
   return spec.get('idleTerminationOptions').ifSet;
 }
 
-function holdsAccelerators({ container }: Group): boolean {
+function hasAccelerators({ container }: GroupView): boolean {
   const limits = container.get('resources', 'limits');
   return limits.keys.some((key) => /\/[gt]pu$/.test(key) && String(limits.get(key).value) !== '0');
 }
 
-export const autoscalingRules: readonly Rule<Cluster>[] = [
+export const autoscalingRules: readonly Rule<ClusterView>[] = [
   {
     id: 'group-suspend-autoscaler',
     by: { reconciler: '1.3' },
@@ -46,32 +47,20 @@ export const autoscalingRules: readonly Rule<Cluster>[] = [
     fix: "Remove the group's suspend, and set its maxReplicas to 0 instead.",
     check: ({ autoscaling, workers }) => autoscaling && workers.map(({ spec }) => spec.get('suspend').ifTrue),
   },
-  {
-    id: 'group-idle-negative',
-    by: { reconciler: '1.6' },
-    message: "a group's idleTimeoutSeconds is negative",
-    fix: 'Use 0 or more.',
-    check: (cluster) => idleTimeouts(cluster).filter(({ number }) => number < 0),
-  },
+  nonNegativeRule('group-idle-negative', { reconciler: '1.6' }, "a group's idleTimeoutSeconds", idleTimeouts),
   {
     id: 'group-idle-needs-v2',
     by: { reconciler: '1.6' },
     message: "a group's idleTimeoutSeconds needs autoscaler v2",
-    fix: ENABLE_V2,
+    fix: ENABLE_V2_FIX,
     check: (cluster) => !usesV2(cluster) && idleTimeouts(cluster),
   },
-  {
-    id: 'group-priority-version',
-    by: { reconciler: '1.7' },
-    message: "a group's priority needs Ray 2.56 or later",
-    fix: 'Set rayVersion to the version in the image, 2.56.0 or later.',
-    check: (cluster) => !rayAtLeast(cluster, 2, 56) && priorities(cluster),
-  },
+  rayVersionRule('group-priority-version', { reconciler: '1.7' }, "a group's priority", [2, 56], priorities),
   {
     id: 'group-priority-needs-v2',
     by: { reconciler: '1.7' },
     message: "a group's priority needs autoscaler v2",
-    fix: ENABLE_V2,
+    fix: ENABLE_V2_FIX,
     check: (cluster) => !usesV2(cluster) && priorities(cluster),
   },
   {
@@ -96,7 +85,7 @@ export const autoscalingRules: readonly Rule<Cluster>[] = [
     fix: 'Use Never, or remove it. From KubeRay 1.8, rayVersion 2.56.0 or later allows any policy.',
     check: (cluster) =>
       cluster.autoscaling &&
-      statedVersion(cluster) === 'v2' &&
+      autoscalerVersion(cluster) === 'v2' &&
       !(since(cluster.version, '1.8') && rayAtLeast(cluster, 2, 56)) &&
       cluster.groups.map(restartsInPlace),
   },
@@ -106,15 +95,14 @@ export const autoscalingRules: readonly Rule<Cluster>[] = [
     message: 'under autoscaler v1, workers should have the restartPolicy Never',
     fix: 'Use Never, or remove it.',
     check: (cluster) =>
-      cluster.autoscaling && statedVersion(cluster) === 'v1' && cluster.workers.map(restartsInPlace),
+      cluster.autoscaling && autoscalerVersion(cluster) === 'v1' && cluster.workers.map(restartsInPlace),
   },
-  {
-    id: 'autoscaler-idle-negative',
-    by: { reconciler: '1.6' },
-    message: "the autoscaler's idleTimeoutSeconds is negative",
-    fix: 'Use 0 or more.',
-    check: ({ autoscaler }) => [autoscaler.get('idleTimeoutSeconds')].filter(({ number }) => number < 0),
-  },
+  nonNegativeRule(
+    'autoscaler-idle-negative',
+    { reconciler: '1.6' },
+    "the autoscaler's idleTimeoutSeconds",
+    ({ autoscaler }) => [autoscaler.get('idleTimeoutSeconds')],
+  ),
   {
     id: 'autoscaler-reserved-env',
     by: { reconciler: '1.7' },
@@ -130,18 +118,16 @@ export const autoscalingRules: readonly Rule<Cluster>[] = [
     check: ({ autoscaling, workers }) =>
       autoscaling &&
       workers
-        .filter(holdsAccelerators)
+        .filter(hasAccelerators)
         .map(({ spec }) => spec.get('maxReplicas'))
         .filter((max) => max.numberOr(UNBOUNDED) === UNBOUNDED),
   },
-  {
-    id: 'idle-termination-negative',
-    by: { reconciler: '1.8' },
-    message: 'the timeout of idle termination is negative',
-    fix: 'Use 0 or more.',
-    check: ({ spec }) =>
-      [spec.get('idleTerminationOptions', 'timeoutSeconds')].filter(({ number }) => number < 0),
-  },
+  nonNegativeRule(
+    'idle-termination-negative',
+    { reconciler: '1.8' },
+    'the timeout of idle termination',
+    ({ spec }) => [spec.get('idleTerminationOptions', 'timeoutSeconds')],
+  ),
   {
     id: 'idle-termination-autoscaler',
     by: { reconciler: '1.8' },
@@ -156,11 +142,11 @@ export const autoscalingRules: readonly Rule<Cluster>[] = [
     fix: 'Set autoscalerOptions.version: v2.',
     check: (cluster) => !usesV2(cluster) && idleTermination(cluster),
   },
-  {
-    id: 'idle-termination-version',
-    by: { reconciler: '1.8' },
-    message: 'idle termination needs Ray 2.60 or later',
-    fix: 'Set rayVersion to the version in the image, 2.60.0 or later.',
-    check: (cluster) => !rayAtLeast(cluster, 2, 60) && idleTermination(cluster),
-  },
+  rayVersionRule(
+    'idle-termination-version',
+    { reconciler: '1.8' },
+    'idle termination',
+    [2, 60],
+    idleTermination,
+  ),
 ];

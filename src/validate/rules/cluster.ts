@@ -1,17 +1,17 @@
 import type { Rule } from '../rule.ts';
-import type { RayObject } from '../subjects.ts';
-import { nameFormatRule, nameLengthRule } from './names.ts';
+import type { ObjectView } from '../views.ts';
+import { nameFormatRule, nameLengthRule } from './common.ts';
 
-export const clusterRules: readonly Rule<RayObject>[] = [
-  nameLengthRule('cluster-name-length', 53, { reconciler: '1.4', webhook: '1.5' }),
+export const clusterRules: readonly Rule<ObjectView>[] = [
+  nameLengthRule('cluster-name-length', { reconciler: '1.4', webhook: '1.5' }, 53),
   nameFormatRule('cluster-name-format', { reconciler: '1.4', webhook: '1.1' }),
   {
     id: 'cluster-suspend-conditions',
     by: { reconciler: '1.3' },
     message: 'RayClusterSuspending and RayClusterSuspended are both True',
     fix: 'Set one of them to False with kubectl edit --subresource=status.',
-    check: ({ status }) => {
-      const conditions = status.get('conditions');
+    check: ({ root }) => {
+      const conditions = root.get('status', 'conditions');
       const isTrue = (type: string) =>
         conditions.items.some((each) => each.get('type').text === type && each.get('status').text === 'True');
       return conditions.if(isTrue('RayClusterSuspending') && isTrue('RayClusterSuspended'));
@@ -22,10 +22,8 @@ export const clusterRules: readonly Rule<RayObject>[] = [
     by: { reconciler: '1.6', crd: '1.6' },
     message: 'the upgrade strategy is unknown',
     fix: 'Use Recreate or None.',
-    check: ({ spec }) => {
-      const type = spec.get('upgradeStrategy', 'type');
-      return type.if(type.isSet && !['Recreate', 'None'].includes(type.text));
-    },
+    check: ({ spec }) =>
+      spec.get('upgradeStrategy', 'type').ifNot((type) => ['Recreate', 'None'].includes(type)),
   },
   {
     id: 'cluster-upgrade-owned',

@@ -1,11 +1,16 @@
-import { isDns1035Label } from '../formats.ts';
-import { gateRule, type Rule } from '../rule.ts';
+import type { Violation } from '../../model/validation.ts';
+import { type Rule, withDetail } from '../rule.ts';
 import { canFire, parseSchedule } from '../schedule.ts';
-import { type CronJob, jobTemplate } from '../subjects.ts';
 import { findTimeZone } from '../time-zones.ts';
-import { nameLengthRule } from './names.ts';
+import type { ObjectView } from '../views.ts';
+import { gateRule, nameFormatRule, nameLengthRule } from './common.ts';
 
-export const cronRules: readonly Rule<CronJob>[] = [
+export interface CheckedObjectView extends ObjectView {
+  /** What the rules for a job spec and a cluster spec found in the object. */
+  readonly specViolations: readonly Violation[];
+}
+
+export const cronRules: readonly Rule<CheckedObjectView>[] = [
   gateRule({
     id: 'cron-gate',
     by: { reconciler: '1.6' },
@@ -13,13 +18,11 @@ export const cronRules: readonly Rule<CronJob>[] = [
     feature: 'a RayCronJob',
     check: ({ root }) => root.get('kind'),
   }),
-  nameLengthRule('cron-name-length', 36, { reconciler: '1.7' }),
+  nameLengthRule('cron-name-length', { reconciler: '1.7' }, 36),
   {
-    id: 'cron-job-names',
-    by: { advice: '1.6' },
+    ...nameFormatRule('cron-job-names', { advice: '1.6' }),
     message: 'every job will fail, because its name begins with this one and is no DNS-1035 label',
     fix: 'Use lower-case letters, digits and inner hyphens, and begin with a letter.',
-    check: ({ name }) => name.field.if(name.text !== '' && !isDns1035Label(name.text)),
   },
   {
     id: 'cron-schedule',
@@ -27,9 +30,8 @@ export const cronRules: readonly Rule<CronJob>[] = [
     message: 'the schedule is not valid',
     fix: 'Use five fields, such as "30 2 * * 1-5", or a descriptor such as "@daily" or "@every 6h".',
     check: ({ spec }) => {
-      const at = spec.get('schedule');
-      const schedule = parseSchedule(at.text);
-      return schedule.type === 'refused' && { at, detail: schedule.reason };
+      const schedule = parseSchedule(spec.get('schedule').text);
+      return withDetail(spec.get('schedule'), schedule.type === 'refused' && schedule.reason);
     },
   },
   {
@@ -54,26 +56,23 @@ export const cronRules: readonly Rule<CronJob>[] = [
     by: { reconciler: '1.7' },
     message: 'the time zone is unknown',
     fix: 'Use an IANA name in its exact case, such as Europe/Berlin, or remove timeZone.',
-    check: ({ spec }) => {
-      const zone = spec.get('timeZone');
-      return zone.if(zone.isSet && (zone.text === '' || !findTimeZone(zone.text)));
-    },
+    check: ({ spec }) =>
+      spec.get('timeZone').ifNot((name) => name !== '' && findTimeZone(name) !== undefined),
   },
   {
     id: 'cron-template',
     by: { reconciler: '1.6' },
     message: 'no job will be started while the template is invalid',
     fix: 'Mend the errors in jobTemplate. Annotations do not count there.',
-    check: ({ spec, templateViolations }) =>
-      spec
-        .get('jobTemplate')
-        .if(templateViolations.some((each) => each.severity === 'error' && each.enforcer === 'reconciler')),
+    check: ({ spec, specViolations }) =>
+      specViolations.some((each) => each.severity === 'error' && each.enforcer === 'reconciler') &&
+      spec.get('jobTemplate'),
   },
   {
     id: 'cron-template-shape',
     by: { crd: '1.8' },
     message: 'jobTemplate has no spec',
     fix: 'From KubeRay 1.8 the job goes under jobTemplate.spec. For 1.6 or 1.7, pass --kuberay-version.',
-    check: (cronJob) => jobTemplate(cronJob).if(!jobTemplate(cronJob).isSet),
+    check: ({ spec, job }) => !job && spec.get('jobTemplate', 'spec'),
   },
 ];

@@ -1,34 +1,37 @@
-import { type Field, repeats } from '../field.ts';
-import { gateRule, type Rule } from '../rule.ts';
-import type { Job } from '../subjects.ts';
+import { duplicates, type Field } from '../field.ts';
+import type { Rule } from '../rule.ts';
 import { since } from '../versions.ts';
+import type { JobView } from '../views.ts';
+import { gateRule, nonNegativeRule } from './common.ts';
 
-/** Each of these takes the ones before it along, so it cannot come sooner. */
+/** Each policy also deletes all that the earlier ones delete, so it must not fire before them. */
 const DELETION_ORDER = ['DeleteWorkers', 'DeleteCluster', 'DeleteSelf'];
 
-function strategy({ spec }: Job): Field {
+function strategy({ spec }: JobView): Field {
   return spec.get('deletionStrategy');
 }
 
-function outcomes(job: Job): Field[] {
+/** Those of `onSuccess` and `onFailure` that are set. */
+function outcomes(job: JobView): Field[] {
   return [strategy(job).get('onSuccess'), strategy(job).get('onFailure')].filter(({ isSet }) => isSet);
 }
 
-function timedRules(job: Job): Field[] {
+function ruleEntries(job: JobView): Field[] {
   return strategy(job).get('deletionRules').items;
 }
 
 /** Where the job asks for one of these policies, in the fields that its version has. */
-function policies(job: Job, ...wanted: readonly string[]): Field[] {
+function policies(job: JobView, ...wanted: readonly string[]): Field[] {
   const all = since(job.version, '1.5')
-    ? [...outcomes(job), ...timedRules(job)].map((each) => each.get('policy'))
+    ? [...outcomes(job), ...ruleEntries(job)].map((each) => each.get('policy'))
     : [job.spec.get('deletionPolicy')];
   return all.filter(({ text }) => wanted.includes(text));
 }
 
-/** What a rule waits for, as one key. */
-function trigger(rule: Field): string {
-  return `${rule.get('condition', 'jobStatus').text}/${rule.get('condition', 'jobDeploymentStatus').text}`;
+/** The status that a deletion rule waits for and a policy, as one key. */
+function statusAndPolicy(rule: Field, policy = rule.get('policy').text): string {
+  const condition = rule.get('condition');
+  return `${condition.get('jobStatus').text}/${condition.get('jobDeploymentStatus').text}/${policy}`;
 }
 
 function ttl(rule: Field): Field {
@@ -36,16 +39,15 @@ function ttl(rule: Field): Field {
 }
 
 function firesTooSoon(rules: readonly Field[]): Field[] {
-  const delays = new Map(
-    rules.map((rule) => [`${trigger(rule)}/${rule.get('policy').text}`, ttl(rule).numberOr(0)]),
-  );
+  const ttlSeconds = new Map(rules.map((rule) => [statusAndPolicy(rule), ttl(rule).numberOr(0)]));
   return rules.filter((rule) => {
-    const before = DELETION_ORDER.slice(0, Math.max(0, DELETION_ORDER.indexOf(rule.get('policy').text)));
-    return before.some((policy) => ttl(rule).numberOr(0) < (delays.get(`${trigger(rule)}/${policy}`) ?? 0));
+    const earlier = DELETION_ORDER.slice(0, Math.max(0, DELETION_ORDER.indexOf(rule.get('policy').text)));
+    const ownSeconds = ttl(rule).numberOr(0);
+    return earlier.some((policy) => ownSeconds < (ttlSeconds.get(statusAndPolicy(rule, policy)) ?? 0));
   });
 }
 
-export const deletionRules: readonly Rule<Job>[] = [
+export const deletionRules: readonly Rule<JobView>[] = [
   gateRule({
     id: 'deletion-gate',
     by: { reconciler: '1.3' },
@@ -59,7 +61,7 @@ export const deletionRules: readonly Rule<Job>[] = [
     by: { reconciler: '1.3' },
     message: 'a job with clusterSelector cannot delete the cluster or its workers',
     fix: 'Use DeleteSelf or DeleteNone.',
-    check: (job) => job.borrows && policies(job, 'DeleteCluster', 'DeleteWorkers'),
+    check: (job) => job.hasSelector && policies(job, 'DeleteCluster', 'DeleteWorkers'),
   },
   {
     id: 'deletion-autoscaler',
@@ -80,28 +82,28 @@ export const deletionRules: readonly Rule<Job>[] = [
     by: { reconciler: '1.5' },
     message: 'deletionRules cannot be combined with shutdownAfterJobFinishes',
     fix: 'Remove one of the two. Only a job with shutdownAfterJobFinishes can be suspended.',
-    check: (job) => job.shutsDown && strategy(job).get('deletionRules').ifFilled,
+    check: (job) => job.shutsDown && strategy(job).get('deletionRules').ifNonEmpty,
   },
   {
     id: 'deletion-mixed',
     by: { reconciler: '1.5', crd: '1.5' },
     message: 'deletionRules cannot be combined with onSuccess or onFailure',
     fix: 'Express both outcomes in deletionRules.',
-    check: (job) => outcomes(job).length > 0 && strategy(job).get('deletionRules').ifFilled,
+    check: (job) => outcomes(job).length > 0 && strategy(job).get('deletionRules').ifNonEmpty,
   },
   {
     id: 'deletion-empty',
     by: { reconciler: '1.5', crd: '1.5' },
     message: 'deletionStrategy is empty',
     fix: 'Add deletionRules, or remove it.',
-    check: (job) => outcomes(job).length === 0 && timedRules(job).length === 0 && strategy(job).ifSet,
+    check: (job) => outcomes(job).length === 0 && ruleEntries(job).length === 0 && strategy(job).ifSet,
   },
   {
     id: 'deletion-pair',
     by: { reconciler: '1.5', crd: '1.5' },
     message: 'only one of onSuccess and onFailure is set',
     fix: 'Set both.',
-    check: (job) => outcomes(job).length === 1 && timedRules(job).length === 0 && outcomes(job),
+    check: (job) => outcomes(job).length === 1 && ruleEntries(job).length === 0 && outcomes(job),
   },
   {
     id: 'deletion-no-policy',
@@ -116,34 +118,30 @@ export const deletionRules: readonly Rule<Job>[] = [
     message: 'a deletion rule needs exactly one of jobStatus and jobDeploymentStatus',
     fix: 'Keep one, and write a second rule for the other.',
     check: (job) =>
-      timedRules(job)
+      ruleEntries(job)
         .map((rule) => rule.get('condition'))
         .filter(
           (condition) => condition.get('jobStatus').isSet === condition.get('jobDeploymentStatus').isSet,
         ),
   },
-  {
-    id: 'deletion-ttl-negative',
-    by: { reconciler: '1.5', crd: '1.5' },
-    message: "a deletion rule's ttlSeconds is negative",
-    fix: 'Use 0 or more.',
-    check: (job) =>
-      timedRules(job)
-        .map(ttl)
-        .filter(({ number }) => number < 0),
-  },
+  nonNegativeRule(
+    'deletion-ttl-negative',
+    { reconciler: '1.5', crd: '1.5' },
+    "a deletion rule's ttlSeconds",
+    (job) => ruleEntries(job).map(ttl),
+  ),
   {
     id: 'deletion-duplicate',
     by: { reconciler: '1.5' },
     message: 'two deletion rules have the same policy and status',
     fix: 'Remove one.',
-    check: (job) => repeats(timedRules(job), (rule) => `${trigger(rule)}/${rule.get('policy').text}`),
+    check: (job) => duplicates(ruleEntries(job), (rule) => statusAndPolicy(rule)),
   },
   {
     id: 'deletion-ttl-order',
     by: { reconciler: '1.5' },
     message: 'a deletion rule fires before one that deletes less',
     fix: 'For one status, keep the ttlSeconds of DeleteWorkers <= DeleteCluster <= DeleteSelf.',
-    check: (job) => firesTooSoon(timedRules(job).filter((rule) => ttl(rule).numberOr(0) >= 0)).map(ttl),
+    check: (job) => firesTooSoon(ruleEntries(job).filter((rule) => ttl(rule).numberOr(0) >= 0)).map(ttl),
   },
 ];

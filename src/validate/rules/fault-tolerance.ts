@@ -1,38 +1,40 @@
 import type { Field } from '../field.ts';
-import { gateRule, type Hit, type Rule } from '../rule.ts';
-import { clashingMounts, type Cluster } from '../subjects.ts';
+import type { Match, Rule } from '../rule.ts';
+import type { ClusterView } from '../views.ts';
+import { gateRule, reservedMounts } from './common.ts';
 
-const ENABLED = 'ray.io/ft-enabled';
-const LEASE_DEFAULTS = { leaseDurationSeconds: 15, renewDeadlineSeconds: 10, retryPeriodSeconds: 2 };
+const ENABLED_ANNOTATION = 'ray.io/ft-enabled';
+const DEFAULT_LEASE_SECONDS = { leaseDurationSeconds: 15, renewDeadlineSeconds: 10, retryPeriodSeconds: 2 };
 
-type LeaseSetting = keyof typeof LEASE_DEFAULTS;
+type LeaseSetting = keyof typeof DEFAULT_LEASE_SECONDS;
 
-function usesRocksDb({ faultTolerance }: Cluster): boolean {
+function usesRocksDb({ faultTolerance }: ClusterView): boolean {
   return faultTolerance.get('backend').text === 'rocksdb';
 }
 
-function usesRedis(cluster: Cluster): boolean {
+function usesRedis(cluster: ClusterView): boolean {
   return cluster.faultTolerance.isSet && !usesRocksDb(cluster);
 }
 
-function activePassive({ faultTolerance }: Cluster): Field {
+function activePassive({ faultTolerance }: ClusterView): Field {
   return faultTolerance.get('activePassiveHeadOptions');
 }
 
-function outOfOrder(cluster: Cluster, longer: LeaseSetting, shorter: LeaseSetting): Hit {
+function notLongerThan(cluster: ClusterView, longer: LeaseSetting, shorter: LeaseSetting): Match {
   const options = activePassive(cluster);
-  const seconds = (setting: LeaseSetting) => options.get(setting).numberOr(LEASE_DEFAULTS[setting]);
+  const seconds = (setting: LeaseSetting) => options.get(setting).numberOr(DEFAULT_LEASE_SECONDS[setting]);
   const at = options.get(longer).ifSet ?? options.get(shorter);
   return seconds(longer) <= seconds(shorter) && { at, detail: `${seconds(longer)} <= ${seconds(shorter)}` };
 }
 
-export const faultToleranceRules: readonly Rule<Cluster>[] = [
+export const faultToleranceRules: readonly Rule<ClusterView>[] = [
   {
     id: 'ft-twice',
     by: { reconciler: '1.3' },
     message: 'fault tolerance is set both by annotation and in gcsFaultToleranceOptions',
     fix: 'Remove the annotation.',
-    check: ({ faultTolerance, annotations }) => faultTolerance.isSet && annotations.get(ENABLED).ifFilled,
+    check: ({ faultTolerance, annotations }) =>
+      faultTolerance.isSet && annotations.get(ENABLED_ANNOTATION).ifNonEmpty,
   },
   {
     id: 'ft-implicit',
@@ -41,7 +43,7 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     fix: 'Remove it, and use gcsFaultToleranceOptions.redisAddress.',
     check: ({ faultTolerance, annotations, head }) =>
       !faultTolerance.isSet &&
-      annotations.get(ENABLED).text.toLowerCase() !== 'true' &&
+      annotations.get(ENABLED_ANNOTATION).text.toLowerCase() !== 'true' &&
       head.env.named('RAY_REDIS_ADDRESS'),
   },
   {
@@ -51,7 +53,7 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     fix: 'Remove it, and use gcsFaultToleranceOptions.redisPassword.',
     check: ({ faultTolerance, head }) =>
       faultTolerance.isSet && [
-        head.params.get('redis-password').ifFilled,
+        head.startParams.get('redis-password').ifNonEmpty,
         ...head.env.named('REDIS_PASSWORD'),
       ],
   },
@@ -68,14 +70,17 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     message: 'the storage namespace is set outside gcsFaultToleranceOptions',
     fix: 'Remove the annotation, and use gcsFaultToleranceOptions.externalStorageNamespace.',
     check: ({ faultTolerance, annotations }) =>
-      faultTolerance.isSet && annotations.get('ray.io/external-storage-namespace').ifFilled,
+      faultTolerance.isSet && annotations.get('ray.io/external-storage-namespace').ifNonEmpty,
   },
   {
     id: 'redis-username',
     by: { reconciler: '1.3' },
     message: 'the Redis username is set outside gcsFaultToleranceOptions',
     fix: 'Remove it, and use gcsFaultToleranceOptions.redisUsername.',
-    check: ({ head }) => [head.params.get('redis-username').ifFilled, ...head.env.named('REDIS_USERNAME')],
+    check: ({ head }) => [
+      head.startParams.get('redis-username').ifNonEmpty,
+      ...head.env.named('REDIS_USERNAME'),
+    ],
   },
   {
     id: 'ft-redis-storage',
@@ -89,10 +94,7 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     by: { reconciler: '1.8' },
     message: 'the Redis backend has no address',
     fix: 'Set gcsFaultToleranceOptions.redisAddress.',
-    check: (cluster) => {
-      const address = cluster.faultTolerance.get('redisAddress');
-      return address.if(usesRedis(cluster) && address.text === '');
-    },
+    check: (cluster) => usesRedis(cluster) && cluster.faultTolerance.get('redisAddress').ifNoText,
   },
   gateRule({
     id: 'rocksdb-gate',
@@ -108,10 +110,10 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     fix: 'Remove it.',
     check: (cluster) =>
       usesRocksDb(cluster) && [
-        cluster.faultTolerance.get('redisAddress').ifFilled,
+        cluster.faultTolerance.get('redisAddress').ifNonEmpty,
         cluster.faultTolerance.get('redisUsername').ifSet,
         cluster.faultTolerance.get('redisPassword').ifSet,
-        cluster.faultTolerance.get('externalStorageNamespace').ifFilled,
+        cluster.faultTolerance.get('externalStorageNamespace').ifNonEmpty,
       ],
   },
   {
@@ -123,10 +125,10 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
       const storage = cluster.faultTolerance.get('storage');
       return (
         usesRocksDb(cluster) &&
-        storage.get('claimName').ifFilled && [
+        storage.get('claimName').ifNonEmpty && [
           storage.get('size').ifSet,
           storage.get('storageClassName').ifSet,
-          storage.get('accessModes').ifFilled,
+          storage.get('accessModes').ifNonEmpty,
         ]
       );
     },
@@ -139,7 +141,7 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     check: (cluster) =>
       usesRocksDb(cluster) && [
         ...cluster.head.env.named('RAY_gcs_storage', 'RAY_gcs_storage_path'),
-        ...clashingMounts(cluster.head.container, 'gcs-storage', '/data/gcs'),
+        ...reservedMounts(cluster.head.container, 'gcs-storage', '/data/gcs'),
         ...cluster.head.pod.get('volumes').named('gcs-storage'),
       ],
   },
@@ -162,13 +164,13 @@ export const faultToleranceRules: readonly Rule<Cluster>[] = [
     by: { crd: '1.8' },
     message: 'leaseDurationSeconds does not exceed renewDeadlineSeconds',
     fix: 'Lengthen the lease or shorten the deadline. They default to 15 and 10.',
-    check: (cluster) => outOfOrder(cluster, 'leaseDurationSeconds', 'renewDeadlineSeconds'),
+    check: (cluster) => notLongerThan(cluster, 'leaseDurationSeconds', 'renewDeadlineSeconds'),
   },
   {
     id: 'active-passive-renew',
     by: { crd: '1.8' },
     message: 'renewDeadlineSeconds does not exceed retryPeriodSeconds',
     fix: 'Lengthen the deadline or shorten the period. They default to 10 and 2.',
-    check: (cluster) => outOfOrder(cluster, 'renewDeadlineSeconds', 'retryPeriodSeconds'),
+    check: (cluster) => notLongerThan(cluster, 'renewDeadlineSeconds', 'retryPeriodSeconds'),
   },
 ];

@@ -1,23 +1,23 @@
-import { repeats } from '../field.ts';
-import { isLabelKey, isLabelValue } from '../formats.ts';
-import { gateRule, type Rule } from '../rule.ts';
-import type { Cluster, Group } from '../subjects.ts';
+import { duplicates, type Field } from '../field.ts';
+import type { Rule } from '../rule.ts';
+import type { ClusterView, GroupView } from '../views.ts';
+import { gateRule, invalidLabels, nonNegativeRule } from './common.ts';
 
 const RESOURCE_PARAMS = ['num-cpus', 'num-gpus', 'memory', 'resources'];
 
 /** The CRD's default for `maxReplicas`. */
 export const UNBOUNDED = 2 ** 31 - 1;
 
-function bounds({ spec }: Group): { min: number; max: number } {
+function bounds({ spec }: GroupView): { min: number; max: number } {
   return { min: spec.get('minReplicas').numberOr(0), max: spec.get('maxReplicas').numberOr(UNBOUNDED) };
 }
 
-function emptyContainers({ pod }: Group) {
+function emptyContainers({ pod }: GroupView): Field | undefined {
   const containers = pod.get('containers');
   return containers.if(containers.items.length === 0);
 }
 
-export const groupRules: readonly Rule<Cluster>[] = [
+export const groupRules: readonly Rule<ClusterView>[] = [
   {
     id: 'head-no-container',
     by: { reconciler: '1.3' },
@@ -38,7 +38,7 @@ export const groupRules: readonly Rule<Cluster>[] = [
     message: 'two worker groups have the same name',
     fix: 'Give each group its own groupName.',
     check: ({ workers }) =>
-      repeats(
+      duplicates(
         workers.map(({ spec }) => spec.get('groupName')),
         (name) => name.text,
       ),
@@ -50,39 +50,26 @@ export const groupRules: readonly Rule<Cluster>[] = [
     fix: "Move this entry into the group's resources.",
     check: ({ groups }) =>
       groups
-        .filter(({ spec }) => spec.get('resources').ifFilled)
-        .flatMap(({ params }) => RESOURCE_PARAMS.map((key) => params.get(key).ifFilled)),
+        .filter(({ spec }) => spec.get('resources').ifNonEmpty)
+        .flatMap(({ startParams }) => RESOURCE_PARAMS.map((key) => startParams.get(key).ifNonEmpty)),
   },
   {
     id: 'labels-start-param',
     by: { reconciler: '1.5' },
     message: "Ray's labels are set in rayStartParams",
     fix: "Move them into the group's labels.",
-    check: ({ groups }) => groups.map(({ params }) => params.get('labels').ifSet),
+    check: ({ groups }) => groups.map(({ startParams }) => startParams.get('labels').ifSet),
   },
   {
     id: 'labels-syntax',
     by: { reconciler: '1.5' },
     message: 'a Ray label is not a valid Kubernetes label',
     fix: 'Keep name and value to 63 letters, digits and inner "-", "_" or "."; a key may begin with DOMAIN/.',
-    check: ({ groups }) =>
-      groups.flatMap(({ spec }) =>
-        spec.get('labels').keys.map((key) => {
-          const label = spec.get('labels', key);
-          return label.if(!isLabelKey(key) || !isLabelValue(label.text));
-        }),
-      ),
+    check: ({ groups }) => groups.flatMap(({ spec }) => invalidLabels(spec.get('labels'))),
   },
-  {
-    id: 'replicas-negative',
-    by: { reconciler: '1.6' },
-    message: 'minReplicas or maxReplicas is negative',
-    fix: 'Use 0 or more.',
-    check: ({ workers }) =>
-      workers
-        .flatMap(({ spec }) => [spec.get('minReplicas'), spec.get('maxReplicas')])
-        .filter((bound) => bound.number < 0),
-  },
+  nonNegativeRule('replicas-negative', { reconciler: '1.6' }, 'minReplicas or maxReplicas', ({ workers }) =>
+    workers.flatMap(({ spec }) => [spec.get('minReplicas'), spec.get('maxReplicas')]),
+  ),
   {
     id: 'replicas-min-over-max',
     by: { reconciler: '1.6' },
@@ -103,7 +90,7 @@ export const groupRules: readonly Rule<Cluster>[] = [
       workers.map((group) => {
         const at = group.spec.get('replicas');
         const { min, max } = bounds(group);
-        // Zero is the CRD's default, so on a stored object it may only mean "as few as allowed".
+        // The CRD defaults replicas to 0, so a 0 below minReplicas may not be the user's choice.
         const outside = at.number > max || (at.number > 0 && at.number < min);
         return min <= max && outside && { at, detail: `the group will have ${at.number > max ? max : min}` };
       }),
@@ -122,7 +109,7 @@ export const groupRules: readonly Rule<Cluster>[] = [
     fix: 'Remove one.',
     check: ({ workers }) =>
       workers.flatMap(({ spec }) =>
-        repeats(spec.get('scaleStrategy', 'scaleGate').items, (gate) => gate.get('type').text),
+        duplicates(spec.get('scaleStrategy', 'scaleGate').items, (gate) => gate.get('type').text),
       ),
   },
   {

@@ -1,6 +1,7 @@
 import type { Field } from '../field.ts';
-import { gateRule, type Rule } from '../rule.ts';
-import type { Cluster } from '../subjects.ts';
+import type { Rule } from '../rule.ts';
+import type { ClusterView } from '../views.ts';
+import { gateRule } from './common.ts';
 
 const RESERVED_ENV = [
   'POD_IP',
@@ -13,22 +14,22 @@ const RESERVED_ENV = [
   'EVENTS_PORT',
 ];
 
-function collector({ spec }: Cluster): Field {
+function collector({ spec }: ClusterView): Field {
   return spec.get('historyServerOptions', 'collectorOptions');
 }
 
-/** Of several variables with one name, the operator here reads the last. */
+/** If the collector has several variables of one name, the operator reads the last. */
 function variable(env: Field, name: string): Field | undefined {
   return env.named(name).at(-1);
 }
 
-function literal(env: Field, name: string): string {
+function literalValue(env: Field, name: string): string {
   return variable(env, name)?.get('value').text ?? '';
 }
 
-/** What the storage backend needs: one variable out of each list. */
-function backendNeeds(env: Field): string[][] {
-  switch (literal(env, 'STORAGE_BACKEND').toUpperCase()) {
+/** The variables that the storage backend needs: one out of each list. */
+function requiredVariables(env: Field): string[][] {
+  switch (literalValue(env, 'STORAGE_BACKEND').toUpperCase()) {
     case 'GCS':
       return [['GCS_BUCKET']];
     case 'S3':
@@ -36,7 +37,7 @@ function backendNeeds(env: Field): string[][] {
     case 'ALIYUNOSS':
       return [['OSS_BUCKET'], ['OSS_ENDPOINT'], ['OSS_REGION']];
     case 'AZUREBLOB': {
-      const mode = literal(env, 'AZURE_STORAGE_AUTH_MODE').trim().toLowerCase();
+      const mode = literalValue(env, 'AZURE_STORAGE_AUTH_MODE').trim().toLowerCase();
       if (mode === 'connection_string') return [['AZURE_STORAGE_CONNECTION_STRING']];
       if (mode === 'workload_identity' || mode === 'default') return [['AZURE_STORAGE_ACCOUNT_URL']];
       return [['AZURE_STORAGE_CONNECTION_STRING', 'AZURE_STORAGE_ACCOUNT_URL']];
@@ -46,7 +47,7 @@ function backendNeeds(env: Field): string[][] {
   }
 }
 
-export const historyRules: readonly Rule<Cluster>[] = [
+export const historyRules: readonly Rule<ClusterView>[] = [
   gateRule({
     id: 'history-gate',
     by: { reconciler: '1.7' },
@@ -67,10 +68,7 @@ export const historyRules: readonly Rule<Cluster>[] = [
     until: '1.7',
     message: 'the history collector has no image',
     fix: 'Set collectorOptions.image.',
-    check: (cluster) => {
-      const image = collector(cluster).get('image');
-      return image.if(collector(cluster).isSet && image.text === '');
-    },
+    check: (cluster) => collector(cluster).ifSet?.get('image').ifNoText,
   },
   {
     id: 'history-reserved-env',
@@ -89,7 +87,7 @@ export const historyRules: readonly Rule<Cluster>[] = [
     fix: 'Give STORAGE_BACKEND a literal value in its env; valueFrom does not count.',
     check: (cluster) => {
       const env = collector(cluster).get('env');
-      const missing = collector(cluster).isSet && literal(env, 'STORAGE_BACKEND') === '';
+      const missing = collector(cluster).isSet && literalValue(env, 'STORAGE_BACKEND') === '';
       return missing && (variable(env, 'STORAGE_BACKEND') ?? env);
     },
   },
@@ -101,8 +99,8 @@ export const historyRules: readonly Rule<Cluster>[] = [
     check: (cluster) => {
       const env = collector(cluster).get('env');
       const isGiven = (name: string) =>
-        literal(env, name) !== '' || variable(env, name)?.get('valueFrom').isSet;
-      return backendNeeds(env).map(
+        literalValue(env, name) !== '' || variable(env, name)?.get('valueFrom').isSet;
+      return requiredVariables(env).map(
         (choices) => !choices.some(isGiven) && { at: env, detail: choices.join(' or ') },
       );
     },

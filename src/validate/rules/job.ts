@@ -1,55 +1,53 @@
 import type { KubeRayVersion } from '../../model/validation.ts';
-import type { Rule } from '../rule.ts';
-import { type Job, type RayObject, restartsInPlace } from '../subjects.ts';
+import type { Field } from '../field.ts';
+import { type Rule, type RuleInfo, withDetail } from '../rule.ts';
 import { since } from '../versions.ts';
+import type { JobView, ObjectView } from '../views.ts';
 import { whyNotAMap } from '../yaml.ts';
-import { nameFormatRule, nameLengthRule } from './names.ts';
+import { nameFormatRule, nameLengthRule, restartsInPlace } from './common.ts';
 import { kubernetesAuth } from './security.ts';
 
 function interactiveMode(version: KubeRayVersion): string {
   return since(version, '1.3') ? 'InteractiveMode' : 'UserMode';
 }
 
-function submissionModes({ version }: Job): string[] {
+function submissionModes({ version }: JobView): string[] {
   const sidecar = since(version, '1.5') ? ['SidecarMode'] : [];
   return ['K8sJobMode', 'HTTPMode', interactiveMode(version), ...sidecar];
 }
 
-function retries({ spec }: Job) {
+function retries({ spec }: JobView): Field | undefined {
   const limit = spec.get('backoffLimit');
   return limit.if(limit.number > 0);
 }
 
-function inRange(id: string, by: Rule<Job>['by'], key: string, least: 0 | 1): Rule<Job> {
+function minimumRule(id: string, by: RuleInfo['by'], key: string, minimum: 0 | 1): Rule<JobView> {
   return {
     id,
     by,
-    message: `${key} is ${least === 0 ? 'negative' : 'not positive'}`,
-    fix: `Use ${least} or more, or remove it.`,
-    check: ({ spec }) => spec.get(key).if(spec.get(key).number < least),
+    message: `${key} is ${minimum === 0 ? 'negative' : 'not positive'}`,
+    fix: `Use ${minimum} or more, or remove it.`,
+    check: ({ spec }) => spec.get(key).if(spec.get(key).number < minimum),
   };
 }
 
 /** For a RayJob as a whole. */
-export const jobRules: readonly Rule<RayObject>[] = [
-  nameLengthRule('job-name-length', 47, { reconciler: '1.4', webhook: '1.7' }),
+export const jobRules: readonly Rule<ObjectView>[] = [
+  nameLengthRule('job-name-length', { reconciler: '1.4', webhook: '1.7' }, 47),
   nameFormatRule('job-name-format', { reconciler: '1.4', webhook: '1.7' }),
   {
     id: 'job-waiting-mode',
     by: { reconciler: '1.2.2' },
     message: 'the job is Waiting, which only an interactive job can be',
     fix: 'Put submissionMode back, or create the job again.',
-    check: ({ spec, status, version }) => {
-      const state = status.get('jobDeploymentStatus');
-      return state.if(
-        state.text === 'Waiting' && spec.get('submissionMode').text !== interactiveMode(version),
-      );
-    },
+    check: ({ root, spec, version }) =>
+      spec.get('submissionMode').text !== interactiveMode(version) &&
+      root.get('status', 'jobDeploymentStatus').ifEquals('Waiting'),
   },
 ];
 
-/** For a job spec, which a RayCronJob holds too. */
-export const jobSpecRules: readonly Rule<Job>[] = [
+/** For the spec of a RayJob, and the template of a RayCronJob. */
+export const jobSpecRules: readonly Rule<JobView>[] = [
   {
     id: 'job-suspend-shutdown',
     by: { reconciler: '1.1' },
@@ -62,38 +60,35 @@ export const jobSpecRules: readonly Rule<Job>[] = [
     by: { reconciler: '1.1' },
     message: 'a job with clusterSelector cannot be suspended',
     fix: 'Remove suspend, or give the job its own rayClusterSpec instead.',
-    check: ({ spec, borrows }) => borrows && spec.get('suspend').ifTrue,
+    check: ({ spec, hasSelector }) => hasSelector && spec.get('suspend').ifTrue,
   },
   {
     id: 'job-no-cluster',
     by: { reconciler: '1.1' },
     message: 'the job has no cluster to run on',
     fix: 'Add rayClusterSpec or clusterSelector.',
-    check: ({ spec, borrows, cluster }) => spec.if(!borrows && !cluster),
+    check: ({ spec, hasSelector, cluster }) => spec.if(!hasSelector && !cluster),
   },
   {
     id: 'job-selector-name',
     by: { reconciler: '1.5' },
     message: 'clusterSelector names no cluster',
     fix: "Set its key ray.io/cluster to the RayCluster's name; other keys are not read.",
-    check: ({ spec, borrows }) => {
-      const name = spec.get('clusterSelector', 'ray.io/cluster');
-      return name.if(borrows && name.text === '');
-    },
+    check: ({ spec, hasSelector }) => hasSelector && spec.get('clusterSelector', 'ray.io/cluster').ifNoText,
   },
   {
     id: 'job-selector-sidecar',
     by: { reconciler: '1.5' },
     message: 'a job with clusterSelector cannot use SidecarMode',
     fix: 'Use K8sJobMode or HTTPMode.',
-    check: ({ spec, borrows, mode }) => spec.get('submissionMode').if(borrows && mode === 'SidecarMode'),
+    check: ({ spec, hasSelector }) => hasSelector && spec.get('submissionMode').ifEquals('SidecarMode'),
   },
   {
     id: 'job-selector-retry',
     by: { reconciler: '1.6' },
     message: 'a job with clusterSelector cannot be retried',
     fix: 'Remove backoffLimit.',
-    check: (job) => job.borrows && retries(job),
+    check: (job) => job.hasSelector && retries(job),
   },
   {
     id: 'job-interactive-retry',
@@ -136,16 +131,12 @@ export const jobSpecRules: readonly Rule<Job>[] = [
     by: { reconciler: '1.1' },
     message: 'runtimeEnvYAML is not a YAML map',
     fix: 'Write it as a block of keys such as pip, env_vars and working_dir.',
-    check: ({ spec }) => {
-      const at = spec.get('runtimeEnvYAML');
-      const detail = whyNotAMap(at.text);
-      return detail !== undefined && { at, detail };
-    },
+    check: ({ spec }) => withDetail(spec.get('runtimeEnvYAML'), whyNotAMap(spec.get('runtimeEnvYAML').text)),
   },
-  inRange('job-active-deadline', { reconciler: '1.1' }, 'activeDeadlineSeconds', 1),
-  inRange('job-prerun-deadline', { reconciler: '1.6', crd: '1.6' }, 'preRunningDeadlineSeconds', 1),
-  inRange('job-backoff-negative', { reconciler: '1.2' }, 'backoffLimit', 0),
-  inRange('job-ttl-negative', { reconciler: '1.4' }, 'ttlSecondsAfterFinished', 0),
+  minimumRule('job-active-deadline', { reconciler: '1.1' }, 'activeDeadlineSeconds', 1),
+  minimumRule('job-prerun-deadline', { reconciler: '1.6', crd: '1.6' }, 'preRunningDeadlineSeconds', 1),
+  minimumRule('job-backoff-negative', { reconciler: '1.2' }, 'backoffLimit', 0),
+  minimumRule('job-ttl-negative', { reconciler: '1.4' }, 'ttlSecondsAfterFinished', 0),
   {
     id: 'job-ttl-shutdown',
     by: { reconciler: '1.4' },
@@ -159,9 +150,9 @@ export const jobSpecRules: readonly Rule<Job>[] = [
     by: { advice: '1.1' },
     message: 'the cluster will keep running after the job finishes',
     fix: 'Set shutdownAfterJobFinishes: true, and ttlSecondsAfterFinished to keep it for a while.',
-    check: ({ spec, cluster, borrows, shutsDown }) => {
-      const decided = spec.get('deletionStrategy').isSet || spec.get('deletionPolicy').isSet;
-      return spec.get('shutdownAfterJobFinishes').if(!!cluster && !borrows && !shutsDown && !decided);
+    check: ({ spec, cluster, hasSelector, shutsDown }) => {
+      const hasPolicy = spec.get('deletionStrategy').isSet || spec.get('deletionPolicy').isSet;
+      return spec.get('shutdownAfterJobFinishes').if(!!cluster && !hasSelector && !shutsDown && !hasPolicy);
     },
   },
   {
@@ -169,7 +160,7 @@ export const jobSpecRules: readonly Rule<Job>[] = [
     by: { advice: '1.1' },
     message: 'no cluster is made from rayClusterSpec while clusterSelector is set',
     fix: 'Remove one of the two.',
-    check: ({ cluster, borrows }) => borrows && cluster?.spec,
+    check: ({ cluster, hasSelector }) => hasSelector && cluster?.spec,
   },
   {
     id: 'job-submission-mode',

@@ -1,18 +1,19 @@
-import { type Field, repeats } from '../field.ts';
+import { duplicates, type Field } from '../field.ts';
 import { isLabelKey } from '../formats.ts';
-import { gateRule, type Hit, type Rule } from '../rule.ts';
-import { type Cluster, type Group, rayAtLeast } from '../subjects.ts';
+import type { Check, Match, Rule } from '../rule.ts';
+import type { ClusterView, GroupView } from '../views.ts';
+import { gateRule, rayVersionRule } from './common.ts';
 
 interface LabelRef {
   readonly field: Field;
   readonly fieldPath: Field;
-  /** The Node's label; empty if `fieldPath` names none. */
+  /** The key of the Node label; empty if `fieldPath` names none. */
   readonly nodeKey: string;
-  /** The Ray label that it becomes. */
+  /** The key of the Ray label that gets the Node label's value. */
   readonly rayKey: string;
 }
 
-function refsOf({ spec }: Group): LabelRef[] {
+function refsOf({ spec }: GroupView): LabelRef[] {
   return spec.get('labelRefs').items.map((field) => {
     const fieldPath = field.get('valueFrom', 'nodeRef', 'fieldPath');
     const nodeKey = /^metadata\.labels\['([^']+)'\]$/.exec(fieldPath.text)?.[1] ?? '';
@@ -20,24 +21,30 @@ function refsOf({ spec }: Group): LabelRef[] {
   });
 }
 
+function overwritesCommand(annotations: Field): boolean {
+  return annotations.get('ray.io/overwrite-container-cmd').text.toLowerCase() === 'true';
+}
+
 /** Runs a check on each worker group that has `labelRefs`. */
-function perGroup(check: (group: Group, cluster: Cluster) => Hit | readonly Hit[]): Rule<Cluster>['check'] {
+function perGroup(
+  check: (group: GroupView, cluster: ClusterView) => Match | readonly Match[],
+): Check<ClusterView> {
   return (cluster) =>
     cluster.workers
-      .filter(({ spec }) => spec.get('labelRefs').ifFilled)
+      .filter(({ spec }) => spec.get('labelRefs').ifNonEmpty)
       .flatMap((group) => check(group, cluster));
 }
 
-const anyUse = perGroup(({ spec }) => spec.get('labelRefs'));
+const everyUse = perGroup(({ spec }) => spec.get('labelRefs'));
 
 // The webhook's rules are errors here, since the reconciler refuses labelRefs unless the webhook is on.
-export const labelRefRules: readonly Rule<Cluster>[] = [
+export const labelRefRules: readonly Rule<ClusterView>[] = [
   gateRule({
     id: 'label-refs-gate',
     by: { reconciler: '1.8', webhook: '1.8' },
     gate: 'NodeLabelDelivery',
     feature: 'labelRefs',
-    check: anyUse,
+    check: everyUse,
   }),
   {
     id: 'label-refs-webhooks',
@@ -45,7 +52,7 @@ export const labelRefRules: readonly Rule<Cluster>[] = [
     severity: 'info',
     message: "labelRefs needs the operator's webhooks, which a manifest cannot show",
     fix: 'Check that the operator runs with ENABLE_WEBHOOKS=true.',
-    check: anyUse,
+    check: everyUse,
   },
   {
     id: 'label-refs-allowlist',
@@ -53,28 +60,18 @@ export const labelRefRules: readonly Rule<Cluster>[] = [
     severity: 'info',
     message: 'the operator must allow each Node label in labelRefs, which a manifest cannot show',
     fix: "Check the operator's --allowed-node-labels, which is empty by default.",
-    check: anyUse,
+    check: everyUse,
   },
-  {
-    id: 'label-refs-version',
-    by: { reconciler: '1.8' },
-    message: 'labelRefs needs Ray 2.45 or later',
-    fix: 'Set rayVersion to the version in the image, 2.45.0 or later.',
-    check: (cluster) => !rayAtLeast(cluster, 2, 45) && anyUse(cluster),
-  },
+  rayVersionRule('label-refs-version', { reconciler: '1.8' }, 'labelRefs', [2, 45], everyUse),
   {
     id: 'label-refs-overwrite-cmd',
     by: { webhook: '1.8' },
     message: 'labelRefs is combined with the annotation ray.io/overwrite-container-cmd',
     fix: 'Remove the annotation: labels arrive through the command that the operator writes.',
-    check: perGroup(({ spec }, { annotations }) =>
-      spec
-        .get('labelRefs')
-        .if(
-          [annotations, spec.get('template', 'metadata', 'annotations')].some(
-            (each) => each.get('ray.io/overwrite-container-cmd').text.toLowerCase() === 'true',
-          ),
-        ),
+    check: perGroup(
+      ({ spec }, { annotations }) =>
+        [annotations, spec.get('template', 'metadata', 'annotations')].some(overwritesCommand) &&
+        spec.get('labelRefs'),
     ),
   },
   {
@@ -85,7 +82,7 @@ export const labelRefRules: readonly Rule<Cluster>[] = [
     check: perGroup(({ container }) => {
       const [command, args] = [container.get('command'), container.get('args')];
       const line = [...command.items, ...args.items].map(({ text }) => text).join(' ');
-      return line.includes('ray start') && (args.ifFilled ?? command);
+      return line.includes('ray start') && (args.ifNonEmpty ?? command);
     }),
   },
   {
@@ -100,7 +97,10 @@ export const labelRefRules: readonly Rule<Cluster>[] = [
     by: { webhook: '1.8' },
     message: 'labelRefs is combined with labels or labels-file in rayStartParams',
     fix: "Move those labels into the group's labels.",
-    check: perGroup(({ params }) => [params.get('labels').ifSet, params.get('labels-file').ifSet]),
+    check: perGroup(({ startParams }) => [
+      startParams.get('labels').ifSet,
+      startParams.get('labels-file').ifSet,
+    ]),
   },
   {
     id: 'label-refs-field-path',
@@ -115,13 +115,10 @@ export const labelRefRules: readonly Rule<Cluster>[] = [
     message: 'a key in labelRefs is not a valid label key',
     fix: 'Use at most 63 letters, digits and inner "-", "_" or ".", after an optional DOMAIN/.',
     check: perGroup((group) =>
-      refsOf(group).flatMap(({ field, fieldPath, nodeKey }) => {
-        const name = field.get('name');
-        return [
-          fieldPath.if(nodeKey !== '' && !isLabelKey(nodeKey)),
-          name.if(name.text !== '' && !isLabelKey(name.text)),
-        ];
-      }),
+      refsOf(group).flatMap(({ field, fieldPath, nodeKey }) => [
+        fieldPath.if(nodeKey !== '' && !isLabelKey(nodeKey)),
+        field.get('name').ifNonEmpty?.ifNot(isLabelKey),
+      ]),
     ),
   },
   {
@@ -129,7 +126,7 @@ export const labelRefRules: readonly Rule<Cluster>[] = [
     by: { webhook: '1.8' },
     message: 'two labelRefs set the same Ray label',
     fix: 'Remove one, or give it another name.',
-    check: perGroup((group) => repeats(refsOf(group), ({ rayKey }) => rayKey).map(({ field }) => field)),
+    check: perGroup((group) => duplicates(refsOf(group), ({ rayKey }) => rayKey).map(({ field }) => field)),
   },
   {
     id: 'label-refs-static-conflict',

@@ -1,39 +1,33 @@
 import type { Field } from '../field.ts';
 import { isDns1123Label } from '../formats.ts';
-import { gateRule, type Rule } from '../rule.ts';
-import { clashingMounts, type Cluster, rayAtLeast } from '../subjects.ts';
+import type { Rule } from '../rule.ts';
+import type { ClusterView } from '../views.ts';
+import { gateRule, rayVersionRule, reservedMounts } from './common.ts';
 
 const TLS_ENV = ['RAY_USE_TLS', 'RAY_TLS_SERVER_CERT', 'RAY_TLS_SERVER_KEY', 'RAY_TLS_CA_CERT'];
 
-/** The direction that each mode leaves open, so that rules for it would mean nothing. */
-const POINTLESS_RULES = new Map([
+/** For each networkPolicy mode, the rules that have no effect because it allows all their traffic. */
+const INEFFECTIVE_RULES = new Map([
   ['DenyAllEgress', 'ingressRules'],
   ['DenyAllIngress', 'egressRules'],
 ]);
 
-function tokenMode({ spec }: Cluster): Field | undefined {
-  const mode = spec.get('authOptions', 'mode');
-  return mode.if(mode.text === 'token');
+function tokenMode({ spec }: ClusterView): Field | undefined {
+  return spec.get('authOptions', 'mode').ifEquals('token');
 }
 
-export function kubernetesAuth(cluster: Cluster | undefined): Field | undefined {
+export function kubernetesAuth(cluster: ClusterView | undefined): Field | undefined {
   return cluster?.spec.get('authOptions', 'enableK8sTokenAuth').ifTrue;
 }
 
-/** The containers that the operator sets up for TLS; none while it is off. */
-function tlsContainers({ spec, groups, autoscaler }: Cluster): Field[] {
+/** The containers that the operator sets up for TLS; none while TLS is off. */
+function tlsContainers({ spec, groups, autoscaler }: ClusterView): Field[] {
   if (!spec.get('tlsOptions', 'enabled').isTrue) return [];
   return [...groups.map(({ container }) => container), autoscaler];
 }
 
-export const securityRules: readonly Rule<Cluster>[] = [
-  {
-    id: 'auth-version',
-    by: { reconciler: '1.5.1' },
-    message: 'token authentication needs Ray 2.52 or later',
-    fix: 'Set rayVersion to the version in the image, 2.52.0 or later.',
-    check: (cluster) => !rayAtLeast(cluster, 2, 52) && tokenMode(cluster),
-  },
+export const securityRules: readonly Rule<ClusterView>[] = [
+  rayVersionRule('auth-version', { reconciler: '1.5.1' }, 'token authentication', [2, 52], tokenMode),
   {
     id: 'k8s-auth-mode',
     by: { reconciler: '1.6' },
@@ -41,20 +35,22 @@ export const securityRules: readonly Rule<Cluster>[] = [
     fix: 'Set authOptions.mode: token.',
     check: (cluster) => !tokenMode(cluster) && kubernetesAuth(cluster),
   },
-  {
-    id: 'k8s-auth-version',
-    by: { reconciler: '1.6' },
-    message: 'Kubernetes token authentication needs Ray 2.55 or later',
-    fix: 'Set rayVersion to the version in the image, 2.55.0 or later.',
-    check: (cluster) => tokenMode(cluster) && !rayAtLeast(cluster, 2, 55) && kubernetesAuth(cluster),
-  },
+  rayVersionRule(
+    'k8s-auth-version',
+    { reconciler: '1.6' },
+    'Kubernetes token authentication',
+    [2, 55],
+    (cluster) => tokenMode(cluster) && kubernetesAuth(cluster),
+  ),
   {
     id: 'k8s-auth-secret',
     by: { reconciler: '1.6' },
     message: 'Kubernetes token authentication takes no Secret',
     fix: 'Remove secretName or enableK8sTokenAuth.',
     check: (cluster) =>
-      tokenMode(cluster) && kubernetesAuth(cluster) && cluster.spec.get('authOptions', 'secretName').ifFilled,
+      tokenMode(cluster) &&
+      kubernetesAuth(cluster) &&
+      cluster.spec.get('authOptions', 'secretName').ifNonEmpty,
   },
   gateRule({
     id: 'netpol-gate',
@@ -70,9 +66,9 @@ export const securityRules: readonly Rule<Cluster>[] = [
     fix: 'Remove them, or use the mode DenyAll.',
     check: ({ spec }) => {
       const policy = spec.get('networkPolicy');
-      const key = POINTLESS_RULES.get(policy.get('mode').text);
+      const key = INEFFECTIVE_RULES.get(policy.get('mode').text);
       const targets = [policy.get('head'), policy.get('worker'), ...policy.get('workerGroups').items];
-      return key !== undefined && targets.map((target) => target.get(key).ifFilled);
+      return key !== undefined && targets.map((target) => target.get(key).ifNonEmpty);
     },
   },
   {
@@ -125,6 +121,6 @@ export const securityRules: readonly Rule<Cluster>[] = [
     message: 'a mount takes the name or path that tlsOptions reserves',
     fix: 'Leave the name ray-tls and the path /etc/ray/tls to the operator.',
     check: (cluster) =>
-      tlsContainers(cluster).flatMap((container) => clashingMounts(container, 'ray-tls', '/etc/ray/tls')),
+      tlsContainers(cluster).flatMap((container) => reservedMounts(container, 'ray-tls', '/etc/ray/tls')),
   },
 ];

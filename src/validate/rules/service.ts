@@ -1,34 +1,34 @@
 import { parseGoDuration } from '../../util/duration.ts';
 import type { Field } from '../field.ts';
 import { parseInteger } from '../formats.ts';
-import type { Hit, Rule } from '../rule.ts';
-import type { Service } from '../subjects.ts';
+import { type Check, type Rule, withDetail } from '../rule.ts';
 import { since } from '../versions.ts';
+import type { ObjectView } from '../views.ts';
 import { whyNotAMap } from '../yaml.ts';
+import { nameFormatRule, nameLengthRule, nonNegativeRule } from './common.ts';
 import { queueLabel } from './kueue.ts';
-import { nameFormatRule, nameLengthRule } from './names.ts';
 import { kubernetesAuth } from './security.ts';
 
 const INCREMENTAL = 'NewClusterWithIncrementalUpgrade';
 const GATE = 'RayServiceIncrementalUpgrade';
 
-function upgradeType({ spec }: Service): Field {
+function upgradeType({ spec }: ObjectView): Field {
   return spec.get('upgradeStrategy', 'type');
 }
 
-function upgradeOptions({ spec }: Service): Field {
+function upgradeOptions({ spec }: ObjectView): Field {
   return spec.get('upgradeStrategy', 'clusterUpgradeOptions');
 }
 
-function isIncremental(service: Service): boolean {
-  return upgradeType(service).text === INCREMENTAL;
+function incrementalType(service: ObjectView): Field | undefined {
+  return upgradeType(service).ifEquals(INCREMENTAL);
 }
 
 /** Checks one option of an incremental upgrade. */
-function option(key: string, isWrong: (value: Field, options: Field) => boolean): (service: Service) => Hit {
+function checkOption(key: string, isWrong: (value: Field, options: Field) => boolean): Check<ObjectView> {
   return (service) => {
-    const options = upgradeOptions(service);
-    return isIncremental(service) && options.isSet && options.get(key).if(isWrong(options.get(key), options));
+    const options = incrementalType(service) && upgradeOptions(service).ifSet;
+    return options?.get(key).if(isWrong(options.get(key), options));
   };
 }
 
@@ -36,25 +36,25 @@ function isPercentage(value: number): boolean {
   return value >= 0 && value <= 100;
 }
 
-export const serviceRules: readonly Rule<Service>[] = [
-  nameLengthRule('service-name-length', 47, { reconciler: '1.4', webhook: '1.7' }),
+export const serviceRules: readonly Rule<ObjectView>[] = [
+  nameLengthRule('service-name-length', { reconciler: '1.4', webhook: '1.7' }, 47),
   nameFormatRule('service-name-format', { reconciler: '1.4', webhook: '1.7' }),
   {
     id: 'service-init-timeout',
     by: { reconciler: '1.5', webhook: '1.7' },
     message: 'ray.io/initializing-timeout is not a positive duration',
     fix: 'Use a duration such as "30m" or "1h30m", or a number of seconds.',
-    check: ({ metadata }) => {
-      const timeout = metadata.get('annotations', 'ray.io/initializing-timeout');
-      return !(parseGoDuration(timeout.text) > 0 || parseInteger(timeout.text) > 0) && timeout.ifFilled;
-    },
+    check: ({ metadata }) =>
+      metadata
+        .get('annotations', 'ray.io/initializing-timeout')
+        .ifNonEmpty?.ifNot((text) => parseGoDuration(text) > 0 || parseInteger(text) > 0),
   },
   {
     id: 'service-head-name',
     by: { reconciler: '1.3' },
     message: "a RayService cannot name its clusters' head Service",
     fix: 'Remove the name: two clusters exist during an upgrade, and each needs its own.',
-    check: ({ cluster }) => cluster?.head.spec.get('headService', 'metadata', 'name').ifFilled,
+    check: ({ cluster }) => cluster?.head.spec.get('headService', 'metadata', 'name').ifNonEmpty,
   },
   {
     id: 'service-upgrade-type',
@@ -63,16 +63,15 @@ export const serviceRules: readonly Rule<Service>[] = [
     fix: `Use NewCluster, None or, from KubeRay 1.5, ${INCREMENTAL}.`,
     check: (service) => {
       const known = ['NewCluster', 'None', ...(since(service.version, '1.5') ? [INCREMENTAL] : [])];
-      return !known.includes(upgradeType(service).text) && upgradeType(service).ifSet;
+      return upgradeType(service).ifNot((type) => known.includes(type));
     },
   },
-  {
-    id: 'service-deletion-delay',
-    by: { reconciler: '1.5', crd: '1.5' },
-    message: 'rayClusterDeletionDelaySeconds is negative',
-    fix: 'Use 0 or more.',
-    check: ({ spec }) => [spec.get('rayClusterDeletionDelaySeconds')].filter(({ number }) => number < 0),
-  },
+  nonNegativeRule(
+    'service-deletion-delay',
+    { reconciler: '1.5', crd: '1.5' },
+    'rayClusterDeletionDelaySeconds',
+    ({ spec }) => [spec.get('rayClusterDeletionDelaySeconds')],
+  ),
   {
     id: 'service-k8s-auth',
     by: { reconciler: '1.6' },
@@ -92,18 +91,14 @@ export const serviceRules: readonly Rule<Service>[] = [
     by: { advice: '1.1' },
     message: 'serveConfigV2 is not a YAML map, so the cluster will run and serve nothing',
     fix: 'Paste the output of serve build as a block.',
-    check: ({ spec }) => {
-      const at = spec.get('serveConfigV2');
-      const detail = whyNotAMap(at.text);
-      return detail !== undefined && { at, detail };
-    },
+    check: ({ spec }) => withDetail(spec.get('serveConfigV2'), whyNotAMap(spec.get('serveConfigV2').text)),
   },
   {
     id: 'service-cluster-suspend',
     by: { advice: '1.1' },
     message: 'suspend in rayClusterConfig does not stop a service that is running',
     fix: 'Use spec.suspend, from KubeRay 1.7.',
-    // Kueue holds a service back through this very field.
+    // Kueue sets this field itself, to hold a RayService back until it is admitted.
     check: ({ metadata, cluster }) => !queueLabel(metadata).isSet && cluster?.spec.get('suspend').ifTrue,
   },
   {
@@ -112,7 +107,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'off'],
     message: `without the feature gate ${GATE}, this strategy turns upgrades off`,
     fix: `Run the operator with --feature-gates=${GATE}=true, or use NewCluster.`,
-    check: (service) => upgradeType(service).if(isIncremental(service)),
+    check: incrementalType,
   },
   {
     id: 'incremental-autoscaler',
@@ -120,7 +115,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'an incremental upgrade needs autoscaling',
     fix: 'Set enableInTreeAutoscaling: true in rayClusterConfig.',
-    check: (service) => upgradeType(service).if(isIncremental(service) && !service.cluster?.autoscaling),
+    check: (service) => !service.cluster?.autoscaling && incrementalType(service),
   },
   {
     id: 'incremental-options',
@@ -128,7 +123,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'an incremental upgrade needs clusterUpgradeOptions',
     fix: 'Add them, with stepSizePercent, intervalSeconds and a gateway.',
-    check: (service) => upgradeType(service).if(isIncremental(service) && !upgradeOptions(service).isSet),
+    check: (service) => !upgradeOptions(service).isSet && incrementalType(service),
   },
   {
     id: 'incremental-surge',
@@ -136,7 +131,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'maxSurgePercent is not a percentage',
     fix: 'Use 0 to 100.',
-    check: option('maxSurgePercent', (surge) => !isPercentage(surge.numberOr(100))),
+    check: checkOption('maxSurgePercent', (surge) => !isPercentage(surge.numberOr(100))),
   },
   {
     id: 'incremental-step',
@@ -144,7 +139,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'stepSizePercent is missing or not a percentage',
     fix: 'Use 0 to 100.',
-    check: option('stepSizePercent', (step) => !isPercentage(step.number)),
+    check: checkOption('stepSizePercent', (step) => !isPercentage(step.number)),
   },
   {
     id: 'incremental-step-surge',
@@ -152,7 +147,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'stepSizePercent is greater than maxSurgePercent',
     fix: 'Take smaller steps, or allow more surge.',
-    check: option('stepSizePercent', (step, options) => {
+    check: checkOption('stepSizePercent', (step, options) => {
       const surge = options.get('maxSurgePercent').numberOr(100);
       return isPercentage(step.number) && isPercentage(surge) && step.number > surge;
     }),
@@ -163,7 +158,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'intervalSeconds is missing or not positive',
     fix: 'Use 1 or more.',
-    check: option('intervalSeconds', (interval) => interval.numberOr(0) <= 0),
+    check: checkOption('intervalSeconds', (interval) => interval.numberOr(0) <= 0),
   },
   {
     id: 'incremental-gateway',
@@ -172,7 +167,7 @@ export const serviceRules: readonly Rule<Service>[] = [
     gate: [GATE, 'on'],
     message: 'an incremental upgrade needs a gateway class',
     fix: 'Set gatewayClassName.',
-    check: option('gatewayClassName', ({ text }) => text === ''),
+    check: checkOption('gatewayClassName', ({ text }) => text === ''),
   },
   {
     id: 'incremental-gateway-choice',

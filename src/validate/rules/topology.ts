@@ -1,11 +1,11 @@
 import { parseBoolean } from '../../util/values.ts';
-import { Field, repeats } from '../field.ts';
+import { Field } from '../field.ts';
 import { isLabelKey, parseInteger } from '../formats.ts';
-import type { Hit, Rule } from '../rule.ts';
-import type { Queued } from '../subjects.ts';
-import { BY_KUEUE, KUEUE } from './kueue.ts';
+import { type Match, withDetail } from '../rule.ts';
+import type { ObjectView } from '../views.ts';
+import { KUEUE_PREFIX, kueueRules } from './kueue.ts';
 
-/** What Kueue makes of the head or of a worker group: its size and its topology annotations. */
+/** Kueue's PodSet for the head or for a worker group: its size and its topology annotations. */
 interface PodSet {
   readonly count: number;
   readonly required: Field;
@@ -17,12 +17,12 @@ interface PodSet {
   readonly group: Field;
 }
 
-/** The pod sets that have annotations, which few do. */
-function podSets({ cluster }: Queued): PodSet[] {
+/** The PodSets whose template has annotations. The others cannot break a topology rule. */
+function podSets({ cluster }: ObjectView): PodSet[] {
   return (cluster?.groups ?? []).flatMap(({ spec }) => {
     const annotations = spec.get('template', 'metadata', 'annotations');
     if (!annotations.isSet) return [];
-    const read = (name: string) => annotations.get(`${KUEUE}podset-${name}`);
+    const read = (name: string) => annotations.get(`${KUEUE_PREFIX}podset-${name}`);
     const workers = spec.get('replicas').numberOr(0) * Math.max(1, spec.get('numOfHosts').numberOr(1));
     return {
       count: spec === cluster?.head.spec ? 1 : workers,
@@ -37,20 +37,16 @@ function podSets({ cluster }: Queued): PodSet[] {
   });
 }
 
-function because(at: Field, detail: string | undefined): Hit {
-  return detail !== undefined && { at, detail };
-}
-
-function sliceFault({ sliceTopology, sliceSize, count }: PodSet): Hit {
+function checkSlice({ sliceTopology, sliceSize, count }: PodSet): Match {
   if (sliceTopology.isSet !== sliceSize.isSet) {
-    return because(sliceTopology.ifSet ?? sliceSize, 'its topology and size go together');
+    return withDetail(sliceTopology.ifSet ?? sliceSize, 'its topology and size go together');
   }
   const size = parseInteger(sliceSize.text);
   const fits = size >= 1 && size <= count;
-  return sliceSize.isSet && !fits && because(sliceSize, `its size must be from 1 to the ${count} Pods`);
+  return sliceSize.isSet && !fits && withDetail(sliceSize, `its size must be from 1 to the ${count} Pods`);
 }
 
-function groupFault(podSet: PodSet, members: readonly PodSet[]): string | undefined {
+function groupError(podSet: PodSet, members: readonly PodSet[]): string | undefined {
   const [first, second] = members;
   if (/^\d+$/.test(podSet.group.text)) return 'its name is a number';
   if (podSet.sliceTopology.isSet || podSet.sliceSize.isSet) return 'it cannot have slices';
@@ -70,28 +66,27 @@ function parseLayers(json: string): Field[] {
   }
 }
 
-function layersFault(podSet: PodSet): string | undefined {
+function layersError(podSet: PodSet): string | undefined {
   if (podSet.sliceTopology.isSet || podSet.sliceSize.isSet || podSet.group.isSet) {
     return 'they exclude the slice and group annotations';
   }
   const layers = parseLayers(podSet.layers.text);
   if (layers.length < 1 || layers.length > 3) return 'they must be a JSON list of one to three';
   const topologies = layers.map((layer) => layer.get('topology').text);
-  if (!topologies.every(isLabelKey) || repeats(topologies, (key) => key).length > 0) {
+  if (!topologies.every(isLabelKey) || new Set(topologies).size < topologies.length) {
     return 'each needs a Node label of its own as topology';
   }
   const sizes = layers.map((layer) => layer.get('size').number);
   if (!sizes.every((size) => Number.isInteger(size) && size >= 1 && size <= podSet.count)) {
     return `each size must be from 1 to the ${podSet.count} Pods`;
   }
-  const nest = sizes.every((size, index) => (sizes[index - 1] ?? size) % size === 0);
-  return nest ? undefined : 'each size must divide the one before';
+  const divideEvenly = sizes.every((size, index) => (sizes[index - 1] ?? size) % size === 0);
+  return divideEvenly ? undefined : 'each size must divide the one before';
 }
 
-export const topologyRules: readonly Rule<Queued>[] = [
+export const topologyRules = kueueRules([
   {
     id: 'topology-single-mode',
-    by: BY_KUEUE,
     message: 'a template asks for more than one of a required, preferred and unconstrained topology',
     fix: 'Keep one of these annotations.',
     check: (queued) =>
@@ -101,25 +96,22 @@ export const topologyRules: readonly Rule<Queued>[] = [
   },
   {
     id: 'topology-value',
-    by: BY_KUEUE,
     message: 'a topology annotation has an invalid value',
     fix: 'Name a Node label, such as kubernetes.io/hostname; for unconstrained, use "true" or "false".',
     check: (queued) =>
       podSets(queued).flatMap(({ required, preferred, sliceTopology, unconstrained }) => [
-        ...[required, preferred, sliceTopology].map((level) => !isLabelKey(level.text) && level.ifSet),
-        parseBoolean(unconstrained.text) === undefined && unconstrained.ifSet,
+        ...[required, preferred, sliceTopology].map((level) => level.ifNot(isLabelKey)),
+        unconstrained.ifNot((text) => parseBoolean(text) !== undefined),
       ]),
   },
   {
     id: 'topology-slice',
-    by: BY_KUEUE,
     message: 'a topology slice is invalid',
     fix: 'Set both podset-slice-required-topology and a podset-slice-size that the group can fill.',
-    check: (queued) => podSets(queued).map(sliceFault),
+    check: (queued) => podSets(queued).map(checkSlice),
   },
   {
     id: 'topology-group',
-    by: BY_KUEUE,
     message: 'a pod set group is invalid',
     fix: 'Give podset-group-name to two templates, one of a single Pod, with the same topology.',
     check: (queued) => {
@@ -130,16 +122,15 @@ export const topologyRules: readonly Rule<Queued>[] = [
         groups.set(podSet.group.text, members);
       }
       return [...groups.values()].flatMap((members) =>
-        members.map((podSet) => because(podSet.group, groupFault(podSet, members))),
+        members.map((podSet) => withDetail(podSet.group, groupError(podSet, members))),
       );
     },
   },
   {
     id: 'topology-layers',
-    by: BY_KUEUE,
     message: 'the topology layers are invalid',
     fix: 'List them as [{"topology": LABEL, "size": N}, …], widest first (Kueue\'s gate TASMultiLayerTopology).',
     check: (queued) =>
-      podSets(queued).map((podSet) => podSet.layers.isSet && because(podSet.layers, layersFault(podSet))),
+      podSets(queued).map((podSet) => podSet.layers.isSet && withDetail(podSet.layers, layersError(podSet))),
   },
-];
+]);

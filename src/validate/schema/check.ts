@@ -2,7 +2,7 @@ import type { KubeRayVersion, Violation } from '../../model/validation.ts';
 import { isMapping } from '../../util/values.ts';
 import type { Field } from '../field.ts';
 import { isQuantity } from '../formats.ts';
-import { type RuleInfo, severityOf } from '../rule.ts';
+import { type RuleInfo, violationOf } from '../rule.ts';
 import { formatVersion, since, until } from '../versions.ts';
 import type { ObjectShape, Shape } from './shape.ts';
 
@@ -32,7 +32,7 @@ const MANAGED_BY: RuleInfo = {
   message: 'managedBy names an unknown controller',
   fix: 'Correct or remove it.',
 };
-// These two are warnings, since the API server only drops such a field unless the client asks for more.
+// These two are warnings, since the API server just drops such a field unless the client asks to be strict.
 const UNKNOWN: RuleInfo = {
   id: 'field-unknown',
   by: BY_CRD,
@@ -72,7 +72,7 @@ function nameOf({ path }: Field): string {
   return typeof key === 'number' ? `an item of ${path.at(-2)}` : String(key);
 }
 
-function adviceOnType(value: unknown, shape: Shape): string {
+function fixForType(value: unknown, shape: Shape): string {
   const wantsText = shape.type === 'string' || shape.type === 'quantity';
   if (wantsText && typeof value !== 'object') return 'Put it in quotes.';
   const quoted = typeof value === 'string' && /^(true|false|-?\d+)$/.test(value);
@@ -85,8 +85,8 @@ function adviceOnType(value: unknown, shape: Shape): string {
 export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersion): Violation[] {
   const violations: Violation[] = [];
 
-  function report(rule: RuleInfo, { path }: Field, message: string, fix = rule.fix): void {
-    violations.push({ id: rule.id, severity: severityOf(rule), enforcer: 'crd', message, fix, path });
+  function report(rule: RuleInfo, { path }: Field, message: string, fix?: string): void {
+    violations.push(violationOf(rule, path, message, fix));
   }
 
   function expect(field: Field, holds: boolean, expected: string, id?: string): void {
@@ -99,8 +99,8 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
       const field = parent.get(key);
       const shape = fields.get(key);
       if (!shape) {
-        const meant = [...fields.keys()].find((known) => known.toLowerCase() === key.toLowerCase());
-        report(UNKNOWN, field, `there is no field ${key} here`, meant && `Write ${meant}.`);
+        const intended = [...fields.keys()].find((known) => known.toLowerCase() === key.toLowerCase());
+        report(UNKNOWN, field, `there is no field ${key} here`, intended && `Write ${intended}.`);
       } else if (shape.since && !since(version, shape.since)) {
         report(OTHER_VERSION, field, `${key} needs KubeRay ${shape.since}, not ${formatVersion(version)}`);
       } else if (!until(version, shape.until)) {
@@ -119,14 +119,14 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
     const [expected, fits] = TYPES[shape.type];
     if (!fits(field.value)) {
       const message = `${nameOf(field)} must be ${expected}, but is ${nameOfType(field.value)}`;
-      report(WRONG_TYPE, field, message, adviceOnType(field.value, shape));
+      report(WRONG_TYPE, field, message, fixForType(field.value, shape));
     } else if (shape.type === 'object') {
       checkFields(field, shape);
     } else if (shape.type === 'map' && shape.value) {
       for (const key of field.keys) check(field.get(key), shape.value);
     } else if (shape.type === 'list') {
       const { items } = field;
-      expect(field, !shape.filled || items.length > 0, 'a list of at least one');
+      expect(field, !shape.nonEmpty || items.length > 0, 'a list of at least one');
       for (const item of items) check(item, shape.item);
     } else if (shape.type === 'integer') {
       expect(field, field.number >= shape.min, `at least ${shape.min}`);

@@ -1,10 +1,11 @@
+import type { RayKind } from '../../model/objects.ts';
 import { isDns1123Label, isDnsSubdomain } from '../formats.ts';
-import type { Kind } from '../subjects.ts';
 import { clusterSpec, managedBy } from './cluster.ts';
 import { podTemplate, service, templateMetadata } from './pod.ts';
 import {
   added,
   boolean,
+  constrained,
   each,
   int32,
   int64,
@@ -20,10 +21,9 @@ import {
   string,
   stringMap,
   strings,
-  text,
 } from './shape.ts';
 
-const subdomain = text('a DNS subdomain', isDnsSubdomain);
+const subdomain = constrained('a DNS subdomain', isDnsSubdomain);
 const policy = oneOf(['DeleteCluster', 'DeleteWorkers', 'DeleteSelf', 'DeleteNone']);
 
 const deletionRule = object({
@@ -54,7 +54,7 @@ const jobFields = {
     '1.5',
     object({
       ...each('onSuccess onFailure', object({ policy })),
-      deletionRules: list(deletionRule, { filled: true }),
+      deletionRules: list(deletionRule, { nonEmpty: true }),
     }),
   ),
   preRunningDeadlineSeconds: added('1.6', integer(1)),
@@ -68,7 +68,7 @@ const clusterUpgradeOptions = object({
     '1.8',
     object({
       name: required(subdomain),
-      namespace: text('a DNS label', isDns1123Label),
+      namespace: constrained('a DNS label', isDns1123Label),
       port: integer(1, 65_535),
       sectionName: subdomain,
     }),
@@ -116,7 +116,7 @@ const root = (spec: Shape) =>
     status: opaque,
   });
 
-export const SHAPES: Readonly<Record<Kind, Shape>> = {
+export const SHAPES: Readonly<Record<RayKind, Shape>> = {
   RayCluster: root(clusterSpec),
   RayJob: root(object(jobFields)),
   RayService: root(serviceSpec),

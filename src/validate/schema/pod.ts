@@ -1,4 +1,4 @@
-/** Pod templates, down to the level at which a slip of indentation or quoting is common. */
+/** Pod templates, down to the level at which mistakes in indentation or quoting are common. */
 import {
   added,
   boolean,

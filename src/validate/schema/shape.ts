@@ -1,9 +1,12 @@
-/** A small language for what the CRDs' schemas say, in every supported release at once. */
+/**
+ * A small language for the CRDs' OpenAPI schemas, in every supported release at once. It is plain data, so
+ * that one table serves all releases and a test can compare it with the schemas that a cluster serves.
+ */
 import type { Release } from '../versions.ts';
 
-/** A limit on a value of the right type. */
-export interface Constraint<T> {
-  readonly allows: (value: T) => boolean;
+/** A limit on the value of a string. */
+interface Constraint {
+  readonly allows: (value: string) => boolean;
   /** Completes "it must be …". */
   readonly expected: string;
   /** The rule to report under, if not `field-value`. */
@@ -13,23 +16,23 @@ export interface Constraint<T> {
 interface Presence {
   readonly since?: Release;
   readonly until?: Release;
-  /** Always, or up to a release. */
+  /** Required in every release, or up to this one. */
   readonly required?: true | Release;
 }
 
 export interface ObjectShape {
   readonly type: 'object';
   readonly fields: ReadonlyMap<string, Shape>;
-  /** Those of the fields that some release requires. */
+  /** The fields that at least one release requires. */
   readonly requiredFields: readonly (readonly [string, Shape])[];
 }
 
 export type Shape = Presence &
   (
     | { readonly type: 'boolean' | 'number' | 'quantity' }
-    | { readonly type: 'string'; readonly constraint?: Constraint<string> }
+    | { readonly type: 'string'; readonly constraint?: Constraint }
     | { readonly type: 'integer'; readonly min: number; readonly max: number }
-    | { readonly type: 'list'; readonly item: Shape; readonly filled?: boolean }
+    | { readonly type: 'list'; readonly item: Shape; readonly nonEmpty?: boolean }
     | { readonly type: 'map'; readonly value?: Shape }
     | ObjectShape
   );
@@ -40,7 +43,7 @@ export const quantity: Shape = { type: 'quantity' };
 export const string: Shape = { type: 'string' };
 export const int32: Shape = integer(-(2 ** 31));
 export const int64: Shape = integer(-(2 ** 63), 2 ** 63);
-/** A map whose inside is left to the API server. */
+/** A map whose contents are not checked. */
 export const opaque: Shape = { type: 'map' };
 export const opaqueList: Shape = list(opaque);
 export const strings: Shape = list(string);
@@ -50,15 +53,15 @@ export function integer(min: number, max = 2 ** 31 - 1): Shape {
   return { type: 'integer', min, max };
 }
 
-export function text(expected: string, allows: (value: string) => boolean, id?: string): Shape {
+export function constrained(expected: string, allows: (value: string) => boolean, id?: string): Shape {
   return { type: 'string', constraint: { allows, expected, id } };
 }
 
 export function oneOf(values: readonly string[], id?: string): Shape {
-  return text(values.join(' or '), (value) => values.includes(value), id);
+  return constrained(values.join(' or '), (value) => values.includes(value), id);
 }
 
-export function list(item: Shape, options?: { readonly filled: boolean }): Shape {
+export function list(item: Shape, options?: { readonly nonEmpty: boolean }): Shape {
   return { type: 'list', item, ...options };
 }
 
@@ -83,7 +86,7 @@ export function added(since: Release, shape: Shape, until?: Release): Shape {
   return { ...shape, since, until };
 }
 
-/** Several fields of one shape, named between spaces. */
+/** Several fields of one shape. Spaces separate their names. */
 export function each(names: string, shape: Shape): Record<string, Shape> {
   return Object.fromEntries(names.split(' ').map((name) => [name, shape]));
 }

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { RAY_KINDS } from '../../../src/model/objects.ts';
 import type { KubeRayVersion } from '../../../src/model/validation.ts';
 import { validate, type ValidateOptions } from '../../../src/validate/index.ts';
 import { formatPath } from '../../../src/validate/report.ts';
-import { KINDS } from '../../../src/validate/subjects.ts';
 import { RELEASES } from '../../../src/validate/versions.ts';
 import { build, type Edits, env, group, manifestsOf } from './cases/build.ts';
 import { TRIALS } from './cases/index.ts';
@@ -14,7 +14,7 @@ const verdicts = (object: unknown, options?: ValidateOptions) =>
 const CRON_ON = { gates: { RayCronJob: true } };
 const QUEUE = { 'metadata.labels': { 'kueue.x-k8s.io/queue-name': 'team' } };
 
-test.each(KINDS)('a plain %s has no findings in any release that has it', (kind) => {
+test.each(RAY_KINDS)('a plain %s has no findings in any release that has it', (kind) => {
   for (const version of Object.values(RELEASES).filter(([, minor]) => kind !== 'RayCronJob' || minor >= 6)) {
     expect(validate(build(kind, {}, version), { ...CRON_ON, version })).toEqual([]);
   }

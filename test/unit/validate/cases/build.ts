@@ -1,8 +1,8 @@
 /** Builds the manifests of a case: a minimal valid object, with edits laid over it. */
+import type { RayKind } from '../../../../src/model/objects.ts';
 import type { KubeRayVersion } from '../../../../src/model/validation.ts';
 import { CATALOG } from '../../../../src/validate/catalog.ts';
 import type { Gate } from '../../../../src/validate/gates.ts';
-import type { Kind } from '../../../../src/validate/subjects.ts';
 import { atLeast } from '../../../../src/validate/versions.ts';
 
 /** Values by dotted path. A path begins with one of the places below. Null removes. */
@@ -26,7 +26,7 @@ export interface Case {
   /** The gate that is off for this case. All others are on. */
   closed?: Gate;
   /** By default every kind that can hold what the case is about. */
-  kinds?: Kind[];
+  kinds?: RayKind[];
 }
 
 export const NEWEST: KubeRayVersion = [1, 8, 0];
@@ -44,7 +44,7 @@ export function gatesOf({ closed }: Pick<Case, 'closed'>): Record<string, boolea
   return Object.fromEntries(gates.map((gate) => [gate, gate !== closed]));
 }
 
-function places(kind: Kind, version: KubeRayVersion): Record<string, string> {
+function places(kind: RayKind, version: KubeRayVersion): Record<string, string> {
   const job = kind === 'RayCronJob' ? `spec.jobTemplate${atLeast(version, 1, 8) ? '.spec' : ''}` : 'spec';
   const cluster = { RayCluster: 'spec', RayService: 'spec.rayClusterConfig' }[kind as string];
   const spec = cluster ?? `${job}.rayClusterSpec`;
@@ -62,14 +62,14 @@ function places(kind: Kind, version: KubeRayVersion): Record<string, string> {
   };
 }
 
-export function pathOf(text: string, kind: Kind, version = NEWEST): (string | number)[] {
+export function pathOf(text: string, kind: RayKind, version = NEWEST): (string | number)[] {
   return text
     .replace(/^\w+/, (place) => places(kind, version)[place] ?? place)
     .split('.')
     .map((key) => (/^\d+$/.test(key) ? Number(key) : key.replaceAll('|', '.')));
 }
 
-export function build(kind: Kind, edits: Edits = {}, version = NEWEST): any {
+export function build(kind: RayKind, edits: Edits = {}, version = NEWEST): any {
   const isJob = kind === 'RayJob' || kind === 'RayCronJob';
   const base: Edits = {
     'cluster.rayVersion': '2.60.0',
@@ -88,7 +88,7 @@ export function build(kind: Kind, edits: Edits = {}, version = NEWEST): any {
   return object;
 }
 
-export function manifestsOf(test: Case, kind: Kind, version = NEWEST) {
+export function manifestsOf(test: Case, kind: RayKind, version = NEWEST) {
   return {
     valid: build(kind, { ...test.given, ...test.valid }, version),
     invalid: build(kind, { ...test.given, ...test.invalid }, version),

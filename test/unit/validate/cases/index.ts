@@ -1,20 +1,20 @@
 /** A valid and an invalid manifest for every rule. The unit tests and the real operator see the same ones. */
-import { type Kind, KINDS } from '../../../../src/validate/subjects.ts';
+import { RAY_KINDS, type RayKind } from '../../../../src/model/objects.ts';
 import type { Case } from './build.ts';
 import * as spec from './cluster-spec.ts';
 import * as kinds from './kinds.ts';
 import { kueueCases } from './kueue.ts';
 
 export interface Trial extends Case {
-  kind: Kind;
+  kind: RayKind;
 }
 
-function forKinds(all: readonly Kind[], cases: Case[]): Trial[] {
+function forKinds(all: readonly RayKind[], cases: Case[]): Trial[] {
   return cases.flatMap((each) => (each.kinds ?? all).map((kind) => ({ ...each, kind })));
 }
 
 export const KUBERAY_TRIALS: Trial[] = [
-  ...forKinds(KINDS, [...kinds.objectCases, ...Object.values(spec).flat()]),
+  ...forKinds(RAY_KINDS, [...kinds.objectCases, ...Object.values(spec).flat()]),
   ...forKinds(['RayCluster'], kinds.clusterCases),
   ...forKinds(['RayJob'], kinds.jobCases),
   ...forKinds(['RayJob', 'RayCronJob'], [...kinds.jobSpecCases, ...kinds.deletionCases]),
