@@ -169,22 +169,29 @@ describe('limits', () => {
 
   test('the size of one object', () => {
     expect(failure(`a: "${'x'.repeat(2 ** 24)}"`)).toMatch(/^1: one object is too large/);
-    expect(failure(`a: [${'1,'.repeat(400_000)}]`)).toMatch(/^1: one object is too large/);
+    // A million short tokens take seconds to parse, so a string that is within the limit uses up 95% of it.
+    expect(failure(`a: "${'x'.repeat(15_200_000)}"\nb: [${'1,'.repeat(20_000)}]`)).toMatch(
+      /^2: one object is too large/,
+    );
   });
 });
 
 test('no damage to a file makes the check throw', async () => {
   const objects = [
     build('RayJob', { 'job.runtimeEnvYAML': 'pip:\n  - a\n' }),
-    build('RayCronJob'),
-    build('RayService'),
+    build('RayCronJob', { 'cluster.workerGroupSpecs': null }),
+    build('RayService', { 'cluster.workerGroupSpecs': null }),
   ];
-  const list = { items: objects, kind: 'List' };
-  const texts = [
-    objects.map((each) => stringify(each)).join('---\n'),
-    stringify(list),
-    JSON.stringify(list, null, 1),
-  ];
+  // Small neighbours give each text its boundaries between objects, and keep it quick to parse.
+  const texts = objects.flatMap((object) => {
+    const items = [{ kind: 'Secret' }, object, { apiVersion: 'ray.io/v1', kind: 'RayCluster' }];
+    const list = { items, kind: 'List' };
+    return [
+      items.map((each) => stringify(each)).join('---\n'),
+      stringify(list),
+      JSON.stringify(list, null, 1),
+    ];
+  });
   const insert = fc.constantFrom(
     ...'{}[]:,-?#&*!|>\'"%@\t\n\\ \ufeff',
     '',

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { RAY_KINDS } from '../../../src/model/objects.ts';
@@ -254,10 +255,13 @@ test('no mutation makes it throw, change its input or quote a value', () => {
     ),
     fc.jsonValue({ maxDepth: 2 }),
   );
-  const slots = (node: any): [any, string][] =>
-    typeof node === 'object' && node
-      ? Object.keys(node).flatMap((key) => [[node, key], ...slots(node[key])])
-      : [];
+  function slots(node: any, found: [any, string][] = []): [any, string][] {
+    for (const key of typeof node === 'object' && node ? Object.keys(node) : []) {
+      found.push([node, key]);
+      slots(node[key], found);
+    }
+    return found;
+  }
 
   const property = fc.property(
     fc.constantFrom(...originals),
@@ -272,7 +276,7 @@ test('no mutation makes it throw, change its input or quote a value', () => {
       }
       const before = structuredClone(object);
       expect(JSON.stringify(validate(object, { version }))).not.toContain(SECRET);
-      expect(object).toEqual(before);
+      assert.deepEqual(object, before);
     },
   );
   fc.assert(property, { seed: 4, numRuns: 3000 });
