@@ -83,6 +83,10 @@ export interface Answers {
 export interface RunState {
   /** The record annotation before this run wrote one; null if there was none. */
   recordBefore?: string | null;
+  /** The run has begun to take the target down, even if only by waiting. */
+  teardownBegun?: boolean;
+  /** The Services that a resume has seen terminate, and whose successors it therefore expects. */
+  terminatingSeen?: readonly string[];
   /** How the run ends once it has taken its record back. */
   withdrawal?: Verdict;
   /** By Service, the external addresses that its release gave up. */

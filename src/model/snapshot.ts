@@ -56,5 +56,7 @@ export interface Orphans {
   readonly services: readonly Service[];
   /** Pods that those Services select, and that are not among the orphans. */
   readonly otherPods: readonly Pod[];
+  /** Those that route to the Services. */
+  readonly ingresses: readonly Ingress[];
   readonly gaps: Gaps;
 }

@@ -3,7 +3,7 @@ import type { Kind, ObjectOf, Pod, RayCluster, RayKind, Service } from '../model
 import type { Holdings } from '../model/report.ts';
 import type { Gap, Gaps, Snapshot } from '../model/snapshot.ts';
 import { heldBy } from './pods.ts';
-import { holdsBalancer } from './services/clouds.ts';
+import { holdsBalancer, isDisowned } from './services/clouds.ts';
 
 export const isKind = <K extends RayKind>(snapshot: Snapshot, kind: K): snapshot is Snapshot<ObjectOf<K>> =>
   snapshot.object.kind === kind;
@@ -34,6 +34,13 @@ export function holdings(pods: readonly Pod[], services: readonly Service[]): Ho
     loadBalancers: services.filter(holdsBalancer).length,
   };
 }
+
+/** What removing these frees. A disowned load balancer outlives its Service. */
+export const freeable = (pods: readonly Pod[], services: readonly Service[]): Holdings =>
+  holdings(
+    pods,
+    services.filter((service) => !isDisowned(service)),
+  );
 
 export const holdingsOf = (snapshot: Snapshot): Holdings =>
   holdings(allPods(snapshot), allServices(snapshot));

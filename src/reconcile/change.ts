@@ -37,6 +37,8 @@ export interface ChangeOptions {
 
 /** How long Services may take to be listed before the suspension goes ahead without them. */
 const SERVICE_GRACE = 500;
+/** How long they and the Ingresses may take when the plan is to be confirmed. */
+const PROMPT_GRACE_MS = 5000;
 /** How often a server-side dry run is planned anew after a conflict. */
 const DRY_RUN_TRIES = 5;
 
@@ -127,6 +129,8 @@ class Change {
       selection = await withOrphans(observer, targets, selection, signal);
     const grace = request.verb === 'suspend' && !options.dryRun ? SERVICE_GRACE : undefined;
     await observer.settle(selection.subjects, signal, grace);
+    // What the user confirms should show what becomes of each Service.
+    if (grace && options.confirm) await observer.awaitLists(['Service', 'Ingress'], PROMPT_GRACE_MS, signal);
     return request.verb === 'cleanup'
       ? {
           ...selection,
@@ -191,7 +195,7 @@ class Change {
     // A run that only changed or dropped the record leaves its Event too.
     await (event ?? (report.result === 'changed' && recordEvent(this.api, subject, request, inquiries)));
     return actions.length > 0 && request.verb !== 'resume'
-      ? { ...report, freed: freedBetween(held, report) }
+      ? { ...report, freed: freedBetween(held, heldIn(look.seen), report) }
       : report;
   }
 

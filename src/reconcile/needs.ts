@@ -145,6 +145,7 @@ export function needsOfOrphans({ owner, services }: Pick<Orphans, 'owner' | 'ser
   const selected = services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []).filter(isLabelValue);
   return [
     ...needsOfName(owner).filter(({ kind, strays }) => !strays && (kind === 'Pod' || kind === 'Service')),
+    ...(services.length > 0 ? [{ kind: 'Ingress', namespace: owner.namespace } as const] : []),
     ...selected.map((value): Need => ({
       kind: 'Pod',
       namespace: owner.namespace,

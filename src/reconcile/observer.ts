@@ -147,26 +147,27 @@ export class Observer {
    * and Events then get no time at all.
    */
   async settle(subjects: readonly Subject[], signal: AbortSignal, serviceGrace?: number): Promise<void> {
-    const tried = (wanted: (kind: Kind) => boolean) =>
-      before(
-        signal,
-        Promise.all(
-          [...this.feeds.values()].filter(({ query }) => wanted(query.kind)).map((feed) => feed.tried),
-        ),
-      );
     const isAwaited = (kind: Kind) =>
       serviceGrace === undefined || !['Service', 'Ingress', 'Event'].includes(kind);
     const coverAll = () => this.cover(subjects.flatMap((subject) => this.assemble(subject).needs));
     coverAll();
     for (let covered = -1; covered < this.feedByNeed.size; coverAll()) {
       covered = this.feedByNeed.size;
-      await tried(isAwaited);
+      await this.firstLists(isAwaited, signal);
     }
-    if (serviceGrace === undefined) return;
+    if (serviceGrace !== undefined) await this.awaitLists(['Service'], serviceGrace, signal);
+  }
+
+  /** Waits for the first lists of these kinds, but only for so long. */
+  async awaitLists(kinds: readonly Kind[], timeoutMs: number, signal: AbortSignal): Promise<void> {
     const grace = new Scope(signal);
-    await Promise.race([tried((kind) => kind === 'Service'), pause(serviceGrace, grace.signal)]).finally(() =>
-      grace.end(),
-    );
+    const listed = this.firstLists((kind) => kinds.includes(kind), signal);
+    await Promise.race([listed, pause(timeoutMs, grace.signal)]).finally(() => grace.end());
+  }
+
+  private firstLists(isWanted: (kind: Kind) => boolean, signal: AbortSignal): Promise<unknown> {
+    const feeds = [...this.feeds.values()].filter(({ query }) => isWanted(query.kind));
+    return before(signal, Promise.all(feeds.map((feed) => feed.tried)));
   }
 
   close(): void {

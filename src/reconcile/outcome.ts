@@ -3,21 +3,23 @@ import type { Action } from '../model/plan.ts';
 import type { ActionReport, ChangeReport, Holdings, Pending, Report, Result } from '../model/report.ts';
 import type { Orphans, Snapshot } from '../model/snapshot.ts';
 import { isSubstantive } from '../ray/plan/actions.ts';
-import { holdings, holdingsOf } from '../ray/tree.ts';
+import { allPods, allServices, freeable } from '../ray/tree.ts';
 import { some, WAITING_FOR } from '../words.ts';
 import type { Look } from './loop.ts';
 
 export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
 
 export const heldIn = (seen: Snapshot | Orphans | undefined): Holdings =>
-  !seen ? NOTHING : 'object' in seen ? holdingsOf(seen) : holdings(seen.pods, seen.services);
+  !seen
+    ? NOTHING
+    : 'object' in seen
+      ? freeable(allPods(seen), allServices(seen))
+      : freeable(seen.pods, seen.services);
 
-export function freedBetween(
-  before: Holdings,
-  { gpus, loadBalancers }: Pick<Report, keyof Holdings>,
-): Holdings {
-  const drop = (was: number, is: number | null) => (is === null ? 0 : Math.max(0, was - is));
-  return { gpus: drop(before.gpus, gpus), loadBalancers: drop(before.loadBalancers, loadBalancers) };
+/** What could not be read, which the report gives as null, is not counted as freed. */
+export function freedBetween(before: Holdings, after: Holdings, report: Report): Holdings {
+  const drop = (key: keyof Holdings) => (report[key] === null ? 0 : Math.max(0, before[key] - after[key]));
+  return { gpus: drop('gpus'), loadBalancers: drop('loadBalancers') };
 }
 
 /** What a preview would free. What the operator deletes for a job or service is freed with the commit. */

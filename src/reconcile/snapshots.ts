@@ -81,7 +81,8 @@ export class Assembly {
     if (owner.kind === 'RayCluster') selected.add(owner.name);
     const labelled = [...selected].flatMap((cluster) => this.under(Key.labelled(owner.namespace, cluster)));
     const otherPods = ofKind(labelled, 'Pod').filter((pod) => !pods.includes(pod));
-    return { owner, pods, services, otherPods, gaps: this.gaps };
+    const routes = services.flatMap(({ metadata }) => this.under(Key.routes(owner.namespace, metadata.name)));
+    return { owner, pods, services, otherPods, ingresses: ofKind(routes, 'Ingress'), gaps: this.gaps };
   }
 
   private remainsOf(parent: RayObject, owned: readonly KubeObject[]): KubeObject[] {

@@ -88,8 +88,10 @@ export class Writer {
     const { write } = action;
     const address = await this.addressOf(action);
     const options = { signal, dryRun: this.dryRun };
-    if (write.method === 'create')
-      return { createdUid: (await this.api.create<KubeObject>(address, write.object, options)).metadata.uid };
+    if (write.method === 'create') {
+      const created = await this.api.create<KubeObject>(address, write.object, options);
+      return { createdUid: created.metadata.uid, overridden: unapplied(write.object, created) };
+    }
     if (write.method === 'delete') return this.api.delete(address, write, options).then(() => ({}));
     const { uid, resourceVersion, subresource, patch } = write;
     const guarded = { ...patch, metadata: { ...patch.metadata, uid, resourceVersion } };

@@ -3,7 +3,7 @@ import type { ChangeReport, Result } from '../model/report.ts';
 import { plural, WAITING_FOR } from '../words.ts';
 import { type ChangeView, labelOf } from './change-view.ts';
 import { printDocument } from './document.ts';
-import { amounts, findingLines, needsAttention, print, printNames, total } from './lines.ts';
+import { amounts, findingLines, hanging, needsAttention, print, printNames, total } from './lines.ts';
 import { ingressLabel, serviceState } from './status-detail.ts';
 import { podCount } from './status-table.ts';
 import { stepTable, wouldFree } from './steps.ts';
@@ -170,7 +170,13 @@ export async function printChange(reports: readonly ChangeReport[], view: Change
     print(
       stderr,
       reports.flatMap((report) =>
-        report.warnings.map((text) => `warning: ${labelOf(report, view)}: ${text}`),
+        report.warnings.flatMap((text) =>
+          hanging(
+            'warning: ',
+            `${labelOf(report, view)}: ${text}`,
+            text.includes('kubectl ') ? Infinity : widthOf(stderr),
+          ),
+        ),
       ),
     );
   }

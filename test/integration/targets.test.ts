@@ -43,8 +43,11 @@ describe('names', () => {
     expect(itemOf(await sandbox.ray('status', 'train', '-o', 'json')).phase).toBe('Ready');
 
     const lists = (await sandbox.requests()).filter(({ verb }) => verb === 'list');
-    expect(lists).toHaveLength(5);
-    expect(lists.filter(({ uri }) => !/Selector=[^&]*train/.test(uri))).toEqual([]);
+    expect(lists).toHaveLength(8);
+    // No selector can find the Ingresses that route to a Service.
+    expect(lists.filter(({ uri }) => !/Selector=[^&]*train/.test(uri))).toMatchObject([
+      { resource: 'ingresses' },
+    ]);
   });
 });
 
@@ -94,7 +97,8 @@ describe('selections', () => {
     const reads = (await sandbox.requests()).filter(({ verb }) => verb === 'list' || verb === 'watch');
     expect(reads.map(({ verb, resource }) => `${verb} ${resource}`).toSorted()).toEqual(
       ['list', 'watch'].flatMap((verb) =>
-        ['pods', 'rayclusters', 'rayjobs', 'services'].map((type) => `${verb} ${type}`),
+        // Pods are read twice: those with `ray.io/cluster`, and those that have lost it.
+        ['ingresses', 'pods', 'pods', 'rayclusters', 'rayjobs', 'services'].map((type) => `${verb} ${type}`),
       ),
     );
   });

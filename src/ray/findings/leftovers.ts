@@ -49,6 +49,11 @@ export const finishedButRunning: Detector = (snapshot, setting) => {
       'Let that work end, or stop it in Ray. Once nothing is needed from the cluster, delete the RayJob.';
     return [finding('finished-running', work ? 'info' : 'warning', `${message}; ${inUse}`, fix)];
   }
+  const protections = allServices(snapshot).filter(isLoadBalancer).map(whyProtected);
+  if (pods === 0 && protections.length > 0 && protections.every(Boolean)) {
+    const fix = `It stays because ${protections[0]}. Change that first.`;
+    return [finding('finished-running', 'info', message, fix)];
+  }
   const intended = pods > 0 && whyClusterStays(object, setting.now);
   if (intended) {
     const remove = kubectl(setting, object.metadata.namespace, 'delete', refOf(object));

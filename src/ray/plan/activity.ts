@@ -4,7 +4,7 @@ import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { some, span } from '../../words.ts';
 import { headQuestion, runningHead, workOn } from '../head.ts';
-import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
+import { jobHasFinished, jobIsAbandoned, whyRayJobMayRun } from '../jobs.ts';
 import { createdAt, foreignController, refOf } from '../meta.ts';
 import { isRunning } from '../pods.ts';
 import { clustersOf, gapIn } from '../tree.ts';
@@ -21,6 +21,13 @@ export const activeBorrowers = (snapshot: Snapshot): string[] =>
     .flatMap(({ borrowers }) => borrowers.filter((job) => !jobHasFinished(job) && !neverStarted(job)))
     .map(refOf);
 
+/** The finished ones whose Ray jobs may run on. Only a head's answer can rule that out. */
+export const doubtfulBorrowers = (snapshot: Snapshot): string[] =>
+  clustersOf(snapshot)
+    .flatMap(({ borrowers, pods }) => (pods.some(isRunning) ? borrowers : []))
+    .filter((job) => jobHasFinished(job) && whyRayJobMayRun(job))
+    .map(refOf);
+
 /** `--if-idle` skips what would otherwise be refused, and `--force` does not override it. */
 function busy(draft: Draft, request: SuspendRequest, what: string): false {
   return request.ifIdle
@@ -29,6 +36,8 @@ function busy(draft: Draft, request: SuspendRequest, what: string): false {
 }
 
 function unsure(draft: Draft, request: SuspendRequest, why: string): boolean {
+  const jobs = doubtfulBorrowers(draft.snapshot);
+  if (jobs.length > 0) return busy(draft, request, `it may still run the work of ${some(jobs)}`);
   if (request.ifIdle) return draft.end('skipped', `not known to be idle: ${why}`);
   draft.say('note', `not checked for running work: ${why}`);
   return true;
@@ -39,7 +48,13 @@ export function notBorrowed(draft: Draft, request: SuspendRequest): boolean {
   const gap = gapIn(draft.snapshot, 'RayJob');
   if (gap) return gap.lasting ? unsure(draft, request, gap.message) : draft.sees('RayJob', gap);
   const jobs = activeBorrowers(draft.snapshot);
-  return jobs.length === 0 || busy(draft, request, `it runs the work of ${some(jobs)}`);
+  if (jobs.length > 0) return busy(draft, request, `it runs the work of ${some(jobs)}`);
+  const headIsAsked = draft.snapshot.object.kind === 'RayCluster';
+  return (
+    headIsAsked ||
+    doubtfulBorrowers(draft.snapshot).length === 0 ||
+    unsure(draft, request, 'no head is asked')
+  );
 }
 
 /** A restarted head has forgotten its jobs, so it counts from its last start. */

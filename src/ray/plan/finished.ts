@@ -5,16 +5,23 @@ import { some, span } from '../../words.ts';
 import { headQuestion, runningHead, workOn } from '../head.ts';
 import { finishedAt, jobIsAbandoned, whyClusterStays, whyRayJobMayRun } from '../jobs.ts';
 import { controllerOf, isDeleting, refOf } from '../meta.ts';
-import { whyStillThere } from '../pods.ts';
-import { treatmentOf } from '../services/policy.ts';
+import { isRunning, whyStillThere } from '../pods.ts';
+import { allIngresses } from '../services/ingresses.ts';
+import { treatmentOf, whyNeeded } from '../services/policy.ts';
 import { readRelease } from '../services/release.ts';
 import { heldByFinalizers, isReleasing, released } from '../services/states.ts';
 import { specSuspends } from '../suspension.ts';
-import { allServices, clustersOf, gapIn, holdings, podGap, rayPods } from '../tree.ts';
+import { allServices, clustersOf, freeable, gapIn, podGap, rayPods } from '../tree.ts';
 import { deleting, patching } from './actions.ts';
-import { activeBorrowers } from './activity.ts';
+import { activeBorrowers, doubtfulBorrowers } from './activity.ts';
 import type { Draft } from './draft.ts';
-import { deletePods, ingressesRead, releasing, warnOfServicesLostWithClusters } from './teardown.ts';
+import {
+  deletePods,
+  ingressesRead,
+  releasing,
+  warnIfDisowned,
+  warnOfServicesLostWithClusters,
+} from './teardown.ts';
 
 function whySpared(draft: Draft, job: RayJob, request: CleanupRequest): string | undefined {
   const age = draft.now - finishedAt(job);
@@ -29,12 +36,18 @@ function whySpared(draft: Draft, job: RayJob, request: CleanupRequest): string |
 
 /** Someone may have submitted a job by hand to the cluster that the RayJob left. */
 function headsAreIdle(draft: Draft): boolean {
+  const unchecked = (why: string): boolean => {
+    const jobs = doubtfulBorrowers(draft.snapshot);
+    if (jobs.length > 0) return draft.end('skipped', `its cluster may still run the work of ${some(jobs)}`);
+    draft.say('note', `not checked for running work: ${why}`);
+    return true;
+  };
   return clustersOf(draft.snapshot).every(({ object, pods }) => {
-    const head = specSuspends(object) ? undefined : runningHead(pods);
-    if (!head) return true;
+    if (specSuspends(object) || !pods.some(isRunning)) return true;
+    const head = runningHead(pods);
+    if (!head) return unchecked('it has no running head');
     const answer = draft.ask(headQuestion(head));
-    if (answer?.answered === false)
-      draft.say('note', `not checked for running work: the head gave no answer (${answer.why})`);
+    if (answer?.answered === false) return unchecked(`the head gave no answer (${answer.why})`);
     const work = workOn(answer);
     return work ? draft.end('skipped', `its cluster's head reports ${work}`) : answer !== undefined;
   });
@@ -69,6 +82,10 @@ export function removeFinishedJobsRemains(draft: Draft, job: RayJob, request: Cl
     return treatment.todo === 'release' && released(service, snapshot) ? undefined : treatment.todo;
   };
   const own = snapshot.services.filter((service) => todo(service) ?? isReleasing(service));
+  for (const service of snapshot.services.filter((each) => !own.includes(each))) {
+    const why = !released(service, snapshot) && whyNeeded(service, allIngresses(snapshot));
+    if (why) draft.say('warning', `${refOf(service)} is kept: ${why}`);
+  }
   if (clusters.length + own.length + snapshot.remains.services.length === 0) return;
   const spared = whySpared(draft, job, request);
   if (spared) return void draft.end('skipped', spared);
@@ -98,7 +115,8 @@ export function removeFinishedJobsRemains(draft: Draft, job: RayJob, request: Cl
     const treatment = own.includes(service) ? todo(service) : 'delete';
     if (isDeleting(service) || !treatment) draft.wait(refOf(service), heldByFinalizers(service, snapshot));
     else if (treatment === 'release') draft.insist(releasing(snapshot, service, why));
-    else draft.insist(deleting(service, { why, frees: holdings([], [service]) }));
+    else draft.insist(deleting(service, { why, frees: freeable([], [service]) }));
+    if (treatment === 'delete') warnIfDisowned(draft, service);
   }
   // Garbage collection may get to the cluster's Services first, and the cloud still takes its time.
   for (const service of snapshot.remains.services.filter((each) => !bereft.includes(each)))

@@ -26,7 +26,7 @@ export function plan(seen: Snapshot | Orphans, situation: Situation): Plan {
     ({ action, outcome }) => outcome === 'done' && isSubstantive(action),
   );
   // Taking its label off spares a target, but a change that has begun is finished.
-  if (deselected && !begun) draft.end('skipped', 'it is no longer selected');
+  if (deselected && !begun && !draft.state.teardownBegun) draft.end('skipped', 'it is no longer selected');
   else if (request.verb === 'suspend') planSuspend(draft, request);
   else if (request.verb === 'resume') planResume(draft, request);
   else planCleanup(draft, request);

@@ -6,11 +6,12 @@ import { span } from '../../words.ts';
 import { createdAt, isDeleting, labelOf, refOf } from '../meta.ts';
 import { isRayKind, Label } from '../names.ts';
 import { whyStillThere } from '../pods.ts';
-import { isLoadBalancer, whyProtected } from '../services/clouds.ts';
+import { whyNeeded } from '../services/policy.ts';
 import { terminating } from '../services/states.ts';
-import { gapIn, holdings } from '../tree.ts';
+import { freeable, gapIn, holdings } from '../tree.ts';
 import { deleting } from './actions.ts';
 import type { Draft } from './draft.ts';
+import { warnIfDisowned } from './teardown.ts';
 
 /** The Ray object that KubeRay's labels name on an ownerless Pod or Service. `ray.io/cluster` alone is not enough. */
 export function formerOwnerOf(object: Pod | Service): RayName | undefined {
@@ -28,7 +29,7 @@ export function formerOwnerOf(object: Pod | Service): RayName | undefined {
 }
 
 export function planOrphans(draft: Draft<Orphans>, request: CleanupRequest): void {
-  const { owner, pods, services, otherPods } = draft.snapshot;
+  const { owner, pods, services, otherPods, ingresses } = draft.snapshot;
   if (!draft.sees('Pod', gapIn(draft.snapshot, 'Pod', 'Service'))) return;
   if (pods.length + services.length === 0) return;
   const youngest = draft.now - Math.max(...[...pods, ...services].map(createdAt));
@@ -59,10 +60,14 @@ export function planOrphans(draft: Draft<Orphans>, request: CleanupRequest): voi
     else draft.end('skipped', inUse);
     return;
   }
+  const gap = gapIn(draft.snapshot, 'Ingress');
+  if (gap && !gap.lasting) return void draft.sees('Ingress', gap);
+  if (gap) draft.say('note', `not checked for Ingresses that route to its Services: ${gap.message}`);
   for (const service of services) {
-    const protection = request.services !== 'delete' && isLoadBalancer(service) && whyProtected(service);
+    const protection = request.services !== 'delete' && whyNeeded(service, ingresses);
+    if (!protection) warnIfDisowned(draft, service);
     if (isDeleting(service)) draft.wait(refOf(service), terminating(service).message);
     else if (protection) draft.say('warning', `${refOf(service)} is kept: ${protection}`);
-    else draft.insist(deleting(service, { why, frees: holdings([], [service]) }));
+    else draft.insist(deleting(service, { why, frees: freeable([], [service]) }));
   }
 }

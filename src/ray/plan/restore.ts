@@ -6,12 +6,22 @@ import type { RecordedService } from '../../model/stored.ts';
 import { whyOverridden } from '../attempts.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { isQueued } from '../kueue.ts';
-import { annotationOf, isDeleting, kubectl, kubectlRay, labelOf, nameOf, refOf } from '../meta.ts';
+import {
+  annotationOf,
+  isDeleting,
+  kubectl,
+  kubectlRay,
+  labelOf,
+  nameOf,
+  pluginOwns,
+  refOf,
+} from '../meta.ts';
 import { Annotation, Label } from '../names.ts';
-import { isLoadBalancer } from '../services/clouds.ts';
-import { nodePortsOf, withoutTakenPort } from '../services/exposure.ts';
-import { restorePatch, serviceFrom } from '../services/manifest.ts';
+import { controllerWrittenIds, isLoadBalancer } from '../services/clouds.ts';
+import { isExposed, nodePortsOf, withoutTakenPort } from '../services/exposure.ts';
+import { restorePatch, serviceFrom, wasReplacedWhileRunning } from '../services/manifest.ts';
 import { readRelease, releaseFromTarget, releaseOf } from '../services/release.ts';
+import { isReleasing } from '../services/states.ts';
 import { readRecord } from '../stored.ts';
 import { specSuspends } from '../suspension.ts';
 import { family, gapIn, isKind } from '../tree.ts';
@@ -131,17 +141,49 @@ function wayOutOfUnreadable(draft: Draft, service: Service, hasCopy: boolean): s
   return `to have the operator make it anew from the spec, run ${remove}`;
 }
 
+/** The source ranges that the plugin's own restore was to bring back, if something took them out of it. */
+function lostSourceRanges(service: Service, recorded: RecordedService | undefined): Patch | undefined {
+  const { loadBalancerSourceRanges } = recorded?.manifest.spec ?? {};
+  const isOpen = service.spec.type === 'LoadBalancer' && !service.spec.loadBalancerSourceRanges;
+  return isOpen && loadBalancerSourceRanges && pluginOwns(service, 'f:spec', 'f:type')
+    ? { spec: { loadBalancerSourceRanges } }
+    : undefined;
+}
+
+/** Why the record cannot be applied to a Service that the operator recreated, and the ways out. */
+function whyNotMended(draft: Draft, service: Service, recorded: RecordedService): string | undefined {
+  const { request, snapshot, state } = draft;
+  const { namespace, name } = service.metadata;
+  const drop = kubectl(request, namespace, 'annotate', refOf(snapshot.object), `${Annotation.suspension}-`);
+  const keep = `to keep it as it is, run ${drop}`;
+  if (service.spec.clusterIP === 'None' && isExposed(recorded.manifest.spec)) {
+    const remove = kubectl(request, namespace, 'delete', refOf(service));
+    return `the operator recreated it headless, which a ${recorded.manifest.spec.type} cannot be; set that type in the spec, run ${remove} and resume again; or, ${keep}`;
+  }
+  const isExpected = request.force || state.terminatingSeen?.includes(name);
+  if (isExpected || !wasReplacedWhileRunning(service, recorded, snapshot.pods)) return undefined;
+  const force = kubectlRay(request, 'resume', nameOf(snapshot.object), '--force');
+  return `it was replaced after the cluster had started again, and differs from the record; to apply the record, run ${force}; ${keep}`;
+}
+
 function restore(draft: Draft, service: Service, recorded: RecordedService | undefined): Progress {
   const { object } = draft.snapshot;
   const { name, uid, finalizers } = service.metadata;
   if (isDeleting(service)) {
+    draft.state.terminatingSeen = [...new Set([name, ...(draft.state.terminatingSeen ?? [])])];
     const why = `cannot be restored while it terminates, held by finalizer ${finalizers?.join(', ')}`;
     return recorded ? waiting(draft, name, why) : 'restored';
   }
   if (draft.memory.attempts.get(`delete:${uid}`)?.outcome === 'done')
     return waiting(draft, name, 'deleted, but still there');
-  const created = draft.made('create').some(({ createdUid }) => createdUid === uid);
+  const created = draft.made('create').find(({ createdUid }) => createdUid === uid);
+  const isWritten = draft.made('restore').find(({ action }) => action.write.uid === uid);
+  const overridden = whyOverridden(created) ?? whyOverridden(isWritten);
+  if (overridden) return failed(draft, name, overridden);
   if (created && !readRelease(service).value) return 'restored';
+  // The ID of its load balancer must go with that balancer: neither before it, nor stay after it.
+  if (isReleasing(service) && controllerWrittenIds(service).length > 0)
+    return waiting(draft, name, 'the cloud has not finished deleting its last load balancer');
 
   const record = readRecord(object).value;
   const { problem } = readRelease(service);
@@ -151,21 +193,29 @@ function restore(draft: Draft, service: Service, recorded: RecordedService | und
   if (problem && !release) draft.say('warning', `${refOf(service)} is left as it is: ${problem}`);
   if (release?.addresses.length)
     draft.state.formerAddresses = { ...draft.state.formerAddresses, [name]: release.addresses };
-  if (recorded && recorded.uid !== uid) warnOfImmutableFields(draft, service, recorded);
 
   const original = recorded && object.kind === 'RayCluster' ? { recorded, cluster: object } : undefined;
-  const patch = restorePatch(service, release, original);
+  const patch = restorePatch(service, release, original) ?? lostSourceRanges(service, recorded);
+  if (recorded && recorded.uid !== uid) {
+    const obstacle = patch && !isWritten && whyNotMended(draft, service, recorded);
+    if (obstacle) return failed(draft, name, obstacle);
+    warnOfImmutableFields(draft, service, recorded);
+  }
   // Once written, a recreated Service may still differ from its record, as by a new node port.
-  const isWritten = draft.made('restore').find(({ action }) => action.write.uid === uid);
   if (!patch || (isWritten && !release)) return 'restored';
   const attempt =
     isWritten ??
     withFreePorts(draft, patch.spec ?? {}, (spec, variant) =>
       patching('restore', service, { ...patch, spec }, { variant }),
     );
-  if (!attempt) return 'under-way';
-  return failed(draft, name, attempt.message ?? whyOverridden(attempt) ?? 'it was released again');
+  return attempt ? failed(draft, name, attempt.message ?? 'it was released again') : 'under-way';
 }
+
+/** Whether a released Service has no usable record of its own, so that only the target's can restore it. */
+export const needsTargetsRecord = (snapshot: Snapshot): boolean =>
+  restorable(snapshot).some(
+    (service) => !readRelease(service).value && releaseFromTarget(service, readRecord(snapshot.object).value),
+  );
 
 /** Only a RayCluster's are recreated: the other kinds' select a new cluster. */
 function recordedServices(draft: Draft): Map<string, RecordedService> {
@@ -208,7 +258,8 @@ export function restoreServices(draft: Draft): Progress {
     const mayGoAgain =
       !operatorLeftSuspension(snapshot) &&
       (recorded.get(metadata.name)?.uid ?? metadata.uid) !== metadata.uid;
-    if (!mayGoAgain) draft.say('done', `${metadata.name} restored`);
+    if (!mayGoAgain && progress[live.findIndex((each) => each.metadata === metadata)] === 'restored')
+      draft.say('done', `${metadata.name} restored`);
   }
   return (['under-way', 'failed'] as const).find((state) => progress.includes(state)) ?? 'restored';
 }

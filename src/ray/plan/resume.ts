@@ -11,7 +11,13 @@ import { patching } from './actions.ts';
 import { reportAddresses } from './addresses.ts';
 import type { Draft } from './draft.ts';
 import * as guards from './guards.ts';
-import { forgetting, hasTraces, operatorLeftSuspension, restoreServices } from './restore.ts';
+import {
+  forgetting,
+  hasTraces,
+  needsTargetsRecord,
+  operatorLeftSuspension,
+  restoreServices,
+} from './restore.ts';
 import { awaitStart } from './start.ts';
 import { forget } from './tidy.ts';
 
@@ -119,12 +125,15 @@ export function planResume(draft: Draft, request: ResumeRequest): void {
     return;
   }
 
+  // A parent's commit drops its record, so what only that record can restore comes first.
+  const restoresFirst = !committed && object.kind !== 'RayCluster' && needsTargetsRecord(snapshot);
   if (!committed) {
     const allowed = !held || guards.workloadsWritable(draft);
     if (!allowed || !draft.passes(adapter.beforeResume?.(draft, request) ?? true)) return;
+    if (restoresFirst && !draft.passes(restoreServices(draft) === 'restored')) return;
     commit(draft, spec);
   }
-  if (!draft.passes(committed)) return;
+  if (restoresFirst || !draft.passes(committed)) return;
   if (draft.made('activate').length > 0) draft.say('done', 'Workload activated');
 
   const services = restoreServices(draft);

@@ -2,17 +2,17 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { whyOverridden } from '../attempts.ts';
-import { jobHasFinished } from '../jobs.ts';
+import { jobHasFinished, whyRayJobMayRun } from '../jobs.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { holdsQuota, isActive, isHeld, isKueues, liveWorkloads } from '../kueue.ts';
 import { annotationOf, isDeleting, kubectlRay, nameOf, refOf, timestamp } from '../meta.ts';
 import { Annotation, Manager } from '../names.ts';
 import { currentRecord } from '../record.ts';
-import { restorePatch } from '../services/manifest.ts';
+import { restorePatch, wasReplacedWhileRunning } from '../services/manifest.ts';
 import { releaseOf } from '../services/release.ts';
 import { readRecord } from '../stored.ts';
 import { isCommitted, isSuspended, specSuspends, whoSwitched } from '../suspension.ts';
-import { gapIn, isKind } from '../tree.ts';
+import { gapIn, isKind, rayPods } from '../tree.ts';
 import { patching, recording } from './actions.ts';
 import type { Draft } from './draft.ts';
 import * as guards from './guards.ts';
@@ -32,7 +32,13 @@ function unrestored(draft: Draft, record: SuspensionRecord): SuspensionRecord['s
   return record.services.filter((recorded) => {
     const live = snapshot.services.find(({ metadata }) => metadata.name === recorded.name);
     if (!live || isDeleting(live)) return true;
-    return restorePatch(live, releaseOf(live, record), { recorded, cluster: snapshot.object });
+    const patch = restorePatch(live, releaseOf(live, record), { recorded, cluster: snapshot.object });
+    if (!patch || !wasReplacedWhileRunning(live, recorded, snapshot.pods)) return patch;
+    draft.say(
+      'warning',
+      `${refOf(live)} was replaced since the last suspension, and is recorded as it is now`,
+    );
+    return false;
   });
 }
 
@@ -147,6 +153,7 @@ function withServices(draft: Draft, record: SuspensionRecord): SuspensionRecord 
 /** What follows the commit, once Kueue, if it is in charge, has passed the hold on to the operator. */
 export function takeDown(draft: Draft): void {
   const { object } = draft.snapshot;
+  draft.state.teardownBegun = true;
   if (draft.made('deactivate').length > 0) draft.say('done', 'Workload deactivated');
   warnOfServicesLostWithClusters(draft);
   if (isCommitted(draft.snapshot) && !specSuspends(object))
@@ -188,7 +195,8 @@ export function planSuspend(draft: Draft, request: SuspendRequest): void {
 
   if (object.kind === 'RayJob' && jobHasFinished(object)) {
     const cleanup = kubectlRay(request, 'cleanup', nameOf(object), '--finished');
-    const advice = `${cleanup} removes what it left running`;
+    const mayRun = rayPods(snapshot).length > 0 && whyRayJobMayRun(object);
+    const advice = mayRun || `${cleanup} removes what it left running`;
     if (begun) return void draft.end('failed', `it finished before the suspension took effect; ${advice}`);
     return void draft.end('done', `it has finished; ${advice}`);
   }

@@ -10,13 +10,14 @@ import { holdsQuota, isHeld, liveWorkloads } from '../kueue.ts';
 import { isDeleting, refOf } from '../meta.ts';
 import { whyStillThere } from '../pods.ts';
 import { currentRecord } from '../record.ts';
+import { isDisowned, isLoadBalancer } from '../services/clouds.ts';
 import { addressesOf } from '../services/exposure.ts';
-import { ingressRoutingTo } from '../services/ingresses.ts';
+import { allIngresses, ingressRoutingTo } from '../services/ingresses.ts';
 import { whyNeeded } from '../services/policy.ts';
 import { readRelease, releasePatch } from '../services/release.ts';
 import { isGoing, type ServiceStanding, surveyServices } from '../services/states.ts';
 import { readRecord } from '../stored.ts';
-import { allPods, gapIn, holdings, isKind, podGap } from '../tree.ts';
+import { allPods, allServices, freeable, gapIn, holdings, isKind, podGap } from '../tree.ts';
 import { deleting, deletingPod, patching, recording } from './actions.ts';
 import type { Draft } from './draft.ts';
 
@@ -82,15 +83,20 @@ export function givingUp(service: Service): string | undefined {
 }
 
 export function releasing(snapshot: Snapshot, service: Service, why: string): Action {
-  const patch = releasePatch(service, ingressRoutingTo(service, snapshot) !== undefined);
+  const patch = releasePatch(service, ingressRoutingTo(service, allIngresses(snapshot)) !== undefined);
   return patching('release', service, patch, { why, frees: holdings([], [service]) });
+}
+
+export function warnIfDisowned(draft: Draft<unknown>, service: Service): void {
+  if (isLoadBalancer(service) && isDisowned(service))
+    draft.say('warning', `the load balancer of ${refOf(service)} is disowned, so the cloud keeps it`);
 }
 
 /** Whether it is known which Services the Ingresses need, or that this cannot be known. */
 export function ingressesRead(draft: Draft): boolean {
   const gap = gapIn(draft.snapshot, 'Ingress');
   if (!gap?.lasting) return draft.sees('Ingress', gap);
-  if (draft.snapshot.services.length > 0)
+  if (allServices(draft.snapshot).length > 0)
     draft.say('note', `not checked for Ingresses that route to its Services: ${gap.message}`);
   return true;
 }
@@ -99,9 +105,10 @@ export function ingressesRead(draft: Draft): boolean {
 export function warnOfServicesLostWithClusters(draft: Draft): void {
   const { snapshot } = draft;
   if (isKind(snapshot, 'RayCluster') || isKind(snapshot, 'RayCronJob')) return;
+  if (gapIn(snapshot, 'Ingress')?.lasting) ingressesRead(draft);
   const own = isKind(snapshot, 'RayService') ? snapshot.services : [];
   for (const service of [...own, ...snapshot.children.flatMap(({ services }) => services)]) {
-    const why = whyNeeded(service, snapshot);
+    const why = whyNeeded(service, allIngresses(snapshot));
     if (why) draft.say('warning', `${refOf(service)} is deleted with the cluster, though ${why}`);
   }
 }
@@ -157,7 +164,8 @@ export function removeServices(draft: Draft): string[] | undefined {
       const action =
         todo === 'release'
           ? releasing(snapshot, service, givingUp(service) ?? `was ${message}`)
-          : deleting(service, { why: givingUp(service), frees: holdings([], [service]) });
+          : deleting(service, { why: givingUp(service), frees: freeable([], [service]) });
+      if (todo === 'delete') warnIfDisowned(draft, service);
       if (refusal) draft.fail(`service/${name} is kept, since it cannot be recorded: ${refusal}`);
       else if (isRecorded || draft.preview) draft.insist({ ...action, recorded: entry(record) });
     } else if (isGoing(standing)) draft.wait(`service/${name}`, `${state}, ${message}`);

@@ -14,6 +14,8 @@ interface Controller {
   readonly removedOnRelease?: (annotations: Strings) => string | undefined;
   /** Why the balancer must not be torn down, if it must not. */
   readonly whyProtected?: (annotations: Strings) => string | undefined;
+  /** Whether the balancer outlives its Service. */
+  readonly isDisowned?: (annotations: Strings) => boolean;
   /** An annotation in which it stores the balancer's ID. It never clears it, and fails on a dead one. */
   readonly idAnnotation?: string;
 }
@@ -41,8 +43,8 @@ const CONTROLLERS: Readonly<Record<string, Controller>> = {
   },
   GKE: { finalizer: 'gke.networking.io/l4-' },
   DigitalOcean: {
-    whyProtected: ({ 'service.kubernetes.io/do-loadbalancer-disown': disown = '' }) =>
-      /^(1|t|true)$/i.test(disown) ? 'its load balancer is disowned' : undefined,
+    isDisowned: ({ 'service.kubernetes.io/do-loadbalancer-disown': disown = '' }) =>
+      /^(1|t|true)$/i.test(disown),
   },
   OpenStack: { idAnnotation: 'loadbalancer.openstack.org/load-balancer-id' },
 };
@@ -79,8 +81,13 @@ export const awaitsAddress = (service: Service): boolean =>
 export const annotationsRemovedOnRelease = (annotations: Strings): string[] =>
   ROWS.flatMap((row) => row.removedOnRelease?.(annotations) ?? []);
 
-export const whyProtected = ({ metadata }: Service): string | undefined =>
-  ROWS.map((row) => row.whyProtected?.(metadata.annotations ?? {})).find(Boolean);
+export const isDisowned = ({ metadata }: Service): boolean =>
+  ROWS.some((row) => row.isDisowned?.(metadata.annotations ?? {}));
+
+export const whyProtected = (service: Service): string | undefined =>
+  isDisowned(service)
+    ? 'its load balancer is disowned'
+    : ROWS.map((row) => row.whyProtected?.(service.metadata.annotations ?? {})).find(Boolean);
 
 /** The IDs that die with the balancer. One that a user wrote names a shared balancer, which lives on. */
 export function controllerWrittenIds(service: Service): string[] {

@@ -20,12 +20,12 @@ export function suspendedServiceNames(object: RayObject): string[] {
   return [`${name}-head-svc`, object.spec.serveService?.metadata?.name ?? `${name}-serve-svc`];
 }
 
-const allIngresses = (snapshot: Snapshot): Ingress[] => [
+export const allIngresses = (snapshot: Snapshot): Ingress[] => [
   ...new Set(family(snapshot).flatMap(({ ingresses }) => ingresses)),
 ];
 
-export const ingressRoutingTo = (service: Service, snapshot: Snapshot): Ingress | undefined =>
-  allIngresses(snapshot).find((ingress) => backendsOf(ingress).includes(service.metadata.name));
+export const ingressRoutingTo = (service: Service, ingresses: readonly Ingress[]): Ingress | undefined =>
+  ingresses.find((ingress) => backendsOf(ingress).includes(service.metadata.name));
 
 export const ingressReports = (snapshot: Snapshot): IngressReport[] =>
   allIngresses(snapshot)

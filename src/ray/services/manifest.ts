@@ -1,9 +1,9 @@
 /** Recording a Service before it is deleted, and bringing it back from the record. */
 import { isDeepStrictEqual } from 'node:util';
-import type { RayCluster, Service, ServicePort, ServiceSpec } from '../../model/objects.ts';
+import type { Pod, RayCluster, Service, ServicePort, ServiceSpec } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
 import type { RecordedService, ReleaseRecord, ServiceManifest } from '../../model/stored.ts';
-import { editedByOthers } from '../meta.ts';
+import { createdAt, editedByOthers, isDeleting } from '../meta.ts';
 import { Annotation, IDENTITY_LABELS, Label } from '../names.ts';
 import { pick } from '../stored.ts';
 import { annotationsRemovedOnRelease, controllerWrittenIds, wantsBalancer } from './clouds.ts';
@@ -142,6 +142,18 @@ function mended(
     spec,
   };
 }
+
+/** The operator makes Services before Pods, so one that comes this much later is not part of a resume. */
+const REPLACED_AFTER_MS = 20_000;
+
+/** Whether someone may have replaced the Service on purpose, as to apply a new spec, since the resume. */
+export const wasReplacedWhileRunning = (
+  service: Service,
+  recorded: RecordedService,
+  pods: readonly Pod[],
+): boolean =>
+  recorded.uid !== service.metadata.uid &&
+  pods.some((pod) => !isDeleting(pod) && createdAt(service) - createdAt(pod) >= REPLACED_AFTER_MS);
 
 /** What gives a live Service back all that a suspension took; undefined if it lacks nothing. */
 export function restorePatch(

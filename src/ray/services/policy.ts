@@ -1,12 +1,12 @@
 /** What a `--services` policy does with one Service. */
-import type { RayCluster, Service } from '../../model/objects.ts';
+import type { Ingress, RayCluster, Service } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { ReleaseRecord, ServicePolicy } from '../../model/stored.ts';
 import { labelOf, refOf } from '../meta.ts';
 import { Label } from '../names.ts';
 import { wantsBalancer, whyProtected } from './clouds.ts';
 import { isExposed } from './exposure.ts';
-import { ingressRoutingTo } from './ingresses.ts';
+import { allIngresses, ingressRoutingTo } from './ingresses.ts';
 import { unreleased } from './release.ts';
 
 export type Treatment =
@@ -26,8 +26,8 @@ function wouldComeBackExposed(service: Service, { spec }: RayCluster): boolean {
 }
 
 /** Why deleting the Service would harm more than its owner, if it would. */
-export function whyNeeded(service: Service, snapshot: Snapshot): string | undefined {
-  const ingress = ingressRoutingTo(service, snapshot);
+export function whyNeeded(service: Service, ingresses: readonly Ingress[]): string | undefined {
+  const ingress = ingressRoutingTo(service, ingresses);
   const manifest = unreleased(service, undefined);
   return (wantsBalancer(manifest) && whyProtected(service)) || (ingress && `${refOf(ingress)} routes to it`);
 }
@@ -47,7 +47,7 @@ export function treatmentOf(
   const hasBalancer = wantsBalancer(whole);
   const protection = hasBalancer && whyProtected(service);
   if (protection) return { why: protection };
-  const ingress = ingressRoutingTo(service, snapshot);
+  const ingress = ingressRoutingTo(service, allIngresses(snapshot));
   if (ingress) return hasBalancer ? { todo: 'release' } : { why: `${refOf(ingress)} routes to it` };
 
   // Only a RayCluster's Services come back when deleted, which is why `auto` releases the exposed ones.

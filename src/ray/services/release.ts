@@ -97,7 +97,8 @@ export function releasePatch(service: Service, keepNodePorts: boolean): Patch {
   // If something has exposed it again in part, the earlier record still holds the rest.
   const whole = unreleased(service, readRelease(service).value);
   const staying = omit(live.annotations, annotationsRemovedOnRelease(live.annotations));
-  const releasedAs = keepNodePorts && isExposed(live.spec) ? 'NodePort' : undefined;
+  const releasedAs =
+    keepNodePorts && live.spec.ports?.some(({ nodePort }) => nodePort) ? 'NodePort' : undefined;
   const record: ReleaseRecord = {
     version: 1,
     uid: service.metadata.uid,
