@@ -1,13 +1,14 @@
-/** Reads what the targets need, sharing every list and watch among them. */
+/** Reads what the targets need into one store, sharing every list and watch among them. */
 import type { Api } from '../kube/api.ts';
 import type { Kind } from '../model/objects.ts';
-import type { Gap, Orphans, RayName, Snapshot } from '../model/snapshot.ts';
+import type { Orphans, RayName, ReadError, Snapshot } from '../model/snapshot.ts';
 import type { RecordedChild } from '../model/stored.ts';
 import { CancelScope, unlessAborted } from '../util/cancellation.ts';
 import { sleep } from '../util/concurrency.ts';
 import {
+  dependentsOf,
   eventNeedsOf,
-  type Interests,
+  type ExtraReads,
   narrowQuery,
   type Need,
   needsOf,
@@ -15,15 +16,18 @@ import {
   needsOfOrphans,
   wideQuery,
 } from './needs.ts';
-import { Feed, type Query, type Source } from './reflector.ts';
+import { type Query, Reflector, type ReflectorContext } from './reflector.ts';
 import { Resources } from './resources.ts';
-import { Assembly, isRayObject } from './snapshots.ts';
-import { GAPS, Store } from './store.ts';
+import { isRayObject, SnapshotBuilder } from './snapshots.ts';
+import { READ_ERRORS, Store } from './store.ts';
 
-/** A Ray object, with the feed that it was found in; or the name that orphans carry. */
-export type Subject =
-  | { readonly uid: string; readonly feed: Feed; readonly name: RayName }
-  | { readonly uid?: undefined; readonly name: RayName };
+/** What one loop works on: a Ray object or, without a UID, the orphans that carry its name. */
+export interface Target {
+  readonly name: RayName;
+  readonly uid?: string;
+  /** The one that the object was found in. */
+  readonly reflector?: Reflector;
+}
 
 export interface Observation {
   /** Undefined once the object is gone. */
@@ -32,34 +36,34 @@ export interface Observation {
   readonly keys: readonly string[];
 }
 
-export interface ObserverOptions extends Interests {
+export interface CacheOptions extends ExtraReads {
   readonly watch: boolean;
   readonly allNamespaces: boolean;
 }
 
 /** Past this many queries, one for each kind is cheaper than more of them. */
-const MOST_NARROW_FEEDS = 40;
+const MAX_NARROW_REFLECTORS = 40;
 
 /** The most names in one selector. Proxies limit the length of a URL. */
-const LONGEST_SELECTOR = 20;
+const MAX_SELECTOR_VALUES = 20;
 
-const needKey = ({ kind, namespace, label, value, strays, name }: Need): string =>
-  `${kind}/${namespace}/${name}/${label}${strays ? '!=' : '='}${value}`;
+const needKey = ({ kind, namespace, label, value, unlabelled, name }: Need): string =>
+  `${kind}/${namespace}/${name}/${label}${unlabelled ? '!=' : '='}${value}`;
 
-export class Observer {
+export class Cache {
   readonly store = new Store();
   readonly resources: Resources;
 
   private readonly scope = new CancelScope();
-  private readonly source: Source;
-  private readonly feeds = new Map<string, Feed>();
-  private readonly feedByNeed = new Map<string, Feed>();
+  private readonly source: ReflectorContext;
+  private readonly reflectors = new Map<string, Reflector>();
+  private readonly reflectorByNeed = new Map<string, Reflector>();
   private readonly childrenSeen = new Map<string, Map<string, RecordedChild>>();
   private isWide = false;
 
   constructor(
     private readonly api: Api,
-    private readonly options: ObserverOptions,
+    private readonly options: CacheOptions,
   ) {
     const { signal } = this.scope;
     this.resources = new Resources(api, signal);
@@ -75,132 +79,123 @@ export class Observer {
     this.isWide = true;
   }
 
-  feed(query: Query): Feed {
+  reflector(query: Query): Reflector {
     const key = JSON.stringify([query.kind, query.namespace, query.labelSelector, query.fieldSelector]);
-    const feed = this.feeds.get(key) ?? new Feed(query, this.source);
-    this.feeds.set(key, feed);
-    return feed;
+    const reflector = this.reflectors.get(key) ?? new Reflector(query, this.source);
+    this.reflectors.set(key, reflector);
+    return reflector;
   }
 
-  feedOf(need: Need): Feed | undefined {
-    return this.feedByNeed.get(needKey(need));
+  reflectorOf(need: Need): Reflector | undefined {
+    return this.reflectorByNeed.get(needKey(need));
   }
 
   /** Asks for what these objects will need, in the same round trip as the objects themselves. */
   prefetch(names: readonly RayName[]): void {
-    const borrowers = (name: RayName): Need[] =>
-      this.options.borrowers && name.kind === 'RayCluster'
-        ? [{ kind: 'RayJob', namespace: name.namespace }]
-        : [];
-    const ingresses = ({ kind, namespace }: RayName): Need[] =>
-      kind === 'RayCronJob' ? [] : [{ kind: 'Ingress', namespace }];
-    this.cover(names.flatMap((name) => [...needsOfName(name), ...borrowers(name), ...ingresses(name)]));
+    this.startReflectors(names.flatMap((name) => needsOfName(name, this.options)));
   }
 
-  /** Opens feeds for the needs that have none, as few as will do. */
-  private cover(needs: readonly Need[]): void {
+  /** Opens reflectors for the needs that have none, as few as will do. */
+  private startReflectors(needs: readonly Need[]): void {
     const batches = new Map<string, Map<string, Need>>();
-    for (const need of needs.filter((each) => !this.feedOf(each))) {
+    for (const need of needs.filter((each) => !this.reflectorOf(each))) {
       const key = needKey(need.kind === 'Event' ? need : { ...need, value: undefined });
       batches.set(key, (batches.get(key) ?? new Map<string, Need>()).set(need.value ?? '', need));
     }
-    const isLong = [...batches.values()].some((batch) => batch.size > LONGEST_SELECTOR);
-    if (isLong || this.feeds.size + batches.size > MOST_NARROW_FEEDS) this.widen();
+    const isLong = [...batches.values()].some((batch) => batch.size > MAX_SELECTOR_VALUES);
+    if (isLong || this.reflectors.size + batches.size > MAX_NARROW_REFLECTORS) this.widen();
     for (const batch of batches.values()) {
-      let feed: Feed | undefined;
+      let reflector: Reflector | undefined;
       for (const need of batch.values()) {
-        feed ??= this.feed(
+        reflector ??= this.reflector(
           this.isWide ? wideQuery(need, this.namespace) : narrowQuery(need, [...batch.keys()]),
         );
-        this.feedByNeed.set(needKey(need), feed);
+        this.reflectorByNeed.set(needKey(need), reflector);
       }
     }
   }
 
-  /** Whether the subject has left the selection that it was found in, or is gone. */
-  hasLeft(subject: Subject): boolean {
-    return (
-      subject.uid !== undefined &&
-      subject.feed.query.labelSelector !== undefined &&
-      !subject.feed.has(subject.uid)
-    );
+  /** Whether the target has left the selection that it was found in, or is gone. */
+  hasLeftSelection({ uid = '', reflector }: Target): boolean {
+    return reflector?.query.labelSelector !== undefined && !reflector.has(uid);
   }
 
-  /** The same subject, read by its name. A selector's watch tells of a removed label as of a deletion. */
-  async followByName(subject: Subject, signal: AbortSignal): Promise<Subject> {
-    if (subject.uid === undefined) return subject;
-    const { kind, namespace, name } = subject.name;
-    const feed = this.feed({ kind, namespace, fieldSelector: `metadata.name=${name}` });
-    await unlessAborted(signal, feed.tried).catch(() => {});
-    return { ...subject, feed };
+  /** The same target, read by its name. A watch with a selector reports a removed label as a deletion. */
+  async followByName(target: Target, signal: AbortSignal): Promise<Target> {
+    const { kind, namespace, name } = target.name;
+    const reflector = this.reflector({ kind, namespace, fieldSelector: `metadata.name=${name}` });
+    await unlessAborted(signal, reflector.firstList).catch(() => {});
+    return { ...target, reflector };
   }
 
-  observe(subject: Subject): Observation {
-    const { needs, ...observation } = this.assemble(subject);
-    if (needs.every((need) => this.feedOf(need))) return observation;
-    this.cover(needs);
-    return this.observe(subject);
+  observe(target: Target): Observation {
+    const { needs, ...observation } = this.assemble(target);
+    if (needs.every((need) => this.reflectorOf(need))) return observation;
+    this.startReflectors(needs);
+    return this.observe(target);
   }
 
   /**
-   * Reads until the subjects need nothing more: owners first, then what they turn out to own. Services get
-   * only `serviceGrace` beyond the rest, since nothing about them may delay a suspension; Ingresses
+   * Reads until the targets need nothing more: owners first, then what they turn out to own. Services get
+   * only `serviceGraceMs` beyond the rest, since nothing about them may delay a suspension; Ingresses
    * and Events then get no time at all.
    */
-  async settle(subjects: readonly Subject[], signal: AbortSignal, serviceGrace?: number): Promise<void> {
-    const tried = (wanted: (kind: Kind) => boolean) =>
-      unlessAborted(
-        signal,
-        Promise.all(
-          [...this.feeds.values()].filter(({ query }) => wanted(query.kind)).map((feed) => feed.tried),
-        ),
-      );
+  async sync(targets: readonly Target[], signal: AbortSignal, serviceGraceMs?: number): Promise<void> {
     const isAwaited = (kind: Kind) =>
-      serviceGrace === undefined || !['Service', 'Ingress', 'Event'].includes(kind);
-    const coverAll = () => this.cover(subjects.flatMap((subject) => this.assemble(subject).needs));
-    coverAll();
-    for (let covered = -1; covered < this.feedByNeed.size; coverAll()) {
-      covered = this.feedByNeed.size;
-      await tried(isAwaited);
+      serviceGraceMs === undefined || !['Service', 'Ingress', 'Event'].includes(kind);
+    const startAll = () => this.startReflectors(targets.flatMap((target) => this.assemble(target).needs));
+    startAll();
+    for (let covered = -1; covered < this.reflectorByNeed.size; startAll()) {
+      covered = this.reflectorByNeed.size;
+      await this.firstLists(isAwaited, signal);
     }
-    if (serviceGrace === undefined) return;
+    if (serviceGraceMs !== undefined) await this.awaitLists(['Service'], serviceGraceMs, signal);
+  }
+
+  /** Waits for the first lists of these kinds, but only for so long. */
+  async awaitLists(kinds: readonly Kind[], timeoutMs: number, signal: AbortSignal): Promise<void> {
     const grace = new CancelScope(signal);
-    await Promise.race([tried((kind) => kind === 'Service'), sleep(serviceGrace, grace.signal)]).finally(() =>
-      grace.cancel(),
-    );
+    const listed = this.firstLists((kind) => kinds.includes(kind), signal);
+    await Promise.race([listed, sleep(timeoutMs, grace.signal)]).finally(() => grace.cancel());
+  }
+
+  private firstLists(isWanted: (kind: Kind) => boolean, signal: AbortSignal): Promise<unknown> {
+    const wanted = [...this.reflectors.values()].filter(({ query }) => isWanted(query.kind));
+    return unlessAborted(signal, Promise.all(wanted.map(({ firstList }) => firstList)));
   }
 
   close(): void {
     this.scope.cancel();
   }
 
-  private assemble(subject: Subject): Observation & { readonly needs: readonly Need[] } {
-    const gaps: Partial<Record<Kind, Gap>> = {};
-    const assembly = new Assembly(this.store, gaps, this.resources.hasKueue, this.childrenSeen);
-    const note = (feed?: Feed): void => {
-      if (feed?.gap && !gaps[feed.query.kind]?.lasting) gaps[feed.query.kind] = feed.gap;
+  private assemble(target: Target): Observation & { readonly needs: readonly Need[] } {
+    const readErrors: Partial<Record<Kind, ReadError>> = {};
+    const builder = new SnapshotBuilder(this.store, readErrors, this.resources.hasKueue, this.childrenSeen);
+    const note = (reflector?: Reflector): void => {
+      if (reflector?.readError && !readErrors[reflector.query.kind]?.permanent)
+        readErrors[reflector.query.kind] = reflector.readError;
     };
     const checked = (needs: Need[]): Need[] => {
-      for (const need of needs) note(this.feedOf(need));
+      for (const need of needs) note(this.reflectorOf(need));
       return needs;
     };
-    if (subject.uid === undefined) {
-      const seen = assembly.orphans(subject.name);
-      return { seen, keys: [GAPS, ...assembly.keys], needs: checked(needsOfOrphans(seen)) };
+    if (target.uid === undefined) {
+      const seen = builder.orphans(target.name);
+      return { seen, keys: [READ_ERRORS, ...builder.keys], needs: checked(needsOfOrphans(seen)) };
     }
 
-    const object = this.store.get(subject.uid);
+    const object = this.store.get(target.uid);
     if (!object || !isRayObject(object)) return { keys: [], needs: [] };
-    const seen = assembly.snapshot(object);
+    const seen = builder.snapshot(object);
     const { namespace } = object.metadata;
-    note(subject.feed);
+    note(target.reflector);
     const needs = checked([
       ...needsOf(seen, this.options),
-      ...assembly.departed.flatMap((child) => needsOfName({ ...child, namespace })),
+      ...builder.departed.flatMap((child) => dependentsOf({ ...child, namespace })),
     ]);
     // Whether there is trouble to explain shows only once the rest has been read.
-    const isRead = needs.every((need) => this.feedOf(need));
+    const isRead = needs.every((need) => this.reflectorOf(need));
     if (this.options.events && isRead) needs.push(...checked(eventNeedsOf(seen)));
-    return { seen, keys: [GAPS, ...assembly.keys], needs };
+    return { seen, keys: [READ_ERRORS, ...builder.keys], needs };
   }
 }

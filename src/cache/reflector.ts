@@ -2,18 +2,19 @@
 import type { Api, Collection } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Kind, KubeObject } from '../model/objects.ts';
-import type { Gap } from '../model/snapshot.ts';
-import { isRayKind } from '../ray/names.ts';
+import type { ReadError } from '../model/snapshot.ts';
+import { isRayKind } from '../ray/state/names.ts';
 import { backoffMs, sleep } from '../util/concurrency.ts';
 import { UserError } from '../util/errors.ts';
-import { isNotFound, type Resources, trim } from './resources.ts';
-import { GAPS, type Store } from './store.ts';
+import { isNotFound, type Resources } from './resources.ts';
+import { READ_ERRORS, type Store } from './store.ts';
+import { trim } from './trim.ts';
 
 export interface Query extends Omit<Collection, 'type'> {
   readonly kind: Kind;
 }
 
-export interface Source {
+export interface ReflectorContext {
   readonly api: Api;
   readonly resources: Resources;
   readonly store: Store;
@@ -23,38 +24,38 @@ export interface Source {
 }
 
 /** How often to list for someone who may list but not watch. */
-const POLL = 1000;
+const POLL_INTERVAL_MS = 1000;
 /** How long a watch may take to open before what it would have told is counted as unknown. */
-const OPENING = 1000;
+const WATCH_OPEN_TIMEOUT_MS = 1000;
 /** A restarted API server refuses what it allowed before until its caches are full. */
-const DOUBTED_REFUSALS = 6;
+const MAX_REFUSAL_RETRIES = 6;
 
-const UNANSWERED: Gap = { message: 'the API server has not answered yet', lasting: false };
+const UNANSWERED: ReadError = { message: 'the API server has not answered yet', permanent: false };
 
 const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
 
-export class Feed {
-  /** Undefined while the feed is current. */
-  gap: Gap | undefined = UNANSWERED;
+export class Reflector {
+  /** Undefined while the reflector is current. */
+  readError: ReadError | undefined = UNANSWERED;
   /** Why the first list failed. */
   error?: UserError;
   /** The cluster does not serve this kind, so there are none. */
   unserved = false;
   /** Resolves once the first list has succeeded or failed. */
-  readonly tried: Promise<void>;
+  readonly firstList: Promise<void>;
 
   private members = new Set<string>();
   private hasListed = false;
-  private markTried = (): void => {};
+  private onFirstList = (): void => {};
 
   constructor(
     readonly query: Query,
-    private readonly source: Source,
+    private readonly source: ReflectorContext,
   ) {
-    // A fault of our own rejects this promise, and so reaches whoever waits for the feed.
-    this.tried = new Promise((resolve, reject) => {
-      this.markTried = resolve;
+    // A bug in the plugin rejects this promise, and so reaches whoever waits for the reflector.
+    this.firstList = new Promise((resolve, reject) => {
+      this.onFirstList = resolve;
       this.run().then(resolve, reject);
     });
   }
@@ -74,17 +75,17 @@ export class Feed {
       try {
         const listed = await this.list();
         failures = 0;
-        this.setGap(undefined);
+        this.setReadError(undefined);
         if (!listed || !watch) return;
         await this.follow(listed.collection, listed.resourceVersion);
       } catch (error) {
         if (signal.aborted) return;
         if (!(error instanceof UserError) && !this.hasListed) throw error;
         const refused = hasStatus(error, 400, 401, 403, 404, 405, 422);
-        const lasting = !watch || (refused && (!this.hasListed || failures >= DOUBTED_REFUSALS));
+        const permanent = !watch || (refused && (!this.hasListed || failures >= MAX_REFUSAL_RETRIES));
         if (!this.hasListed) this.error = error as UserError;
-        this.setGap({ message: (error as Error).message, lasting });
-        if (lasting && !this.hasListed) return;
+        this.setReadError({ message: (error as Error).message, permanent });
+        if (permanent && !this.hasListed) return;
         await sleep(backoffMs(++failures), signal);
       }
     }
@@ -119,12 +120,12 @@ export class Feed {
     let resourceVersion = listedAt;
     while (!signal.aborted) {
       const startedAt = Date.now();
-      const slow = setTimeout(() => this.setGap(UNANSWERED), OPENING);
+      const slow = setTimeout(() => this.setReadError(UNANSWERED), WATCH_OPEN_TIMEOUT_MS);
       try {
         const events = await api
           .watch<KubeObject>(collection, resourceVersion, { signal })
           .finally(() => clearTimeout(slow));
-        this.setGap(undefined);
+        this.setReadError(undefined);
         for await (const { type, object } of events) {
           resourceVersion = object.metadata.resourceVersion;
           if (type === 'DELETED') {
@@ -137,17 +138,17 @@ export class Feed {
         }
       } catch (error) {
         if (!hasStatus(error, 403, 405)) throw error;
-        return sleep(POLL, signal);
+        return sleep(POLL_INTERVAL_MS, signal);
       }
       // A proxy that ends every watch at once must not make us spin.
       await sleep(startedAt + 100 - Date.now(), signal);
     }
   }
 
-  private setGap(gap: Gap | undefined): void {
-    this.markTried();
-    if (gap === this.gap) return;
-    this.gap = gap;
-    this.source.store.notify(GAPS);
+  private setReadError(readError: ReadError | undefined): void {
+    this.onFirstList();
+    if (readError === this.readError) return;
+    this.readError = readError;
+    this.source.store.notify(READ_ERRORS);
   }
 }

@@ -1,7 +1,7 @@
-/** Where each kind is served, and how much of an object is worth keeping. */
+/** Where each kind is served. */
 import type { Api, ResourceType } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
-import type { Container, ContainerStatus, Kind, KubeObject, Metadata } from '../model/objects.ts';
+import type { Kind } from '../model/objects.ts';
 
 const ray = (plural: string): ResourceType => ({ apiVersion: 'ray.io/v1', plural });
 const core = (plural: string): ResourceType => ({ apiVersion: 'v1', plural });
@@ -58,68 +58,5 @@ export class Resources {
       this.workloads = undefined;
       throw error;
     }
-  }
-}
-
-const bare = (metadata: Metadata): Metadata => ({
-  ...metadata,
-  managedFields: undefined,
-  annotations: undefined,
-});
-
-const container = ({ name, image, resources, ports, restartPolicy }: Container): Container => ({
-  name,
-  image,
-  resources,
-  ports,
-  restartPolicy,
-});
-
-const containerStatus = ({ name, image, ready, state, lastState }: ContainerStatus): ContainerStatus => ({
-  name,
-  image,
-  ready,
-  state,
-  lastState,
-});
-
-/** Sets the kind, which the items of a list may lack, and drops the bulk that nothing reads. */
-export function trim(kind: Kind, item: KubeObject): KubeObject {
-  // No CRD requires a spec.
-  const object = { spec: {}, ...item, kind } as KubeObject;
-  switch (object.kind) {
-    case 'Pod': {
-      const { nodeName, schedulingGates, initContainers, containers } = object.spec;
-      const { phase, reason, message, startTime, conditions, ...statuses } = object.status ?? {};
-      return {
-        kind: object.kind,
-        metadata: bare(object.metadata),
-        spec: {
-          nodeName,
-          schedulingGates,
-          initContainers: initContainers?.map(container),
-          containers: containers?.map(container),
-        },
-        status: {
-          phase,
-          reason,
-          message,
-          startTime,
-          conditions: conditions?.filter(({ type }) => type === 'Ready' || type === 'PodScheduled'),
-          initContainerStatuses: statuses.initContainerStatuses?.map(containerStatus),
-          containerStatuses: statuses.containerStatuses?.map(containerStatus),
-        },
-      };
-    }
-    case 'Job':
-    case 'PersistentVolumeClaim':
-      return { kind: object.kind, metadata: bare(object.metadata) };
-    case 'Event':
-    case 'Ingress':
-      return { ...object, metadata: bare(object.metadata) };
-    case 'Workload':
-      return { ...object, spec: { active: object.spec.active, queueName: object.spec.queueName } };
-    default:
-      return object;
   }
 }

@@ -1,18 +1,20 @@
 /** From the targets on a command line to the objects that they mean. */
 import { ApiError } from '../kube/errors.ts';
 import { RAY_KINDS, type RayKind, type RayObject } from '../model/objects.ts';
-import type { NamedTarget, Targets } from '../model/request.ts';
+import type { NamedTarget, TargetSpec } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
-import { nameOf, rayOwnerOf, refOf } from '../ray/meta.ts';
+import { adapterFor } from '../ray/kinds/index.ts';
+import { nameOf, rayOwnerOf, refOf } from '../ray/state/metadata.ts';
+import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { unlessAborted } from '../util/cancellation.ts';
 import { UserError } from '../util/errors.ts';
-import type { Observer, Subject } from './cache.ts';
-import type { Feed } from './reflector.ts';
+import type { Cache, Target } from './cache.ts';
+import type { Reflector } from './reflector.ts';
 import { TYPES } from './resources.ts';
 import { isRayObject } from './snapshots.ts';
 
 /** A name that means no one object. */
-export interface Missing {
+export interface UnresolvedName {
   readonly name: RayName;
   readonly message: string;
   /** True if it was seen not to exist, rather than unreadable or ambiguous. */
@@ -20,8 +22,8 @@ export interface Missing {
 }
 
 export interface Selection {
-  readonly subjects: Subject[];
-  readonly missing: Missing[];
+  readonly targets: Target[];
+  readonly unresolved: UnresolvedName[];
   /** Kinds that a selection had to leave out, and why. */
   readonly warnings: string[];
 }
@@ -33,161 +35,158 @@ export interface SelectOptions {
 }
 
 /** Up to this many targets are read one by one. */
-const FEW = 10;
+const MAX_TARGETS_BY_NAME = 10;
 
-const OTHER_KINDS = RAY_KINDS.filter((kind) => kind !== 'RayCluster');
+const OTHER_KINDS = RAY_KINDS.filter((kind) => kind !== DEFAULT_KIND);
 
-const objectsIn = (feed: Feed): RayObject[] => feed.objects().filter(isRayObject);
+const objectsIn = (reflector: Reflector): RayObject[] => reflector.objects().filter(isRayObject);
 
-export const subjectOf = (object: RayObject, feed: Feed): Subject => ({
+export const targetOf = (object: RayObject, reflector?: Reflector): Target => ({
   uid: object.metadata.uid,
-  feed,
+  reflector,
   name: nameOf(object),
 });
 
-export const byName = (a: { name: RayName }, b: { name: RayName }): number => {
+export const byTargetName = (a: { name: RayName }, b: { name: RayName }): number => {
   const [left, right] = [a, b].map(({ name }) => `${name.namespace} ${refOf(name)}`) as [string, string];
   return left < right ? -1 : Number(left > right);
 };
 
-const isForbidden = (feed: Feed): boolean => feed.error instanceof ApiError && feed.error.status === 403;
+const isForbidden = (reflector: Reflector): boolean =>
+  reflector.error instanceof ApiError && reflector.error.status === 403;
 
 function notInstalled(kind: RayKind): string {
   const cause = `this cluster does not serve ${TYPES[kind].plural}.ray.io/v1`;
-  return kind === 'RayCronJob'
-    ? `${cause}, which came with KubeRay 1.6`
+  const { addedIn } = adapterFor({ kind });
+  return addedIn
+    ? `${cause}, which came with KubeRay ${addedIn}`
     : `${cause}, so KubeRay is not installed; install it, or choose another cluster with --context`;
 }
 
 /** Waits for the first lists, and stops the command on any fault but a missing permission. */
-async function read(feeds: readonly Feed[], signal: AbortSignal): Promise<void> {
-  await unlessAborted(signal, Promise.all(feeds.map((feed) => feed.tried)));
-  const broken = feeds.find((feed) => feed.error && !isForbidden(feed));
+async function read(reflectors: readonly Reflector[], signal: AbortSignal): Promise<void> {
+  await unlessAborted(signal, Promise.all(reflectors.map((reflector) => reflector.firstList)));
+  const broken = reflectors.find((reflector) => reflector.error && !isForbidden(reflector));
   if (broken) throw broken.error;
 }
 
-function requireKubeRay(feeds: readonly Feed[]): void {
-  const [first] = feeds;
-  if (first && feeds.every((feed) => feed.unserved))
+function requireKubeRay(reflectors: readonly Reflector[]): void {
+  const [first] = reflectors;
+  if (first && reflectors.every((reflector) => reflector.unserved))
     throw new UserError(notInstalled(first.query.kind as RayKind));
 }
 
 async function selectNamed(
-  observer: Observer,
+  cache: Cache,
   names: readonly NamedTarget[],
   options: SelectOptions,
 ): Promise<() => Selection> {
-  const namespace = observer.namespace ?? '';
-  if (names.length > FEW) observer.widen();
-  const feedFor = (kind: RayKind, name: string) =>
-    observer.feed({
+  const namespace = cache.namespace ?? '';
+  if (names.length > MAX_TARGETS_BY_NAME) cache.widen();
+  const reflectorFor = (kind: RayKind, name: string) =>
+    cache.reflector({
       kind,
       namespace,
-      fieldSelector: names.length > FEW ? undefined : `metadata.name=${name}`,
+      fieldSelector: names.length > MAX_TARGETS_BY_NAME ? undefined : `metadata.name=${name}`,
     });
-  const find = (kind: RayKind, name: string): Subject[] => {
-    const feed = feedFor(kind, name);
-    return objectsIn(feed).flatMap((object) =>
-      object.metadata.name === name ? subjectOf(object, feed) : [],
+  const find = (kind: RayKind, name: string): Target[] => {
+    const reflector = reflectorFor(kind, name);
+    return objectsIn(reflector).flatMap((object) =>
+      object.metadata.name === name ? targetOf(object, reflector) : [],
     );
   };
 
-  const guesses = names.map(({ kind = 'RayCluster', name }): RayName => ({ kind, namespace, name }));
-  const first = guesses.map(({ kind, name }) => feedFor(kind, name));
-  if (options.prefetch) observer.prefetch(guesses);
+  const guesses = names.map(({ kind = DEFAULT_KIND, name }): RayName => ({ kind, namespace, name }));
+  const first = guesses.map(({ kind, name }) => reflectorFor(kind, name));
+  if (options.prefetch) cache.prefetch(guesses);
   await read(first, options.signal);
   requireKubeRay(first);
 
   // An unreadable RayCluster may exist, so a bare name then means no other kind either.
   const kindsOf = ({ kind, name }: NamedTarget): readonly RayKind[] =>
-    kind || feedFor('RayCluster', name).error || find('RayCluster', name).length > 0
-      ? [kind ?? 'RayCluster']
+    kind || reflectorFor(DEFAULT_KIND, name).error || find(DEFAULT_KIND, name).length > 0
+      ? [kind ?? DEFAULT_KIND]
       : OTHER_KINDS;
   const searches = names.map((target) => ({ ...target, kinds: kindsOf(target) }));
   await read(
-    searches.flatMap(({ kinds, name }) => kinds.map((kind) => feedFor(kind, name))),
+    searches.flatMap(({ kinds, name }) => kinds.map((kind) => reflectorFor(kind, name))),
     options.signal,
   );
 
   return () => {
-    const subjects = new Map<string | undefined, Subject>();
-    const missing: Missing[] = [];
+    const targets = new Map<string | undefined, Target>();
+    const unresolved: UnresolvedName[] = [];
     for (const { kind, kinds, name } of searches) {
       const found = kinds.flatMap((each) => find(each, name));
-      const error = kinds.map((each) => feedFor(each, name).error).find(Boolean);
+      const error = kinds.map((each) => reflectorFor(each, name).error).find(Boolean);
       const miss = (message: string, absent = false) =>
-        missing.push({ name: { kind: kind ?? 'RayCluster', namespace, name }, message, absent });
+        unresolved.push({ name: { kind: kind ?? DEFAULT_KIND, namespace, name }, message, absent });
       if (found.length > 1)
         miss(`"${name}" is ambiguous; name one of ${found.map((each) => refOf(each.name)).join(', ')}`);
-      else if (found[0]) subjects.set(found[0].uid, found[0]);
+      else if (found[0]) targets.set(found[0].uid, found[0]);
       else if (error)
         miss(
           kind || kinds.length === 1
             ? error.message
-            : `no RayCluster is named "${name}", and ${error.message}`,
+            : `no ${DEFAULT_KIND} is named "${name}", and ${error.message}`,
         );
-      else if (kind && feedFor(kind, name).unserved) miss(notInstalled(kind));
+      else if (kind && reflectorFor(kind, name).unserved) miss(notInstalled(kind));
       else
         miss(
           `${kind ?? 'Ray object'} "${name}" not found in namespace ${namespace}; kubectl ray status -A lists what there is`,
           true,
         );
     }
-    return { subjects: [...subjects.values()], missing, warnings: [] };
+    return { targets: [...targets.values()], unresolved, warnings: [] };
   };
 }
 
 async function selectAll(
-  observer: Observer,
+  cache: Cache,
   kinds: readonly RayKind[],
   selector: string | undefined,
   options: SelectOptions,
 ): Promise<() => Selection> {
-  const feeds = kinds.map((kind) =>
-    observer.feed({ kind, namespace: observer.namespace, labelSelector: selector }),
+  const reflectors = kinds.map((kind) =>
+    cache.reflector({ kind, namespace: cache.namespace, labelSelector: selector }),
   );
   if (selector === undefined) {
-    observer.widen();
-    if (options.prefetch) observer.prefetch([{ kind: 'RayCluster', namespace: '', name: 'any' }]);
+    cache.widen();
+    if (options.prefetch) cache.prefetch([{ kind: DEFAULT_KIND, namespace: '', name: 'any' }]);
   }
-  await read(feeds, options.signal);
-  requireKubeRay(feeds);
-  const forbidden = feeds.filter(isForbidden);
-  if (forbidden[0] && feeds.every((feed) => feed.error || feed.unserved)) throw forbidden[0].error;
+  await read(reflectors, options.signal);
+  requireKubeRay(reflectors);
+  const forbidden = reflectors.filter(isForbidden);
+  if (forbidden[0] && reflectors.every((reflector) => reflector.error || reflector.unserved))
+    throw forbidden[0].error;
 
   // A child whose owner is gone, and which is stuck deleting, would otherwise be shown nowhere.
   const isTopLevel = (object: RayObject): boolean => {
     const owner = rayOwnerOf(object);
     if (!owner) return true;
-    const owners = feeds.find(({ query }) => query.kind === owner.kind);
+    const owners = reflectors.find(({ query }) => query.kind === owner.kind);
     const ownerIsGone =
-      selector === undefined && owners !== undefined && !owners.gap && !observer.store.get(owner.uid);
+      selector === undefined && owners !== undefined && !owners.readError && !cache.store.get(owner.uid);
     return ownerIsGone && object.metadata.deletionTimestamp !== undefined;
   };
   return () => {
-    const subjects = feeds.flatMap((feed) =>
-      objectsIn(feed)
+    const targets = reflectors.flatMap((reflector) =>
+      objectsIn(reflector)
         .filter(isTopLevel)
-        .map((object) => subjectOf(object, feed)),
+        .map((object) => targetOf(object, reflector)),
     );
-    if (subjects.length > FEW || new Set(subjects.map(({ name }) => name.namespace)).size > 2)
-      observer.widen();
+    if (targets.length > MAX_TARGETS_BY_NAME || new Set(targets.map(({ name }) => name.namespace)).size > 2)
+      cache.widen();
     const warnings = forbidden.map(({ query, error }) => `${query.kind}s are left out: ${error?.message}`);
-    return { subjects: subjects.toSorted(byName), missing: [], warnings };
+    return { targets: targets.toSorted(byTargetName), unresolved: [], warnings };
   };
 }
 
 /** Reads the targets, and gives a function that says what they mean at the time of each call. */
-export function select(
-  observer: Observer,
-  targets: Targets,
-  options: SelectOptions,
-): Promise<() => Selection> {
-  // Its answer is needed as soon as the targets' UIDs are known; if it fails, their feed asks again.
-  if (options.prefetch) observer.resources.typeOf('Workload').catch(() => {});
-  return targets.names
-    ? selectNamed(observer, targets.names, options)
-    : selectAll(observer, targets.kinds, targets.selector, options);
+export function select(cache: Cache, spec: TargetSpec, options: SelectOptions): Promise<() => Selection> {
+  // Its answer is needed as soon as the targets' UIDs are known; if it fails, their reflector asks again.
+  if (options.prefetch) cache.resources.typeOf('Workload').catch(() => {});
+  return spec.names
+    ? selectNamed(cache, spec.names, options)
+    : selectAll(cache, spec.kinds, spec.selector, options);
 }
-
-export const spansNamespaces = (targets: Targets): boolean => !targets.names && targets.allNamespaces;

@@ -1,44 +1,38 @@
 /** Assembling what the store holds into snapshots. */
 import type { Kind, KubeObject, ObjectOf, RayObject } from '../model/objects.ts';
-import type { Gaps, Orphans, RayName, Snapshot } from '../model/snapshot.ts';
+import type { Orphans, RayName, ReadErrors, Snapshot } from '../model/snapshot.ts';
 import type { RecordedChild } from '../model/stored.ts';
-import { isRayKind, Label } from '../ray/names.ts';
-import { suspendedServiceNames } from '../ray/services/ingresses.ts';
-import { readRecord } from '../ray/stored.ts';
+import { adapterFor } from '../ray/kinds/index.ts';
+import { readRecord } from '../ray/state/annotations.ts';
+import { isRayKind, Label } from '../ray/state/names.ts';
 import { Key, type Store } from './store.ts';
 
 const ofKind = <K extends Kind>(objects: readonly KubeObject[], kind: K): ObjectOf<K>[] =>
   objects.filter((object): object is ObjectOf<K> => object.kind === kind);
 
-/** Which kind may stand under which. Owner references are anyone's to write, and could form a ring. */
-const CHILD_KIND = {
-  RayCluster: undefined,
-  RayJob: 'RayCluster',
-  RayService: 'RayCluster',
-  RayCronJob: 'RayJob',
-} as const;
-
 export const isRayObject = (object: KubeObject): object is RayObject => isRayKind(object.kind);
 
 /** Builds one snapshot, and keeps what it read so that the loop knows what to wake for. */
-export class Assembly {
+export class SnapshotBuilder {
   readonly keys: string[] = [];
   /** The children that are gone, whose Pods and Services have to be read by name. */
   readonly departed: RecordedChild[] = [];
 
   constructor(
     private readonly store: Store,
-    private readonly gaps: Gaps,
+    private readonly readErrors: ReadErrors,
     private readonly hasKueue: boolean,
     /** By parent UID, the children seen so far in this run. Not every parent has a record of them. */
-    private readonly seen: Map<string, Map<string, RecordedChild>>,
+    private readonly childrenSeen: Map<string, Map<string, RecordedChild>>,
   ) {}
 
   snapshot(object: RayObject): Snapshot {
     const { namespace, name, uid } = object.metadata;
     this.keys.push(uid);
     const owned = this.under(Key.of(namespace, uid));
-    const childKind = CHILD_KIND[object.kind];
+    const adapter = adapterFor(object);
+    // Only the expected kind counts as a child: owner references are anyone's to write, and could form a cycle.
+    const { childKind } = adapter;
     const children = childKind ? ofKind(owned, childKind).map((child) => this.snapshot(child)) : [];
     const pods = ofKind(owned, 'Pod');
     const jobs = ofKind(owned, 'Job').map((job) => ({
@@ -46,15 +40,20 @@ export class Assembly {
       owned: this.under(Key.of(namespace, job.metadata.uid)),
     }));
     const aboutPods = pods.flatMap((pod) => this.store.under(Key.of(namespace, pod.metadata.uid)));
-    const remains = childKind === 'RayCluster' ? this.remainsOf(object, owned) : [];
+    const awaitingGC = adapter.runsInChildClusters ? this.dependentsOfDeparted(object, owned) : [];
     const services = ofKind(owned, 'Service');
-    const aboutServices = [...services, ...ofKind(remains, 'Service')].flatMap(({ metadata }) =>
+    const aboutServices = [...services, ...ofKind(awaitingGC, 'Service')].flatMap(({ metadata }) =>
       this.under(Key.of(namespace, metadata.uid)),
     );
-    const backends = [...services.map(({ metadata }) => metadata.name), ...suspendedServiceNames(object)];
+    const recorded = readRecord(object).value?.services.map((each) => each.name) ?? [];
+    const backends = [
+      ...services.map(({ metadata }) => metadata.name),
+      ...(adapter.serviceNames?.(object) ?? recorded),
+    ];
     const routes = backends.flatMap((backend) => this.under(Key.routes(namespace, backend)));
     return {
       object,
+      traits: adapter,
       pods,
       services,
       ingresses: [...new Set(ofKind([...owned, ...routes], 'Ingress'))],
@@ -63,14 +62,15 @@ export class Assembly {
       workloads: ofKind(owned, 'Workload'),
       hasKueue: this.hasKueue,
       claims: ofKind(owned, 'PersistentVolumeClaim'),
-      remains: { pods: ofKind(remains, 'Pod'), services: ofKind(remains, 'Service') },
-      borrowers:
-        object.kind === 'RayCluster' ? ofKind(this.under(Key.borrowers(namespace, name)), 'RayJob') : [],
+      awaitingGC: { pods: ofKind(awaitingGC, 'Pod'), services: ofKind(awaitingGC, 'Service') },
+      selectingJobs: adapter.isSelectableByJobs
+        ? ofKind(this.under(Key.selectingJobs(namespace, name)), 'RayJob')
+        : [],
       events: ofKind(
         [...owned, ...aboutPods, ...aboutServices, ...jobs.flatMap((each) => each.owned)],
         'Event',
       ),
-      gaps: this.gaps,
+      readErrors: this.readErrors,
     };
   }
 
@@ -81,14 +81,22 @@ export class Assembly {
     if (owner.kind === 'RayCluster') selected.add(owner.name);
     const labelled = [...selected].flatMap((cluster) => this.under(Key.labelled(owner.namespace, cluster)));
     const otherPods = ofKind(labelled, 'Pod').filter((pod) => !pods.includes(pod));
-    return { owner, pods, services, otherPods, gaps: this.gaps };
+    const routes = services.flatMap(({ metadata }) => this.under(Key.routes(owner.namespace, metadata.name)));
+    return {
+      owner,
+      pods,
+      services,
+      otherPods,
+      ingresses: ofKind(routes, 'Ingress'),
+      readErrors: this.readErrors,
+    };
   }
 
-  private remainsOf(parent: RayObject, owned: readonly KubeObject[]): KubeObject[] {
+  private dependentsOfDeparted(parent: RayObject, owned: readonly KubeObject[]): KubeObject[] {
     const { namespace, uid } = parent.metadata;
     const live = [...ofKind(owned, 'RayCluster'), ...ofKind(owned, 'Job')];
-    const known = this.seen.get(uid) ?? new Map<string, RecordedChild>();
-    this.seen.set(uid, known);
+    const known = this.childrenSeen.get(uid) ?? new Map<string, RecordedChild>();
+    this.childrenSeen.set(uid, known);
     for (const { kind, metadata } of live)
       known.set(metadata.uid, { kind, name: metadata.name, uid: metadata.uid });
     for (const child of readRecord(parent).value?.children ?? []) known.set(child.uid, child);

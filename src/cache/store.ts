@@ -1,16 +1,16 @@
 /** The objects that are known, each as last seen, and who wants to hear of a change. */
 import type { KubeObject } from '../model/objects.ts';
 import type { RayName } from '../model/snapshot.ts';
-import { controllerOf, labelOf } from '../ray/meta.ts';
-import { Label } from '../ray/names.ts';
-import { formerOwnerOf } from '../ray/plan/orphans.ts';
 import { backendsOf } from '../ray/services/ingresses.ts';
+import { controllerOf, labelOf } from '../ray/state/metadata.ts';
+import { Label } from '../ray/state/names.ts';
+import { formerOwnerOf } from '../ray/state/orphans.ts';
 
 /** The keys under which objects are filed. Each includes the namespace, which no owner crosses. */
 export const Key = {
   /** What an object controls, and the Events about it. */
   of: (namespace: string, uid: string) => `of/${namespace}/${uid}`,
-  borrowers: (namespace: string, cluster: string) => `borrowers/${namespace}/${cluster}`,
+  selectingJobs: (namespace: string, cluster: string) => `selectingJobs/${namespace}/${cluster}`,
   labelled: (namespace: string, cluster: string) => `labelled/${namespace}/${cluster}`,
   /** The Ingresses that route to a Service. */
   routes: (namespace: string, service: string) => `routes/${namespace}/${service}`,
@@ -20,19 +20,19 @@ export const Key = {
 function keysOf(object: KubeObject): string[] {
   const { namespace } = object.metadata;
   const owner = object.kind === 'Event' ? object.involvedObject.uid : controllerOf(object)?.uid;
-  const borrowed = object.kind === 'RayJob' && object.spec.clusterSelector?.[Label.cluster];
+  const selected = object.kind === 'RayJob' && object.spec.clusterSelector?.[Label.cluster];
   const cluster = object.kind === 'Pod' && labelOf(object, Label.cluster);
   const formerOwner = (object.kind === 'Pod' || object.kind === 'Service') && formerOwnerOf(object);
   return [
     owner && Key.of(namespace, owner),
-    borrowed && Key.borrowers(namespace, borrowed),
+    selected && Key.selectingJobs(namespace, selected),
     cluster && Key.labelled(namespace, cluster),
     formerOwner && Key.orphans(formerOwner),
     ...(object.kind === 'Ingress' ? backendsOf(object).map((name) => Key.routes(namespace, name)) : []),
   ].filter((key): key is string => Boolean(key));
 }
 
-/** A write's answer and the watch race each other, and the older one must lose. */
+/** A write's answer and its watch event can arrive in either order, so versions are compared. */
 const isOlder = (a: KubeObject, b: KubeObject): boolean =>
   Number(a.metadata.resourceVersion) < Number(b.metadata.resourceVersion);
 
@@ -47,12 +47,12 @@ function removeFrom<T>(sets: Map<string, Set<T>>, key: string, value: T): void {
 
 /** Listening to this key is listening to every change. */
 export const ANYTHING = '*';
-/** Told when a feed starts or stops being current. */
-export const GAPS = 'gaps';
+/** Told when a reflector starts or stops being current. */
+export const READ_ERRORS = 'readErrors';
 
 export class Store {
   private readonly objects = new Map<string, KubeObject>();
-  /** The feeds that hold each object. Their selectors can overlap. */
+  /** The reflectors that hold each object. Their selectors can overlap. */
   private readonly sources = new Map<string, Set<object>>();
   private readonly index = new Map<string, Set<string>>();
   private readonly listeners = new Map<string, Set<() => void>>();

@@ -5,7 +5,7 @@ import { connect } from '../kube/connect.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { completeNames } from '../operations/complete-names.ts';
-import { parseKind } from '../ray/target-grammar.ts';
+import { parseKind } from '../ray/state/target-grammar.ts';
 import { connectionFlags, namespaceFlag } from './flags.ts';
 import { parseCommandLine } from './parse.ts';
 import type { FlagTable } from './words.ts';

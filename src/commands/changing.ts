@@ -1,21 +1,19 @@
 /** What `suspend`, `resume` and `cleanup` share. */
 import { Flags } from '@oclif/core';
-import { spansNamespaces } from '../cache/select.ts';
 import { durationFlag } from '../cli/flags.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import type { Request } from '../model/request.ts';
-import { change } from '../operations/change.ts';
-import { kubectlRay } from '../ray/meta.ts';
-import { SERVICE_POLICIES } from '../ray/stored.ts';
-import type { ChangeView } from '../ui/change-view.ts';
+import type { ChangeResult } from '../model/results.ts';
+import { prepareChange, type PreparedChange } from '../operations/change.ts';
+import { SERVICE_POLICIES } from '../ray/state/annotations.ts';
 import { printChange, wentWrong } from '../ui/change.ts';
-import type { OutputFormat } from '../ui/lines.ts';
+import { confirm } from '../ui/confirm.ts';
 import { ProgressLine } from '../ui/progress.ts';
-import { confirm } from '../ui/steps.ts';
-import { formatDuration } from '../util/duration.ts';
+import type { FlagValues } from '../ui/suggestions.ts';
+import { type ChangeView, type OutputFormat, viewOf } from '../ui/view.ts';
 import { ExitCode, UserError } from '../util/errors.ts';
 import { RayCommand } from './base.ts';
-import { connectionArgs, parseTargets, targetFlags, type TargetFlags, whereabouts } from './targets.ts';
+import { parseTargets, targetFlags, type TargetFlags } from './targets.ts';
 
 export const changeFlags = {
   ...targetFlags,
@@ -50,80 +48,64 @@ interface ChangeFlags extends TargetFlags, ConnectionFlags {
   readonly yes?: boolean;
 }
 
-type Wish = Request extends infer Each
-  ? Each extends Request
-    ? Omit<Each, 'named' | 'connectionArgs'>
-    : never
-  : never;
+/** A request as a verb's own flags give it. */
+type VerbOptions<R = Request> = R extends Request ? Omit<R, 'named'> : never;
 
 export abstract class ChangingCommand extends RayCommand {
   static override strict = false;
 
   private progress?: ProgressLine;
 
-  /** `repeated` are the verb's own flags that a run to finish the work would need again. */
+  /** `repeatedFlags` are the verb's own flags that a run to finish the work would need again. */
   protected async change(
     argv: readonly unknown[],
     flags: ChangeFlags,
-    wish: Wish,
-    repeated: readonly string[],
+    options: VerbOptions,
+    repeatedFlags: FlagValues,
   ): Promise<ExitCode> {
-    const { verb } = wish;
-    const targets = parseTargets(argv, flags, { verb });
+    const { verb } = options;
+    const spec = parseTargets(argv, flags, verb);
     if (flags.timeout <= 0)
       throw new UserError('--timeout must be more than 0; to return at once, use --no-wait');
-    const request: Request = {
-      ...wish,
-      named: targets.names !== undefined,
-      connectionArgs: connectionArgs(flags),
-    };
+    const request: Request = { ...options, named: spec.names !== undefined };
     const api = await this.connect(flags);
 
-    const allNamespaces = spansNamespaces(targets);
+    const dryRun = flags['dry-run'] === 'none' ? undefined : flags['dry-run'];
+    const [selection, confirms] = [!request.named, !request.named && !flags.yes];
     const view: ChangeView = {
+      ...viewOf(api, spec, flags),
       verb,
-      output: flags.output,
-      dryRun: flags['dry-run'] === 'none' ? undefined : flags['dry-run'],
-      selection: !request.named,
-      confirms: !request.named && !flags.yes,
-      allNamespaces,
-      where: whereabouts(api, allNamespaces),
-      again: (target) => kubectlRay(request, verb, target, ...repeated),
-      status: (target) => kubectlRay(request, 'status', target),
+      dryRun,
+      selection,
+      confirms,
+      repeatedFlags,
     };
-    const progress = new ProgressLine(view);
+    const progress = (this.progress = new ProgressLine(view));
     const { interrupt } = this;
-    this.progress = progress;
-    progress.start();
-    const reports = await change(api, targets, request, {
-      dryRun: view.dryRun,
-      timeout: flags.timeout,
-      wait: !flags['no-wait'],
-      interrupt,
-      progress,
-      confirm:
-        view.confirms || verb === 'cleanup'
-          ? (previews) => {
-              progress.stop();
-              return confirm(previews, view, interrupt);
-            }
-          : undefined,
-    }).finally(() => progress.stop());
+    const changeOptions = { dryRun, timeoutMs: flags.timeout, wait: !flags['no-wait'], interrupt, progress };
 
-    await printChange(reports, view);
+    let change: PreparedChange | undefined;
+    let results: ChangeResult[];
+    try {
+      progress.start();
+      change = await prepareChange(api, spec, request, changeOptions);
+      const previews = !dryRun && (confirms || verb === 'cleanup') && (await change.preview());
+      if (previews) {
+        progress.stop();
+        await confirm(previews, view, interrupt);
+      }
+      results = await change.execute();
+    } finally {
+      change?.close();
+      progress.stop();
+    }
+
+    await printChange(results, view);
     if (interrupt.aborted) return ExitCode.interrupted;
-    return reports.some(wentWrong) ? ExitCode.failed : ExitCode.ok;
+    return results.some(wentWrong) ? ExitCode.failed : ExitCode.ok;
   }
 
   protected override onServerWarning(text: string): void {
     this.progress?.onNote({ level: 'warning', text });
   }
-}
-
-/** Spells flags out again: a switch that is on, an option that has a value, and a duration. */
-export function spelled(flags: Readonly<Record<string, string | boolean | number | undefined>>): string[] {
-  return Object.entries(flags).flatMap(([name, value]) => {
-    if (typeof value === 'number') return `--${name}=${formatDuration(value)}`;
-    return value === true ? `--${name}` : value ? `--${name}=${value}` : [];
-  });
 }

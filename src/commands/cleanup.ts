@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import type { ExitCode } from '../util/errors.ts';
-import { changeFlags, ChangingCommand, servicesFlag, spelled } from './changing.ts';
+import { changeFlags, ChangingCommand, servicesFlag } from './changing.ts';
 
-const FIVE_MINUTES = 300_000;
+const DEFAULT_AGE_MS = 300_000;
 
 export class Cleanup extends ChangingCommand {
   static override summary = 'Finish what was begun, and remove what costs money for nothing.';
@@ -34,7 +34,7 @@ export class Cleanup extends ChangingCommand {
       summary: "Also remove KubeRay's finalizers from objects that are stuck deleting.",
     }),
     'older-than': durationFlag({
-      default: FIVE_MINUTES,
+      default: DEFAULT_AGE_MS,
       defaultHelp: async () => '5m',
       summary: 'Those three take only what finished, was created or began deleting at least this long ago.',
     }),
@@ -44,14 +44,18 @@ export class Cleanup extends ChangingCommand {
 
   async run(): Promise<ExitCode> {
     const { argv, flags } = await this.parse(Cleanup);
-    const { finished, orphans, finalizers, services, 'older-than': olderThan } = flags;
-    const age = olderThan !== FIVE_MINUTES && olderThan;
-    const repeated = spelled({ finished, orphans, finalizers, services, 'older-than': age });
+    const { finished, orphans, finalizers, services, 'older-than': olderThanMs } = flags;
     return this.change(
       argv,
       flags,
-      { verb: 'cleanup', finished, orphans, finalizers, services, olderThan },
-      repeated,
+      { verb: 'cleanup', finished, orphans, finalizers, services, olderThanMs },
+      {
+        finished,
+        orphans,
+        finalizers,
+        services,
+        'older-than': olderThanMs !== DEFAULT_AGE_MS && olderThanMs,
+      },
     );
   }
 }

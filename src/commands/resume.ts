@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import type { ExitCode } from '../util/errors.ts';
-import { changeFlags, ChangingCommand, spelled } from './changing.ts';
+import { changeFlags, ChangingCommand } from './changing.ts';
 
 export class Resume extends ChangingCommand {
   static override summary = 'Start suspended Ray objects again, with their Services as they were.';
@@ -46,7 +46,7 @@ export class Resume extends ChangingCommand {
       argv,
       flags,
       { verb: 'resume', onlyReason, missed, force },
-      spelled({ 'only-reason': onlyReason, missed, force }),
+      { 'only-reason': onlyReason, missed, force },
     );
   }
 }

@@ -1,12 +1,12 @@
 import { Flags } from '@oclif/core';
-import { spansNamespaces } from '../cache/select.ts';
-import { statuses } from '../operations/status.ts';
+import { watchStatus } from '../operations/status.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
 import { print } from '../ui/lines.ts';
-import { printStatus, type StatusView, StatusWatch, unreadIn } from '../ui/status.ts';
+import { printStatus, readErrorsIn, StatusWatch } from '../ui/status.ts';
+import { type StatusView, viewOf } from '../ui/view.ts';
 import { ExitCode, UserError } from '../util/errors.ts';
 import { RayCommand } from './base.ts';
-import { connectionArgs, parseTargets, targetFlags, whereabouts } from './targets.ts';
+import { parseTargets, targetFlags } from './targets.ts';
 
 export class Status extends RayCommand {
   static override summary = 'Show what Ray objects hold, and why they are stuck or cost money.';
@@ -31,30 +31,28 @@ export class Status extends RayCommand {
 
   async run(): Promise<ExitCode> {
     const { argv, flags } = await this.parse(Status);
-    const targets = parseTargets(argv, flags, { verb: 'status' });
+    const spec = parseTargets(argv, flags, 'status');
     const api = await this.connect(flags);
+    const detailed = spec.names?.length === 1;
     const view: StatusView = {
-      output: flags.output,
+      ...viewOf(api, spec, flags),
       context: api.context,
-      allNamespaces: spansNamespaces(targets),
-      detailed: targets.names?.length === 1,
+      detailed,
       now: () => api.now(),
-      connectionArgs: connectionArgs(flags),
     };
-    const changes = statuses(api, targets, { ...view, watch: flags.watch, interrupt: this.interrupt });
+    const updates = watchStatus(api, spec, { watch: flags.watch, interrupt: this.interrupt });
     const watch = flags.watch ? new StatusWatch(view) : undefined;
 
     let isFirst = true;
-    for await (const { reports, missing, warnings } of changes) {
-      await (watch ? watch.show(reports) : printStatus(reports, view));
+    for await (const { statuses, unresolved, warnings } of updates) {
+      await (watch ? watch.show(statuses) : printStatus(statuses, view));
       if (!isFirst) continue;
       isFirst = false;
       warnings.forEach(reportWarning);
-      if (!view.detailed) unreadIn(reports).forEach(reportWarning);
-      for (const message of missing) reportError(new UserError(message));
-      if (missing.length > 0) return ExitCode.failed;
-      if (reports.length === 0)
-        print(process.stderr, [`No Ray objects found ${whereabouts(api, view.allNamespaces)}.`]);
+      if (!detailed) readErrorsIn(statuses).forEach(reportWarning);
+      for (const message of unresolved) reportError(new UserError(message));
+      if (unresolved.length > 0) return ExitCode.failed;
+      if (statuses.length === 0) print(process.stderr, [`No Ray objects found ${view.where}.`]);
     }
     return watch ? ExitCode.interrupted : ExitCode.ok;
   }

@@ -1,10 +1,10 @@
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import type { ExitCode } from '../util/errors.ts';
-import { changeFlags, ChangingCommand, servicesFlag, spelled } from './changing.ts';
+import { changeFlags, ChangingCommand, servicesFlag } from './changing.ts';
 
 /** The reason shares the record's 32 KiB with the Services. */
-const LONGEST_REASON = 1000;
+const MAX_REASON_LENGTH = 1000;
 
 export class Suspend extends ChangingCommand {
   static override summary = 'Stop Ray objects: Pods first, then Services. Says which Services remain.';
@@ -29,7 +29,8 @@ export class Suspend extends ChangingCommand {
       helpValue: 'TEXT',
       summary: 'Why, for status to show and resume --only-reason to match.',
       async parse(text) {
-        if (text.length > LONGEST_REASON) throw new Error(`it is longer than ${LONGEST_REASON} characters`);
+        if (text.length > MAX_REASON_LENGTH)
+          throw new Error(`it is longer than ${MAX_REASON_LENGTH} characters`);
         return text;
       },
     }),
@@ -50,21 +51,21 @@ export class Suspend extends ChangingCommand {
 
   async run(): Promise<ExitCode> {
     const { argv, flags } = await this.parse(Suspend);
-    const { reason, services, force, 'idle-for': idleFor, 'allow-shutdown': allowShutdown } = flags;
-    const ifIdle = flags['if-idle'] || idleFor !== undefined;
-    const repeated = spelled({
-      reason,
-      services,
-      'if-idle': flags['if-idle'],
-      'idle-for': idleFor,
-      'allow-shutdown': allowShutdown,
-      force,
-    });
+    const { reason, services, force } = flags;
+    const { 'if-idle': ifIdle, 'idle-for': idleForMs, 'allow-shutdown': allowShutdown } = flags;
     return this.change(
       argv,
       flags,
-      { verb: 'suspend', reason, services, force, ifIdle, idleFor, allowShutdown },
-      repeated,
+      {
+        verb: 'suspend',
+        reason,
+        services,
+        force,
+        ifIdle: ifIdle || idleForMs !== undefined,
+        idleForMs,
+        allowShutdown,
+      },
+      { reason, services, 'if-idle': ifIdle, 'idle-for': idleForMs, 'allow-shutdown': allowShutdown, force },
     );
   }
 }

@@ -5,7 +5,8 @@ import { findSources, hasManifestName } from '../manifests/files.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
 import type { LiveObjects } from '../operations/validate.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
-import { location, printValidation, type ValidationFormat } from '../ui/validation.ts';
+import { location, printValidation } from '../ui/validation.ts';
+import { type OutputFormat, viewOf } from '../ui/view.ts';
 import { ExitCode, UserError } from '../util/errors.ts';
 import { plural } from '../util/format.ts';
 import { parseGates } from '../validate/gates.ts';
@@ -13,7 +14,7 @@ import { validate, type ValidateOptions } from '../validate/index.ts';
 import { findingOf, hasErrors, identify } from '../validate/report.ts';
 import { NEWEST, OLDEST, parseVersion } from '../validate/versions.ts';
 import { RayCommand } from './base.ts';
-import { parseTargets, targetFlags, whereabouts } from './targets.ts';
+import { parseTargets, targetFlags } from './targets.ts';
 
 const versionFlag = Flags.custom<KubeRayVersion>({
   async parse(text) {
@@ -76,11 +77,11 @@ export class Validate extends RayCommand {
       if (words.length === 0 && !selects) {
         throw new UserError('nothing to validate; give -f FILE, -f DIR, -f -, names, -l SELECTOR or --all');
       }
-      const targets = parseTargets(words, flags, { verb: 'validate' });
+      const spec = parseTargets(words, flags, 'validate');
       const api = await this.connect(flags);
       const { readObjects } = await import('../operations/validate.ts');
-      const live = await readObjects(api, targets, this.interrupt);
-      return validateLive(live, whereabouts(api, flags['all-namespaces'] === true), flags.output, options);
+      const live = await readObjects(api, spec, this.interrupt);
+      return validateLive(live, viewOf(api, spec, flags).where, flags.output, options);
     }
     if (flags.filename.includes('')) throw new UserError('-f is empty; give a file, a folder or -');
     // A shell pattern or a Git hook puts every file but the first among the arguments.
@@ -91,7 +92,7 @@ export class Validate extends RayCommand {
 
 async function validateFiles(
   paths: readonly string[],
-  { recursive, output }: { readonly recursive?: boolean; readonly output: ValidationFormat },
+  { recursive, output }: { readonly recursive?: boolean; readonly output: OutputFormat },
   options: ValidateOptions,
 ): Promise<ExitCode> {
   const found = findSources(paths, { recursive: recursive === true, stdin: () => process.stdin });
@@ -111,7 +112,7 @@ async function validateFiles(
 async function validateLive(
   live: LiveObjects,
   where: string,
-  output: ValidationFormat,
+  output: OutputFormat,
   { version = live.version, gates }: ValidateOptions,
 ): Promise<ExitCode> {
   const reports = live.objects.map((object) => ({
@@ -122,8 +123,8 @@ async function validateLive(
   if (!version && reports.length > 0) {
     reportWarning(`the CRDs do not show KubeRay's version, so ${NEWEST} is assumed; see --kuberay-version`);
   }
-  for (const message of live.missing) reportError(new UserError(message));
+  for (const message of live.unresolved) reportError(new UserError(message));
   await printValidation(reports, output);
-  if (reports.length + live.missing.length === 0) reportWarning(`no Ray objects found ${where}`);
-  return live.missing.length > 0 || reports.some(hasErrors) ? ExitCode.failed : ExitCode.ok;
+  if (reports.length + live.unresolved.length === 0) reportWarning(`no Ray objects found ${where}`);
+  return live.unresolved.length > 0 || reports.some(hasErrors) ? ExitCode.failed : ExitCode.ok;
 }

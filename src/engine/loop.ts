@@ -1,39 +1,39 @@
-/** The one loop, for one target: observe, plan, act, until there is a verdict or no time is left. */
-import type { Observer, Subject } from '../cache/cache.ts';
-import type { Action, Answers, Attempt, Memory, Note, Plan, Question } from '../model/plan.ts';
+/** The reconcile loop for one target: observe, plan, act, until there is a verdict or no time is left. */
+import type { Cache, Target } from '../cache/cache.ts';
+import type { Api } from '../kube/api.ts';
+import type { Action, Attempt, Note, Plan, PlanInput, Question, RunState } from '../model/plan.ts';
 import type { Pending } from '../model/report.ts';
 import type { Request } from '../model/request.ts';
 import type { Orphans, Snapshot } from '../model/snapshot.ts';
-import { refOf } from '../ray/meta.ts';
-import { Manager } from '../ray/names.ts';
-import { isSubstantive } from '../ray/plan/actions.ts';
-import { plan as planFor } from '../ray/plan/index.ts';
-import { family } from '../ray/tree.ts';
+import { makePlan } from '../ray/plan/index.ts';
+import { refOf } from '../ray/state/metadata.ts';
+import { Manager } from '../ray/state/names.ts';
+import { withDescendants } from '../ray/state/tree.ts';
+import { changesMoreThanAnnotations } from '../ray/steps/actions.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
-import type { Inquiries } from './questions.ts';
+import { AnswerCache, questionKey } from './answers.ts';
+import type { Answerer } from './questions.ts';
 import type { Writer } from './writer.ts';
 
 /** What the loops of one command share. */
-export interface Crew {
+export interface RunContext {
+  readonly api: Api;
   readonly request: Request;
-  readonly observer: Observer;
+  readonly cache: Cache;
   readonly writer: Writer;
-  readonly inquiries: Inquiries;
+  readonly answerer: Answerer;
   /** Aborted at the deadline, or by an interruption. */
   readonly signal: AbortSignal;
-  /** The API server's time. */
-  readonly now: () => number;
-  /** When the run stops waiting, on that clock. */
+  /** When the run stops waiting, on the API server's clock. */
   deadline: number;
   /** When the operator last wrote to any of the targets. */
   operatorSeenAt: number;
-  /** How many loops are running. */
-  running: number;
+  runningLoops: number;
 }
 
-export interface Look {
-  /** Both are undefined once the object is gone. */
+/** A plan, and what it was made from. Both are undefined once the object is gone. */
+export interface PlanResult {
   readonly seen?: Snapshot | Orphans;
   readonly plan?: Plan;
 }
@@ -41,25 +41,20 @@ export interface Look {
 export interface LoopHooks {
   onNote(note: Note): void;
   onWaiting(pending: readonly Pending[]): void;
-  /** Called once, when the first write has landed that changes more than our own annotations. */
+  /** Called once, when the first write has landed that changes more than the plugin's own annotations. */
   onChanged(): void;
 }
 
-/** How long tidying up may take once time has run out. */
-const PARTING = 1000;
+/** How long a plan's cleanup actions may take once time has run out. */
+const CLEANUP_TIMEOUT_MS = 1000;
 
-/** A head's answer that is older than this when its turn to commit comes is asked for again, once. */
-const HEAD_ANSWER_LIFETIME_MS = 5000;
+/** The pause between two plans for one target grows by this with each loop that is running. */
+const DEBOUNCE_PER_LOOP_MS = 1;
+const MAX_DEBOUNCE_MS = 250;
 
-/** Milliseconds between two plans for one target. */
-const REST_PER_LOOP = 1;
-const LONGEST_REST = 250;
-
-const objectKey = ({ kind, name }: Action): string => `${kind}/${name}`;
-
-function operatorsLastWrite(seen: Snapshot | Orphans): number {
-  const entries =
-    'object' in seen ? family(seen).flatMap(({ object }) => object.metadata.managedFields ?? []) : [];
+function operatorLastWroteAt(seen: Snapshot | Orphans): number {
+  const objects = 'object' in seen ? withDescendants(seen).map(({ object }) => object) : [];
+  const entries = objects.flatMap(({ metadata }) => metadata.managedFields ?? []);
   return Math.max(
     0,
     ...entries.map(({ manager, time }) => (manager === Manager.operator && time ? Date.parse(time) : 0)),
@@ -69,157 +64,163 @@ function operatorsLastWrite(seen: Snapshot | Orphans): number {
 export class Loop {
   readonly attempts = new Map<string, Attempt>();
 
-  private answers: Partial<Answers> = {};
-  private marks: Memory['marks'] = new Map();
-  private state: Memory['state'] = {};
-  private headAnswerExpiresAt?: number;
+  private readonly answers = new AnswerCache();
+  private readonly changes = new Notifier();
+  /** The objects being written and the questions being asked. Each has one request in flight at most. */
+  private readonly inFlight = new Set<string>();
+  private state: RunState = { timers: {} };
   private deselected = false;
   private operatorWroteAt?: number;
-  private last: Look = {};
-  private planned = new Map<string, Action>();
-  private readonly notifier = new Notifier();
+  private last: PlanResult = {};
+  private plannedActions = new Map<string, Action>();
   private stopListening = (): void => {};
-  /** Writes by object, and questions by topic: one of each is under way at a time. */
-  private readonly underWay = new Map<string, Action | Question>();
-  private fault?: { readonly error: unknown };
+  private unexpected?: { readonly error: unknown };
 
   constructor(
-    public subject: Subject,
-    private readonly crew: Crew,
+    public target: Target,
+    private readonly context: RunContext,
   ) {}
 
-  /** Every remaining step, with nothing written. */
-  async preview(): Promise<Look> {
+  /** Plans every remaining step, and writes nothing. */
+  async preview(): Promise<PlanResult> {
     for (;;) {
-      const look = this.look(true);
-      const questions = look.plan?.questions ?? [];
+      const questions = this.replan({ preview: true }).plan?.questions ?? [];
       this.stopListening();
-      if (questions.length === 0 || this.crew.signal.aborted) return look;
+      if (questions.length === 0 || this.context.signal.aborted) return this.last;
       await Promise.all(questions.map((question) => this.ask(question)));
     }
   }
 
   /** With `wait` false, it ends as soon as there is nothing left to write. */
-  async run(hooks: LoopHooks, wait: boolean): Promise<Look> {
-    const { signal } = this.crew;
+  async run(hooks: LoopHooks, wait: boolean): Promise<PlanResult> {
+    const { api, cache, signal } = this.context;
     // Whether an owner is gone or a head is idle must be asked after the user has confirmed, not before.
-    this.answers = { ...this.answers, owner: undefined, head: undefined };
-    this.headAnswerExpiresAt = undefined;
-    let changed = false;
-    this.crew.running++;
-    while (!signal.aborted && !this.fault) {
-      if (this.crew.observer.hasLeft(this.subject)) {
+    this.answers.dropPerishable();
+    let hasChanged = false;
+    this.context.runningLoops++;
+    while (!signal.aborted && !this.unexpected) {
+      if (cache.hasLeftSelection(this.target)) {
         this.deselected = true;
-        this.subject = await this.crew.observer.followByName(this.subject, signal);
+        this.target = await cache.followByName(this.target, signal);
       }
       const startedAt = performance.now();
-      const { seen, plan } = this.look(false);
-      const cost = performance.now() - startedAt;
-      if (!changed && this.made().some(isSubstantive)) {
-        changed = true;
+      const { seen, plan } = this.replan();
+      const planningMs = performance.now() - startedAt;
+      if (!hasChanged && this.actionsTaken().some(changesMoreThanAnnotations)) {
+        hasChanged = true;
         hooks.onChanged();
       }
       for (const note of plan?.notes ?? []) hooks.onNote(note);
       for (const question of plan?.questions ?? [])
-        this.start(question.about, question, () => this.ask(question));
-      for (const action of plan?.actions ?? []) this.start(objectKey(action), action, () => this.act(action));
+        this.start(questionKey(question), () => this.ask(question));
+      for (const action of plan?.actions ?? []) this.start(refOf(action), () => this.write(action));
 
-      const isReading = Object.values(seen?.gaps ?? {}).some((gap) => !gap.lasting);
-      if (this.underWay.size === 0 && (!plan || plan.verdict || !(wait || isReading || plan.unrequested)))
-        break;
+      const isReading = Object.values(seen?.readErrors ?? {}).some(({ permanent }) => !permanent);
+      const keepsWaiting = plan && !plan.verdict && (wait || isReading || plan.commitPending);
+      if (this.inFlight.size === 0 && !keepsWaiting) break;
       hooks.onWaiting(this.pending());
-      await this.notifier.wait((plan?.lookAgainAt ?? Infinity) - this.crew.now(), signal);
+      await this.changes.wait((plan?.requeueAt ?? Infinity) - api.now(), signal);
       // A burst of events makes one plan, and the more there is to plan, the longer a burst may be.
-      const rest = Math.min(cost + this.crew.running * REST_PER_LOOP, LONGEST_REST);
-      await (rest > 3 ? sleep(rest, signal) : new Promise(setImmediate));
+      const debounceMs = Math.min(
+        planningMs + this.context.runningLoops * DEBOUNCE_PER_LOOP_MS,
+        MAX_DEBOUNCE_MS,
+      );
+      await (debounceMs > 3 ? sleep(debounceMs, signal) : new Promise(setImmediate));
     }
-    this.crew.running--;
-    if (signal.aborted) this.look(false);
+    this.context.runningLoops--;
+    if (signal.aborted) this.replan();
     this.stopListening();
-    if (this.fault) throw this.fault.error;
-    await Promise.all((this.last.plan?.parting ?? []).map((action) => this.part(action)));
+    if (this.unexpected) throw this.unexpected.error;
+    await Promise.all((this.last.plan?.cleanupActions ?? []).map((action) => this.cleanUp(action)));
     return this.last;
   }
 
   /** The writes that have landed, in order. */
-  made(): Action[] {
+  actionsTaken(): Action[] {
     return [...this.attempts.values()].flatMap(({ action, outcome }) => (outcome === 'done' ? action : []));
   }
 
-  /** What the last plan waits for, writes that have had no answer among them. */
+  /** What the last plan waits for, including its unanswered questions and writes. */
   pending(): Pending[] {
-    const writes = (this.last.plan?.actions ?? []).filter(({ kind }) => kind !== 'Pod');
-    const unanswered = writes.map((action) => ({
-      object: refOf(action),
-      why: `${action.verb}: ${this.crew.writer.lastFault(action) ?? 'the API server has not answered'}`,
-    }));
-    const asked = (this.last.plan?.questions ?? []).map(({ about }) => ({
-      object: refOf(this.subject.name),
+    const { actions = [], questions = [], pending = [] } = this.last.plan ?? {};
+    const asked = questions.map(({ about }) => ({
+      object: refOf(this.target.name),
       why: about === 'head' ? 'asking its head for running jobs' : 'asking the API server',
     }));
-    return [...asked, ...unanswered, ...(this.last.plan?.pending ?? [])];
+    const unanswered = actions
+      .filter(({ kind }) => kind !== 'Pod')
+      .map((action) => ({
+        object: refOf(action),
+        why: `${action.verb}: ${this.context.writer.lastError(action) ?? 'the API server has not answered'}`,
+      }));
+    return [...asked, ...unanswered, ...pending];
   }
 
-  private look(preview: boolean): Look {
-    const { observer, request } = this.crew;
-    const { seen, keys } = observer.observe(this.subject);
+  /** Takes a snapshot, plans from it, and listens for any change to what it holds. */
+  private replan({ preview } = { preview: false }): PlanResult {
+    const { api, cache, request, signal } = this.context;
+    const { seen, keys } = cache.observe(this.target);
     this.stopListening();
-    this.stopListening = observer.store.listen(keys, this.notifier.notify);
-    if (seen) this.noticeOperator(seen);
+    this.stopListening = cache.store.listen(keys, this.changes.notify);
+    if (seen) this.trackOperatorWrites(seen);
 
-    const now = this.crew.now();
-    if (!preview && now > (this.headAnswerExpiresAt ?? Infinity)) {
-      this.answers = { ...this.answers, head: undefined };
-      this.headAnswerExpiresAt = Infinity;
-    }
-    const { attempts, answers, marks, state } = this;
-    const { operatorSeenAt, deadline } = this.crew;
-    const deselected = this.deselected || observer.hasLeft(this.subject);
-    const memory = { attempts, answers, marks, state, deselected, deadline, operatorSeenAt };
-    const plan = seen && planFor(seen, { request, memory, now, preview });
-    if (plan && !preview) ({ marks: this.marks, state: this.state } = plan);
-    this.planned = new Map(plan?.actions.map((action) => [action.key, action]));
+    const now = api.now();
+    if (!preview && !signal.aborted) this.answers.dropExpired(now);
+    const input: PlanInput = {
+      request,
+      now,
+      deadline: this.context.deadline,
+      preview,
+      state: this.state,
+      attempts: this.attempts,
+      deselected: this.deselected || cache.hasLeftSelection(this.target),
+      operatorSeenAt: this.context.operatorSeenAt,
+      answerTo: (question) => this.answers.get(question),
+    };
+    const plan = seen && makePlan(seen, input);
+    if (plan && !preview) this.state = plan.state;
+    this.plannedActions = new Map(plan?.actions.map((action) => [action.key, action]));
     this.last = { seen, plan };
     return this.last;
   }
 
-  /** Its clock is not ours, so only a change counts. */
-  private noticeOperator(seen: Snapshot | Orphans): void {
-    const wroteAt = operatorsLastWrite(seen);
-    if (this.operatorWroteAt !== undefined && wroteAt > this.operatorWroteAt)
-      this.crew.operatorSeenAt = this.crew.now();
+  /** A write's timestamp is cut to the second, so it is compared only with the operator's earlier ones. */
+  private trackOperatorWrites(seen: Snapshot | Orphans): void {
+    const wroteAt = operatorLastWroteAt(seen);
+    if (wroteAt > (this.operatorWroteAt ?? Infinity)) this.context.operatorSeenAt = this.context.api.now();
     this.operatorWroteAt = Math.max(wroteAt, this.operatorWroteAt ?? 0);
   }
 
-  private start(key: string, what: Action | Question, job: () => Promise<void>): void {
-    if (this.underWay.has(key)) return;
-    this.underWay.set(key, what);
-    job()
-      .catch((error: unknown) => (this.fault = { error }))
+  private start(key: string, task: () => Promise<void>): void {
+    if (this.inFlight.has(key)) return;
+    this.inFlight.add(key);
+    task()
+      .catch((error: unknown) => (this.unexpected = { error }))
       .finally(() => {
-        this.underWay.delete(key);
-        this.notifier.notify();
+        this.inFlight.delete(key);
+        this.changes.notify();
       });
   }
 
   private async ask(question: Question): Promise<void> {
-    const answer = await this.crew.inquiries.answer(question);
-    if (question.about === 'head') this.headAnswerExpiresAt ??= this.crew.now() + HEAD_ANSWER_LIFETIME_MS;
-    if (!this.crew.signal.aborted) this.answers = { ...this.answers, [question.about]: answer };
+    const { answerer, api, signal } = this.context;
+    const answer = await answerer.answer(question);
+    if (!signal.aborted) this.answers.set(question, answer, api.now());
   }
 
-  private async act(action: Action): Promise<void> {
-    const attempt = await this.crew.writer.perform(action, this.crew.signal, () => {
-      // While it waited its turn, a Pod may have appeared, or a head's answer grown old.
-      if (action.kind !== 'Pod') this.look(false);
-      return this.planned.get(action.key);
+  private async write(action: Action): Promise<void> {
+    const attempt = await this.context.writer.perform(action, this.context.signal, () => {
+      // While the write waited its turn, a Pod may have appeared, or a head's answer expired.
+      if (action.kind !== 'Pod') this.replan();
+      return this.plannedActions.get(action.key);
     });
     if (attempt) this.attempts.set(action.key, attempt);
   }
 
-  private async part(action: Action): Promise<void> {
-    const attempt = await withTimeout(PARTING, undefined, (signal) =>
-      this.crew.writer.perform(action, signal),
+  private async cleanUp(action: Action): Promise<void> {
+    const { writer } = this.context;
+    const attempt = await withTimeout(CLEANUP_TIMEOUT_MS, undefined, (signal) =>
+      writer.perform(action, signal),
     );
     if (attempt) this.attempts.set(action.key, attempt);
   }

@@ -1,4 +1,4 @@
-/** Answering a plan's questions. None of them fails: not knowing is an answer too. */
+/** Answering a plan's questions. A request that fails gives an answer that says so; none rejects. */
 import type { V1SelfSubjectAccessReview, V1SelfSubjectReview } from '@kubernetes/client-node';
 import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
@@ -8,10 +8,11 @@ import type { RayName } from '../model/snapshot.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Semaphore } from '../util/concurrency.ts';
 import { versionFromSchemas } from '../validate/versions.ts';
+import { isPerishable, questionKey } from './answers.ts';
 
-/** How long the head, and anything else that is merely nice to know, may hold up a suspension. */
-const PATIENCE = 2000;
-const HEADS_AT_ONCE = 32;
+/** How long a head or a self review may hold up a suspension. The run can go on without either. */
+const ANSWER_TIMEOUT_MS = 2000;
+const MAX_CONCURRENT_HEADS = 32;
 
 /** The body also holds `runtime_env`, with its secrets: nothing else of it is ever kept. */
 interface RayJobDetails {
@@ -42,59 +43,54 @@ function whyNoAnswer(error: unknown): string {
   return error.reason ? error.message : `HTTP status ${error.status}`;
 }
 
-export class Inquiries {
+export class Answerer {
+  /** The answers that cannot change during a run, which all of its targets share. */
   private readonly shared = new Map<string, Promise<unknown>>();
-  private readonly heads = new Semaphore(HEADS_AT_ONCE);
+  private readonly heads = new Semaphore(MAX_CONCURRENT_HEADS);
 
   constructor(
     private readonly api: Api,
     private readonly signal: AbortSignal,
   ) {}
 
-  answer(question: Question): Promise<Answers[Question['about']]> {
+  answer<Q extends Question>(question: Q): Promise<Answers[Q['about']]> {
+    const answer = this.shared.get(questionKey(question)) ?? this.fetch(question);
+    if (!isPerishable(question)) this.shared.set(questionKey(question), answer);
+    return answer as Promise<Answers[Q['about']]>;
+  }
+
+  private fetch(question: Question): Promise<Answers[Question['about']]> {
     switch (question.about) {
       case 'user':
         return this.user();
       case 'version':
         return this.version();
       case 'head':
-        return this.askHead(question);
+        return this.heads.run(() => this.head(question.namespace, question.pod, question.port));
       case 'workloadAccess':
-        return this.once(`access/${question.namespace}`, () => this.mayPatchWorkloads(question.namespace));
+        return this.mayPatchWorkloads(question.namespace);
       case 'owner':
         return this.owner(question.owner);
     }
   }
 
-  askHead({ namespace, pod, port }: Extract<Question, { about: 'head' }>): Promise<HeadAnswer> {
-    return this.heads.run(() => this.head(namespace, pod, port));
+  private async user(): Promise<string> {
+    const review = await this.review<V1SelfSubjectReview>('authentication.k8s.io/v1', 'SelfSubjectReview');
+    return review?.status?.userInfo?.username ?? 'unknown';
   }
 
-  user(): Promise<string> {
-    return this.once('user', async () => {
-      const review = await this.review<V1SelfSubjectReview>('authentication.k8s.io/v1', 'SelfSubjectReview');
-      return review?.status?.userInfo?.username ?? 'unknown';
-    });
+  private async version(): Promise<Answers['version']> {
+    const schemas = await this.api
+      .getPath('/openapi/v3/apis/ray.io/v1', { signal: this.signal })
+      .catch(() => null);
+    return versionFromSchemas(schemas) ?? null;
   }
 
-  version(): Promise<Answers['version']> {
-    return this.once('version', () =>
-      this.api.getPath('/openapi/v3/apis/ray.io/v1', { signal: this.signal }).then(
-        (document) => versionFromSchemas(document) ?? null,
-        () => null,
-      ),
-    );
-  }
-
-  private async head(namespace: string, pod: string, port: number): Promise<HeadAnswer> {
+  private head(namespace: string, pod: string, port: number): Promise<HeadAnswer> {
     const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}:${port}/proxy/api/jobs/`;
-    try {
-      return summarise(
-        await withTimeout(PATIENCE, this.signal, (signal) => this.api.getPath(path, { signal, once: true })),
-      );
-    } catch (error) {
-      return { answered: false, why: whyNoAnswer(error) };
-    }
+    return withTimeout(ANSWER_TIMEOUT_MS, this.signal, (signal) =>
+      this.api.getPath(path, { signal, once: true }),
+    ).then(summarise, (error: unknown) => ({ answered: false, why: whyNoAnswer(error) }));
   }
 
   private async mayPatchWorkloads(namespace: string): Promise<boolean> {
@@ -121,14 +117,8 @@ export class Inquiries {
 
   private review<T>(apiVersion: string, kind: string, spec?: object): Promise<T | undefined> {
     const type = { apiVersion, plural: `${kind.toLowerCase()}s` };
-    return withTimeout(PATIENCE, this.signal, (signal) =>
+    return withTimeout(ANSWER_TIMEOUT_MS, this.signal, (signal) =>
       this.api.create<T>({ type }, { apiVersion, kind, spec }, { signal }),
     ).catch(() => undefined);
-  }
-
-  private once<T>(key: string, ask: () => Promise<T>): Promise<T> {
-    const answer = (this.shared.get(key) as Promise<T> | undefined) ?? ask();
-    this.shared.set(key, answer);
-    return answer;
   }
 }

@@ -1,21 +1,17 @@
-import type { Subject } from '../cache/cache.ts';
+import type { Target } from '../cache/cache.ts';
 import { TYPES } from '../cache/resources.ts';
-import type { Api } from '../kube/api.ts';
-import type { Request } from '../model/request.ts';
-import { timestamp } from '../ray/meta.ts';
-import { Manager } from '../ray/names.ts';
+import { timestamp } from '../ray/state/metadata.ts';
+import { Manager } from '../ray/state/names.ts';
 import { withTimeout } from '../util/cancellation.ts';
-import type { Inquiries } from './questions.ts';
+import type { RunContext } from './loop.ts';
 
 const REASONS = { suspend: 'SuspendRequested', resume: 'ResumeRequested' };
-const PATIENCE = 1000;
+const EVENT_TIMEOUT_MS = 1000;
 
 /** Leaves a trace of a suspend or resume in `kubectl describe`. It is never waited for long, and never fails. */
 export async function recordEvent(
-  api: Api,
-  { name, uid }: Subject,
-  request: Request,
-  inquiries: Inquiries,
+  { api, request, answerer }: RunContext,
+  { name, uid }: Target,
 ): Promise<void> {
   if (request.verb === 'cleanup') return;
   const reason = request.verb === 'suspend' && request.reason ? `: ${request.reason}` : '';
@@ -25,14 +21,14 @@ export async function recordEvent(
     involvedObject: { apiVersion: TYPES[name.kind].apiVersion, ...name, uid },
     type: 'Normal',
     reason: REASONS[request.verb],
-    message: `kubectl ray ${request.verb} by ${await inquiries.user()}${reason}`,
+    message: `kubectl ray ${request.verb} by ${await answerer.answer({ about: 'user' })}${reason}`,
     source: { component: Manager.plugin },
     firstTimestamp: now,
     lastTimestamp: now,
     count: 1,
   };
   const collection = { type: TYPES.Event, namespace: name.namespace };
-  await withTimeout(PATIENCE, undefined, (signal) => api.create(collection, event, { signal })).catch(
+  await withTimeout(EVENT_TIMEOUT_MS, undefined, (signal) => api.create(collection, event, { signal })).catch(
     () => {},
   );
 }

@@ -1,28 +1,28 @@
 /** Making one planned write, and finding out what became of it. */
-import type { Observer } from '../cache/cache.ts';
-import { trim } from '../cache/resources.ts';
+import type { Cache } from '../cache/cache.ts';
+import { trim } from '../cache/trim.ts';
 import type { Api, ObjectAddress } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { KubeObject } from '../model/objects.ts';
 import type { Action, Attempt } from '../model/plan.ts';
-import { isDeleting } from '../ray/meta.ts';
+import { isDeleting } from '../ray/state/metadata.ts';
 import { backoffMs, Notifier, Semaphore, sleep } from '../util/concurrency.ts';
 import { UserError } from '../util/errors.ts';
 
-const AT_ONCE = 16;
+const MAX_CONCURRENT_WRITES = 16;
 /** How long the watch gets to deliver the change that a write conflicted with, before it is fetched. */
-const WATCH_LAG = 250;
-/** An internal error that keeps coming is an answer. Other passing faults are tried until the deadline. */
-const MOST_INTERNAL_ERRORS = 5;
+const WATCH_LAG_MS = 250;
+/** A 500 that comes this often counts as a refusal. Other transient errors are retried until the deadline. */
+const MAX_INTERNAL_ERRORS = 5;
 
 /** The fields that merging the patch into the value would change, such as `spec.suspend`. */
-function unapplied(patch: unknown, value: unknown, path: readonly string[] = []): string[] {
+function fieldsNotApplied(patch: unknown, value: unknown, path: readonly string[] = []): string[] {
   if (patch === undefined) return [];
   if (patch === null || typeof patch !== 'object') return patch === (value ?? null) ? [] : [path.join('.')];
   if (Array.isArray(patch) && patch.length !== ((value as unknown[] | undefined)?.length ?? 0))
     return [path.join('.')];
   return Object.entries(patch).flatMap(([key, part]) =>
-    unapplied(part, (value as Record<string, unknown> | undefined)?.[key], [...path, key]),
+    fieldsNotApplied(part, (value as Record<string, unknown> | undefined)?.[key], [...path, key]),
   );
 }
 
@@ -34,26 +34,26 @@ function explain({ message }: ApiError): string {
     : `${message}; the API server refuses the write until that webhook answers, so check what serves it`;
 }
 
-type Landing = Pick<Attempt, 'createdUid' | 'overridden'>;
+type WriteResult = Pick<Attempt, 'createdUid' | 'overridden'>;
 
 export class Writer {
-  /** Services and Pods have their own turns, so that no number of them keeps a commit waiting. */
-  private readonly pools = {
-    Service: new Semaphore(AT_ONCE),
-    Pod: new Semaphore(AT_ONCE),
-    others: new Semaphore(AT_ONCE),
+  /** Services and Pods have their own queues, so that no number of them keeps a commit waiting. */
+  private readonly queues = {
+    Service: new Semaphore(MAX_CONCURRENT_WRITES),
+    Pod: new Semaphore(MAX_CONCURRENT_WRITES),
+    others: new Semaphore(MAX_CONCURRENT_WRITES),
   };
-  private readonly faults = new Map<string, { count: number; message: string }>();
+  private readonly retries = new Map<string, { count: number; message: string }>();
 
   constructor(
     private readonly api: Api,
-    private readonly observer: Observer,
+    private readonly cache: Cache,
     private readonly dryRun: boolean,
   ) {}
 
   /** Why an action is being tried again, if it is. */
-  lastFault(action: Action): string | undefined {
-    return this.faults.get(action.key)?.message;
+  lastError(action: Action): string | undefined {
+    return this.retries.get(action.key)?.message;
   }
 
   /**
@@ -68,13 +68,13 @@ export class Writer {
     const sent: { action?: Action } = {};
     const { kind } = action;
     try {
-      const landing = await this.pools[kind === 'Service' || kind === 'Pod' ? kind : 'others'].run(
+      const result = await this.queues[kind === 'Service' || kind === 'Pod' ? kind : 'others'].run(
         async () => {
           sent.action = signal.aborted ? undefined : current();
           return sent.action && this.send(sent.action, signal);
         },
       );
-      return sent.action && { action: sent.action, outcome: 'done', at: this.api.now(), ...landing };
+      return sent.action && { action: sent.action, outcome: 'done', at: this.api.now(), ...result };
     } catch (error) {
       if (signal.aborted) return undefined;
       if (!(error instanceof UserError) || !sent.action) throw error;
@@ -83,75 +83,77 @@ export class Writer {
   }
 
   private async addressOf({ kind, namespace, name }: Action): Promise<ObjectAddress> {
-    const type = await this.observer.resources.typeOf(kind);
+    const type = await this.cache.resources.typeOf(kind);
     if (!type) throw new Error(`no ${kind} can have been seen`);
     return { type, namespace, name };
   }
 
-  private async send(action: Action, signal: AbortSignal): Promise<Landing> {
+  private async send(action: Action, signal: AbortSignal): Promise<WriteResult> {
     const { write } = action;
     const address = await this.addressOf(action);
     const options = { signal, dryRun: this.dryRun };
-    if (write.method === 'create')
-      return { createdUid: (await this.api.create<KubeObject>(address, write.object, options)).metadata.uid };
+    if (write.method === 'create') {
+      const created = await this.api.create<KubeObject>(address, write.object, options);
+      return { createdUid: created.metadata.uid, overridden: fieldsNotApplied(write.object, created) };
+    }
     if (write.method === 'delete') return this.api.delete(address, write, options).then(() => ({}));
     const { uid, resourceVersion, subresource, patch } = write;
     const guarded = { ...patch, metadata: { ...patch.metadata, uid, resourceVersion } };
     const object = await this.api.patch<KubeObject>({ ...address, subresource }, guarded, options);
-    if (!this.dryRun) this.observer.store.update(trim(action.kind, object));
-    return { overridden: unapplied(patch, object) };
+    if (!this.dryRun) this.cache.store.update(trim(action.kind, object));
+    return { overridden: fieldsNotApplied(patch, object) };
   }
 
   private async recover(action: Action, error: UserError, signal: AbortSignal): Promise<Attempt | undefined> {
     const { write } = action;
     const { status, reason } = error instanceof ApiError ? error : { status: 0, reason: '' };
-    if (write.method !== 'create' && reason === 'NotFound') return void this.observer.store.remove(write.uid);
+    if (write.method !== 'create' && reason === 'NotFound') return void this.cache.store.remove(write.uid);
 
-    const count = (this.faults.get(action.key)?.count ?? 0) + 1;
+    const count = (this.retries.get(action.key)?.count ?? 0) + 1;
     if (
       write.method !== 'create' &&
       (status === 409 || error.message.includes('metadata.uid: Invalid value'))
     ) {
-      if (!(await this.hasMovedOn(write.uid, write.resourceVersion, signal)))
+      if (!(await this.awaitNewerVersion(write.uid, write.resourceVersion, signal)))
         await this.refresh(action, signal);
       return undefined;
     }
-    const isPassing =
-      status === 0 || status === 429 || status > 500 || (status === 500 && count < MOST_INTERNAL_ERRORS);
-    if (error instanceof ApiError && !isPassing) {
+    const isTransient =
+      status === 0 || status === 429 || status > 500 || (status === 500 && count < MAX_INTERNAL_ERRORS);
+    if (error instanceof ApiError && !isTransient) {
       return { action, outcome: 'refused', at: this.api.now(), status, message: explain(error) };
     }
 
-    // The write may have landed all the same, so look before writing again.
-    this.faults.set(action.key, { count, message: error.message });
+    // The write may have landed all the same, so read the object before writing again.
+    this.retries.set(action.key, { count, message: error.message });
     await sleep(backoffMs(count), signal);
     if (write.method === 'create' || this.dryRun || !(await this.refresh(action, signal))) return undefined;
-    const object = this.observer.store.get(write.uid);
+    const object = this.cache.store.get(write.uid);
     const landed =
       write.method === 'delete'
         ? !object || isDeleting(object)
-        : object && unapplied(write.patch, object).length === 0;
+        : object && fieldsNotApplied(write.patch, object).length === 0;
     return landed ? { action, outcome: 'done', at: this.api.now() } : undefined;
   }
 
-  private async hasMovedOn(
+  private async awaitNewerVersion(
     uid: string,
     resourceVersion: string | undefined,
     signal: AbortSignal,
   ): Promise<boolean> {
-    const { store } = this.observer;
+    const { store } = this.cache;
     const isNewer = () =>
       resourceVersion !== undefined && store.get(uid)?.metadata.resourceVersion !== resourceVersion;
     const notifier = new Notifier();
     const stop = store.listen([uid], notifier.notify);
-    if (!isNewer()) await notifier.wait(WATCH_LAG, signal);
+    if (!isNewer()) await notifier.wait(WATCH_LAG_MS, signal);
     stop();
     return isNewer();
   }
 
   /** Reads the action's object afresh, waiting out an outage. Returns whether that succeeded. */
   private async refresh(action: Action, signal: AbortSignal): Promise<boolean> {
-    const { store } = this.observer;
+    const { store } = this.cache;
     const uid = action.write.uid ?? '';
     for (let failures = 1; !signal.aborted; failures++) {
       try {

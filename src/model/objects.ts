@@ -1,139 +1,49 @@
-/** API objects as JSON, with only the fields that the plugin reads. */
-import type {
-  V1IngressSpec,
-  V1LoadBalancerStatus,
-  V1OwnerReference,
-  V1ResourceRequirements,
-  V1ServicePort,
-  V1ServiceSpec,
-} from '@kubernetes/client-node';
+/** API objects as JSON, with only the fields that the plugin keeps. */
+import type * as k8s from '@kubernetes/client-node';
+
+/** client-node's types give times as Dates. In JSON they are strings. */
+type Json<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Json<T[K]> } : T;
 
 export type Strings = Readonly<Record<string, string>>;
 
-export interface FieldSet {
-  readonly [key: string]: FieldSet | undefined;
+export type Metadata = Json<k8s.V1ObjectMeta> &
+  Record<'name' | 'namespace' | 'uid' | 'resourceVersion' | 'creationTimestamp', string>;
+export type ManagedFields = Json<k8s.V1ManagedFieldsEntry>;
+export type Condition = Json<k8s.V1PodCondition>;
+
+interface ApiObject<K extends string> {
+  kind: K;
+  metadata: Metadata;
 }
 
-export interface ManagedFields {
-  manager?: string;
-  operation?: string;
-  subresource?: string;
-  time?: string;
-  fieldsV1?: FieldSet;
-}
+export type Container = Pick<k8s.V1Container, 'name' | 'image' | 'resources' | 'ports' | 'restartPolicy'>;
+export type ContainerStatus = Json<
+  Pick<k8s.V1ContainerStatus, 'name' | 'image' | 'ready' | 'state' | 'lastState'>
+>;
 
-export interface Metadata {
-  name: string;
-  namespace: string;
-  uid: string;
-  resourceVersion: string;
-  generation?: number;
-  creationTimestamp: string;
-  deletionTimestamp?: string;
-  deletionGracePeriodSeconds?: number;
-  labels?: Strings;
-  annotations?: Strings;
-  finalizers?: string[];
-  ownerReferences?: V1OwnerReference[];
-  managedFields?: ManagedFields[];
-}
-
-export interface Condition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  lastTransitionTime?: string;
-  observedGeneration?: number;
-}
-
-export interface Container {
-  name: string;
-  image?: string;
-  resources?: V1ResourceRequirements;
-  ports?: { name?: string; containerPort: number }[];
-  restartPolicy?: string;
-}
-
-export interface PodSpec {
-  nodeName?: string;
-  schedulingGates?: { name: string }[];
+export interface PodSpec extends Pick<k8s.V1PodSpec, 'nodeName' | 'schedulingGates'> {
   initContainers?: Container[];
   containers?: Container[];
 }
 
-export interface ContainerState {
-  waiting?: { reason?: string; message?: string };
-  running?: { startedAt?: string };
-  terminated?: { reason?: string; exitCode: number };
-}
-
-export interface ContainerStatus {
-  name: string;
-  image?: string;
-  ready?: boolean;
-  state?: ContainerState;
-  lastState?: ContainerState;
-}
-
-export interface Pod {
-  kind: 'Pod';
-  metadata: Metadata;
+export interface Pod extends ApiObject<'Pod'> {
   spec: PodSpec;
-  status?: {
-    phase?: string;
-    reason?: string;
-    message?: string;
-    startTime?: string;
-    conditions?: Condition[];
+  status?: Json<Pick<k8s.V1PodStatus, 'phase' | 'reason' | 'message' | 'startTime' | 'conditions'>> & {
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
   };
 }
 
-export type ServicePort = V1ServicePort;
-export type ServiceSpec = V1ServiceSpec;
-
-export interface Service {
-  kind: 'Service';
-  metadata: Metadata;
-  spec: ServiceSpec;
-  status?: { loadBalancer?: V1LoadBalancerStatus };
-}
-
-export interface Ingress {
-  kind: 'Ingress';
-  metadata: Metadata;
-  spec: V1IngressSpec;
-  status?: { loadBalancer?: { ingress?: { ip?: string; hostname?: string }[] } };
-}
-
+export type ServicePort = k8s.V1ServicePort;
+export type ServiceSpec = k8s.V1ServiceSpec;
+export type Service = ApiObject<'Service'> & { spec: ServiceSpec; status?: Json<k8s.V1ServiceStatus> };
+export type Ingress = ApiObject<'Ingress'> & { spec: k8s.V1IngressSpec; status?: k8s.V1IngressStatus };
 /** A Kubernetes Job: a RayJob's submitter, or a cluster's Redis cleanup. */
-export interface Job {
-  kind: 'Job';
-  metadata: Metadata;
-}
+export type Job = ApiObject<'Job'>;
+export type Claim = ApiObject<'PersistentVolumeClaim'>;
+export type Event = ApiObject<'Event'> & Json<Omit<k8s.CoreV1Event, 'kind' | 'metadata'>>;
 
-export interface Claim {
-  kind: 'PersistentVolumeClaim';
-  metadata: Metadata;
-}
-
-export interface Event {
-  kind: 'Event';
-  metadata: Metadata;
-  involvedObject: { uid?: string };
-  type?: string;
-  reason?: string;
-  message?: string;
-  lastTimestamp?: string | null;
-  eventTime?: string | null;
-  series?: { lastObservedTime?: string };
-}
-
-export interface Workload {
-  kind: 'Workload';
-  metadata: Metadata;
+export interface Workload extends ApiObject<'Workload'> {
   spec: { active?: boolean; queueName?: string };
   status?: {
     conditions?: Condition[];
@@ -165,16 +75,12 @@ export interface ClusterSpec {
   workerGroupSpecs?: WorkerGroup[];
 }
 
-export interface RayCluster {
-  kind: 'RayCluster';
-  metadata: Metadata;
+export interface RayCluster extends ApiObject<'RayCluster'> {
   spec: ClusterSpec;
   status?: { state?: string; conditions?: Condition[]; lastUpdateTime?: string };
 }
 
-export interface RayJob {
-  kind: 'RayJob';
-  metadata: Metadata;
+export interface RayJob extends ApiObject<'RayJob'> {
   spec: {
     suspend?: boolean;
     managedBy?: string;
@@ -195,9 +101,7 @@ export interface RayJob {
   };
 }
 
-export interface RayService {
-  kind: 'RayService';
-  metadata: Metadata;
+export interface RayService extends ApiObject<'RayService'> {
   spec: {
     suspend?: boolean;
     managedBy?: string;
@@ -212,9 +116,7 @@ export interface RayService {
   };
 }
 
-export interface RayCronJob {
-  kind: 'RayCronJob';
-  metadata: Metadata;
+export interface RayCronJob extends ApiObject<'RayCronJob'> {
   spec: { suspend?: boolean; managedBy?: undefined; schedule?: string; timeZone?: string };
   status?: { lastScheduleTime?: string };
 }

@@ -1,7 +1,9 @@
 import type { Kind } from './objects.ts';
 import type { ActionVerb, Holdings, Pending } from './report.ts';
+import type { Request } from './request.ts';
 import type { RayName } from './snapshot.ts';
 import type { RecordedService } from './stored.ts';
+import type { Text } from './text.ts';
 import type { KubeRayVersion } from './validation.ts';
 
 export type Write =
@@ -36,7 +38,9 @@ export interface Action {
   readonly write: Write;
   readonly why?: string;
   readonly frees?: Holdings;
-  /** Of a Service to delete or release. A resume that overtakes this run may drop the record before the write lands. */
+  /** The external addresses that a Service gives up by this. */
+  readonly addressesLost?: readonly string[];
+  /** The record's entry for a Service to delete or release, in case another user's resume drops the record first. */
   readonly recorded?: RecordedService;
 }
 
@@ -79,56 +83,103 @@ export interface Answers {
   readonly owner: { readonly state: 'gone' | 'exists' } | { readonly state: 'unread'; readonly why: string };
 }
 
-/** What a run's plans hand on to the next. */
+/** The waits that a run limits. */
+export type Timer =
+  | 'requested'
+  | 'committed'
+  | 'teardown'
+  | 'services'
+  | 'queued'
+  | 'operator-marks-suspended'
+  | 'operator-finishes-suspending'
+  | 'operator-leaves-suspension'
+  | `workload-slice/${string}`
+  | `pods-created/${number}`;
+
+/** What one plan hands on to the next. It is never stored: a run that starts without it is only slower. */
 export interface RunState {
+  /** When each running timer started. A timer that a plan does not use stops. */
+  timers: Readonly<Partial<Record<Timer, number>>>;
+  /** The write that suspends or resumes was seen in place. If it is gone later, someone has undone it. */
+  commitSeen?: boolean;
+  deactivationSeen?: boolean;
+  quotaSeen?: boolean;
+  /** The operator has written the cluster's status at least once. */
+  operatorSeen?: boolean;
+  suspendingSeen?: boolean;
+  mostPodsSeen?: number;
+  /** The Services that were seen waiting for a cloud to delete their load balancers. */
+  releasingSeen?: readonly string[];
+  resumeGuardsPassed?: boolean;
+  resumeNeeded?: boolean;
+  /** Set once the plugin does a RayJob's teardown in the operator's place, with the Pods that existed then. */
+  standIn?: { readonly podUids: readonly string[]; readonly operatorIsBack: boolean };
   /** The record annotation before this run wrote one; null if there was none. */
   recordBefore?: string | null;
+  /** The run has begun to take the target down, even if only by waiting. */
+  teardownBegun?: boolean;
+  /** The Services that a resume has seen terminate, and whose successors it therefore expects. */
+  terminatingSeen?: readonly string[];
   /** How the run ends once it has taken its record back. */
   withdrawal?: Verdict;
   /** By Service, the external addresses that its release gave up. */
   formerAddresses?: Readonly<Record<string, readonly string[]>>;
 }
 
-/** What one run has seen and tried for one target. Losing it costs time, never correctness. */
-export interface Memory {
-  readonly attempts: Attempts;
-  readonly answers: Partial<Answers>;
-  /** What the last plan marked: since when something has held, or a count. */
-  readonly marks: ReadonlyMap<string, number>;
-  readonly state: Readonly<RunState>;
-  /** The target no longer matches the selector that chose it. */
-  readonly deselected?: boolean;
+/** All that a plan depends on, besides the snapshot. */
+export interface PlanInput {
+  readonly request: Request;
+  /** The API server's time. */
+  readonly now: number;
   /** When the run stops waiting. */
   readonly deadline: number;
+  /** Plan every remaining step, as if each earlier one had been taken. */
+  readonly preview: boolean;
+  readonly state: Readonly<RunState>;
+  readonly attempts: Attempts;
+  /** The target no longer matches the selector that chose it. */
+  readonly deselected: boolean;
   /** When the operator last wrote to any target of this run. */
   readonly operatorSeenAt: number;
+  /** Undefined if the question was not asked yet, or its answer has expired. */
+  answerTo<Q extends Question>(question: Q): Answers[Q['about']] | undefined;
 }
 
 export interface Note {
   readonly level: 'done' | 'note' | 'warning';
-  readonly text: string;
-  /** A note is said once per key; the key defaults to the text. */
+  readonly text: Text;
+  /** A note is shown once per key; the key defaults to the text. */
   readonly key?: string;
 }
 
+/** How a run ends. */
 export interface Verdict {
   readonly result: 'done' | 'skipped' | 'refused' | 'failed';
-  readonly message?: string;
+  readonly message?: Text;
 }
 
 export interface Plan {
   readonly actions: readonly Action[];
+  /** To be taken if the run ends without a verdict. */
+  readonly cleanupActions: readonly Action[];
   readonly questions: readonly Question[];
   readonly pending: readonly Pending[];
   readonly notes: readonly Note[];
   /** What has failed so far, though other steps go on. */
-  readonly failures: readonly string[];
-  readonly marks: ReadonlyMap<string, number>;
+  readonly failures: readonly Text[];
   readonly state: RunState;
-  /** To be done if the run ends without a verdict. */
-  readonly parting: readonly Action[];
-  /** The request is not in place yet, so even a run that does not wait must stay. */
-  readonly unrequested: boolean;
-  readonly lookAgainAt?: number;
+  /** The commit still waits for something, so even `--no-wait` must not return yet. */
+  readonly commitPending: boolean;
+  /** When to plan again even if nothing changes. */
+  readonly requeueAt?: number;
   readonly verdict?: Verdict;
 }
+
+/**
+ * What a step of a plan returns.
+ * - `done`: what it is for is true in the snapshot, so the next step may run.
+ * - `waiting`: it has planned a write, asked a question, or waits for a controller.
+ * - `failed`: it cannot finish, and has said why. Steps that do not depend on it go on.
+ * - a verdict, such as a refusal: the run ends now.
+ */
+export type StepResult = 'done' | 'waiting' | 'failed' | Verdict;

@@ -7,7 +7,7 @@ export interface NamedTarget {
   readonly name: string;
 }
 
-export type Targets =
+export type TargetSpec =
   | { readonly names: readonly NamedTarget[] }
   | {
       readonly names?: undefined;
@@ -16,13 +16,7 @@ export type Targets =
       readonly allNamespaces: boolean;
     };
 
-/** What every plan and finding knows of the command line. */
-export interface Invocation {
-  /** The flags that chose the cluster. Suggested commands repeat them, so as to reach the same one. */
-  readonly connectionArgs: readonly string[];
-}
-
-interface Change extends Invocation {
+interface Change {
   /** The target was named, not selected. */
   readonly named: boolean;
   readonly force?: boolean;
@@ -33,7 +27,7 @@ export interface SuspendRequest extends Change {
   readonly verb: 'suspend';
   readonly reason?: string;
   readonly ifIdle?: boolean;
-  readonly idleFor?: number;
+  readonly idleForMs?: number;
   readonly allowShutdown?: boolean;
 }
 
@@ -48,7 +42,7 @@ export interface CleanupRequest extends Change {
   readonly finished?: boolean;
   readonly orphans?: boolean;
   readonly finalizers?: boolean;
-  readonly olderThan: number;
+  readonly olderThanMs: number;
 }
 
 export type Request = SuspendRequest | ResumeRequest | CleanupRequest;

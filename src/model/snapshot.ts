@@ -11,19 +11,21 @@ import type {
   Service,
   Workload,
 } from './objects.ts';
+import type { KindTraits } from './traits.ts';
 
 /** Why the objects of one kind are not known. What is not known is never taken for absent. */
-export interface Gap {
+export interface ReadError {
   readonly message: string;
   /** False while the read is under way or being retried. */
-  readonly lasting: boolean;
+  readonly permanent: boolean;
 }
 
-export type Gaps = Readonly<Partial<Record<Kind, Gap>>>;
+export type ReadErrors = Readonly<Partial<Record<Kind, ReadError>>>;
 
 /** A Ray object with all that it controls, found by owner UID. */
 export interface Snapshot<T extends RayObject = RayObject> {
   readonly object: T;
+  readonly traits: KindTraits;
   readonly pods: readonly Pod[];
   readonly services: readonly Service[];
   /** Those that it controls, or that route to one of its Services. */
@@ -34,13 +36,13 @@ export interface Snapshot<T extends RayObject = RayObject> {
   /** Whether the cluster serves Workloads at all. */
   readonly hasKueue: boolean;
   readonly claims: readonly Claim[];
-  /** What children that are gone have left to garbage collection. It is waited for, never written. */
-  readonly remains: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };
+  /** The Pods and Services of children that are gone. Garbage collection deletes them; the plugin only waits. */
+  readonly awaitingGC: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };
   /** The RayJobs whose `clusterSelector` names this cluster. */
-  readonly borrowers: readonly RayJob[];
+  readonly selectingJobs: readonly RayJob[];
   /** Events about the object, its Jobs, its Pods and its Services. */
   readonly events: readonly Event[];
-  readonly gaps: Gaps;
+  readonly readErrors: ReadErrors;
 }
 
 export interface RayName {
@@ -56,5 +58,7 @@ export interface Orphans {
   readonly services: readonly Service[];
   /** Pods that those Services select, and that are not among the orphans. */
   readonly otherPods: readonly Pod[];
-  readonly gaps: Gaps;
+  /** Those that route to the Services. */
+  readonly ingresses: readonly Ingress[];
+  readonly readErrors: ReadErrors;
 }

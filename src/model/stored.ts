@@ -31,7 +31,7 @@ export interface SuspensionRecord {
   /** The field manager that suspended. Once another has, author and reason no longer apply. */
   readonly manager: string;
   readonly policy: ServicePolicy;
-  /** Each is written here before it is released or deleted; a RayCluster's, which the operator may delete, all are. */
+  /** A Service is recorded before it is released or deleted. A RayCluster's all are, since some operators delete them. */
   readonly services: readonly RecordedService[];
   readonly children: readonly RecordedChild[];
   /** What `--allow-shutdown` replaced; null if the field was absent. */
@@ -51,7 +51,7 @@ export interface ReleaseRecord {
 }
 
 /** An annotation as found. All fields are absent if there is none. */
-export interface Stored<T> {
+export interface ParsedAnnotation<T> {
   readonly value?: T;
   /** Why it cannot be read. */
   readonly problem?: string;

@@ -1,246 +1,183 @@
-/** `suspend`, `resume` and `cleanup`: select the targets, confirm, and run one loop for each. */
-import { Observer, type Subject } from '../cache/cache.ts';
-import { type Missing, select, type Selection, spansNamespaces } from '../cache/select.ts';
-import { type Crew, type Look, Loop, type LoopHooks } from '../engine/loop.ts';
-import { Inquiries } from '../engine/questions.ts';
+/** `suspend`, `resume` and `cleanup`. A change is prepared, which writes nothing, and then executed. */
+import { Cache } from '../cache/cache.ts';
+import { select, type Selection } from '../cache/select.ts';
+import { Loop, type LoopHooks, type RunContext } from '../engine/loop.ts';
+import { Answerer } from '../engine/questions.ts';
 import { recordEvent } from '../engine/record-event.ts';
 import { Writer } from '../engine/writer.ts';
 import type { Api } from '../kube/api.ts';
 import type { Note } from '../model/plan.ts';
-import type { ChangeReport, Pending } from '../model/report.ts';
-import type { Request, Targets } from '../model/request.ts';
-import type { RayName } from '../model/snapshot.ts';
-import { reportAbsent } from '../ray/report.ts';
+import type { Request, TargetSpec } from '../model/request.ts';
+import type { ChangeResult, Progress } from '../model/results.ts';
+import { spansNamespaces } from '../ray/state/target-grammar.ts';
+import { checksActivity } from '../ray/steps/activity.ts';
 import { CancelScope, TimeoutError } from '../util/cancellation.ts';
-import { span } from '../util/format.ts';
-import { withCronJobsJobs, withOrphans } from './cleanup-targets.ts';
-import { changeReport, type Ending, freedBetween, heldIn, NOTHING, wouldFree } from './outcome.ts';
-import { reportFor } from './reports.ts';
-
-export interface Progress {
-  onStart(count: number): void;
-  /** Without a target, the note concerns the whole command. */
-  onNote(note: Note, target?: RayName): void;
-  onWaiting(pending: readonly Pending[], target: RayName): void;
-  onFinished(target: RayName): void;
-}
+import { humanDuration } from '../util/format.ts';
+import { withOrphans, withScheduledJobs } from './cleanup-targets.ts';
+import {
+  finalStatus,
+  freeableIn,
+  freedBetween,
+  NOTHING,
+  outcomeOf,
+  unresolvedResult,
+  whyCutShort,
+} from './outcome.ts';
+import { dryRunTarget, type Preview, previewTarget } from './preview.ts';
 
 export interface ChangeOptions {
   readonly dryRun?: 'client' | 'server';
-  readonly timeout: number;
+  readonly timeoutMs: number;
   readonly wait: boolean;
   readonly interrupt: AbortSignal;
   readonly progress: Progress;
-  /** Shown what would be done, before anything is. It rejects to call everything off. */
-  readonly confirm?: (previews: readonly ChangeReport[]) => Promise<void>;
 }
 
 /** How long Services may take to be listed before the suspension goes ahead without them. */
-const SERVICE_GRACE = 500;
-/** How often a server-side dry run is planned anew after a conflict. */
-const DRY_RUN_TRIES = 5;
+const SERVICE_GRACE_MS = 500;
+/** How long they and the Ingresses may take for a preview, which should show what becomes of each Service. */
+const PREVIEW_GRACE_MS = 5000;
 
-const NO_ENDING: Ending = { actions: [], pending: [], warnings: [], freed: NOTHING };
-
-function missingReport({ name, message, absent }: Missing): ChangeReport {
-  const report = { ...reportAbsent(name, message), phase: absent ? 'Absent' : 'Unknown' } as const;
-  return changeReport(report, {}, { ...NO_ENDING, cut: { result: 'failed', message } });
+async function readTargets(context: RunContext, spec: TargetSpec, isDryRun: boolean): Promise<Selection> {
+  const { api, request, cache, answerer, signal } = context;
+  if (!isDryRun && request.verb !== 'cleanup') void answerer.answer({ about: 'user' });
+  let selection = (await select(cache, spec, { signal, prefetch: true }))();
+  if (request.verb === 'cleanup' && request.orphans)
+    selection = await withOrphans(cache, spec, selection, signal);
+  await cache.sync(
+    selection.targets,
+    signal,
+    request.verb === 'suspend' && !isDryRun ? SERVICE_GRACE_MS : undefined,
+  );
+  if (request.verb !== 'cleanup') return selection;
+  return { ...selection, targets: withScheduledJobs(cache, selection.targets, request.named, api.now()) };
 }
 
-class Change {
-  private readonly scope: CancelScope;
-  private readonly crew: Crew;
+/** Finds the targets, and reads all that they own. The caller closes what it returns. */
+export async function prepareChange(
+  api: Api,
+  spec: TargetSpec,
+  request: Request,
+  options: ChangeOptions,
+): Promise<PreparedChange> {
+  const { dryRun, timeoutMs, interrupt, progress } = options;
+  const noAnswer = `${api.server} did not answer within ${humanDuration(timeoutMs)}; nothing was changed`;
+  const scope = new CancelScope(interrupt).cancelAfter(timeoutMs, () => new TimeoutError(noAnswer));
+  const startedAt = Date.now();
+  const cache = new Cache(api, {
+    watch: !dryRun,
+    allNamespaces: spansNamespaces(spec),
+    selectingJobs: request.verb === 'suspend' && checksActivity(request),
+    finished: request.verb === 'cleanup' && request.finished,
+  });
+  const context: RunContext = {
+    api,
+    request,
+    cache,
+    writer: new Writer(api, cache, dryRun === 'server'),
+    answerer: new Answerer(api, scope.signal),
+    signal: scope.signal,
+    deadline: Infinity,
+    operatorSeenAt: 0,
+    runningLoops: 0,
+  };
+  const selection = await readTargets(context, spec, dryRun !== undefined).catch((error: unknown) => {
+    scope.cancel();
+    cache.close();
+    throw error;
+  });
+  for (const text of selection.warnings) progress.onNote({ level: 'warning', text });
+  return new PreparedChange(context, selection, options, scope, startedAt);
+}
+
+export class PreparedChange {
+  private readonly loops: readonly Loop[];
+  /** The targets that a preview showed as needing nothing. They are left alone, whatever becomes of them. */
+  private readonly settled = new Map<Loop, Preview>();
+  private previewedAt?: number;
 
   constructor(
-    private readonly api: Api,
-    private readonly targets: Targets,
-    private readonly request: Request,
+    private readonly context: RunContext,
+    private readonly selection: Selection,
     private readonly options: ChangeOptions,
+    private readonly scope: CancelScope,
+    private readonly startedAt: number,
   ) {
-    this.scope = new CancelScope(options.interrupt);
-    const { signal } = this.scope;
-    const observer = new Observer(api, {
-      watch: !options.dryRun,
-      allNamespaces: spansNamespaces(targets),
-      borrowers: request.verb === 'suspend' && (!request.force || request.ifIdle),
-      finished: request.verb === 'cleanup' && request.finished,
-    });
-    const writer = new Writer(api, observer, options.dryRun === 'server');
-    this.crew = {
-      request,
-      observer,
-      writer,
-      inquiries: new Inquiries(api, signal),
-      signal,
-      now: () => api.now(),
-      deadline: Infinity,
-      operatorSeenAt: 0,
-      running: 0,
-    };
+    this.loops = selection.targets.map((target) => new Loop(target, context));
   }
 
-  async run(): Promise<ChangeReport[]> {
-    const { timeout, dryRun, confirm, progress } = this.options;
-    const startedAt = Date.now();
-    this.scope.cancelAfter(
-      timeout,
-      () =>
-        new TimeoutError(`${this.api.server} did not answer within ${span(timeout)}; nothing was changed`),
-    );
-    const { subjects, missing, warnings } = await this.select();
-    for (const text of warnings) progress.onNote({ level: 'warning', text });
-    const loops = subjects.map((subject) => new Loop(subject, this.crew));
-    const missed = missing.map(missingReport);
-    if (dryRun) return [...(await Promise.all(loops.map((loop) => this.rehearse(loop)))), ...missed];
+  /**
+   * What `execute` would do, for the user to confirm; undefined if it would do nothing.
+   * The timeout stands still from here until `execute`.
+   */
+  async preview(): Promise<ChangeResult[] | undefined> {
+    await this.context.cache.awaitLists(['Service', 'Ingress'], PREVIEW_GRACE_MS, this.context.signal);
+    const previews = await Promise.all(this.loops.map((loop) => previewTarget(loop, this.context)));
+    for (const preview of previews) if (preview.plan?.verdict) this.settled.set(preview.loop, preview);
+    this.previewedAt = Date.now();
+    this.scope.cancelAfter(Infinity);
+    return this.settled.size < previews.length ? previews.map(({ result }) => result) : undefined;
+  }
 
-    const previews = confirm ? await Promise.all(loops.map((loop) => this.preview(loop))) : [];
-    const left = timeout - (Date.now() - startedAt);
-    if (confirm && previews.some(({ settled }) => !settled)) {
-      this.scope.cancelAfter(Infinity);
-      await confirm(previews.map(({ report }) => report));
+  /** Runs one loop for each target or, in a dry run, only plans. */
+  async execute(): Promise<ChangeResult[]> {
+    const { dryRun, timeoutMs, wait, progress } = this.options;
+    if (!dryRun) {
+      const leftMs = timeoutMs - ((this.previewedAt ?? Date.now()) - this.startedAt);
+      this.scope.cancelAfter(leftMs);
+      this.context.deadline = this.context.api.now() + (wait ? leftMs : 0);
+      progress.onStart(this.loops.length);
     }
-    this.scope.cancelAfter(left);
-    this.crew.deadline = this.api.now() + (this.options.wait ? left : 0);
-    progress.onStart(loops.length);
-    // What was shown as needing nothing is left alone, whatever has become of it since.
-    const reports = loops.map(async (loop, index) => {
-      const settled = previews[index]?.settled ? previews[index] : undefined;
-      for (const note of settled?.look.plan?.notes ?? [])
-        if (note.level === 'warning') progress.onNote(note, loop.subject.name);
-      const report = settled?.report ?? (await this.drive(loop));
-      progress.onFinished(loop.subject.name);
-      return report;
-    });
-    return [...(await Promise.all(reports)), ...missed];
+    const results = this.loops.map((loop) =>
+      dryRun
+        ? dryRunTarget(loop, this.context, dryRun)
+        : this.executeTarget(loop).finally(() => progress.onFinished(loop.target.name)),
+    );
+    return [...(await Promise.all(results)), ...this.selection.unresolved.map(unresolvedResult)];
   }
 
   close(): void {
     this.scope.cancel();
-    this.crew.observer.close();
+    this.context.cache.close();
   }
 
-  private async select(): Promise<Selection> {
-    const { observer, inquiries, signal } = this.crew;
-    const { request, targets, options } = this;
-    if (!options.dryRun && request.verb !== 'cleanup') void inquiries.user();
-    let selection = (await select(observer, targets, { signal, prefetch: true }))();
-    if (request.verb === 'cleanup' && request.orphans)
-      selection = await withOrphans(observer, targets, selection, signal);
-    const grace = request.verb === 'suspend' && !options.dryRun ? SERVICE_GRACE : undefined;
-    await observer.settle(selection.subjects, signal, grace);
-    return request.verb === 'cleanup'
-      ? {
-          ...selection,
-          subjects: withCronJobsJobs(observer, selection.subjects, request.named, this.api.now()),
-        }
-      : selection;
-  }
-
-  private async preview(loop: Loop): Promise<{ look: Look; settled: boolean; report: ChangeReport }> {
-    const look = await loop.preview();
-    this.crew.signal.throwIfAborted();
-    const warnings = (look.plan?.notes ?? []).filter(({ level }) => level !== 'done').map(({ text }) => text);
-    const ending = { ...NO_ENDING, actions: look.plan?.actions ?? [], warnings, freed: wouldFree(look) };
-    return { look, settled: look.plan?.verdict !== undefined, report: await this.report(loop, look, ending) };
-  }
-
-  private async rehearse(loop: Loop): Promise<ChangeReport> {
-    const { writer, signal } = this.crew;
-    for (let tries = 1; ; tries++) {
-      const { look, report } = await this.preview(loop);
-      if (this.options.dryRun !== 'server') return report;
-      const attempts = await Promise.all(
-        (look.plan?.actions ?? []).map((action) => writer.perform(action, signal)),
-      );
-      const refusals = new Set(
-        attempts.flatMap((attempt) => (attempt?.outcome === 'refused' ? attempt.message : [])),
-      );
-      if (refusals.size > 0) return { ...report, result: 'failed', message: [...refusals].join('; ') };
-      if (attempts.every(Boolean)) return report;
-      if (tries === DRY_RUN_TRIES)
-        return { ...report, result: 'failed', message: 'the server did not check every step; try again' };
+  private async executeTarget(loop: Loop): Promise<ChangeResult> {
+    const { context } = this;
+    const { progress, wait, timeoutMs } = this.options;
+    const { target } = loop;
+    const settled = this.settled.get(loop);
+    if (settled) {
+      for (const note of settled.plan?.notes ?? [])
+        if (note.level === 'warning') progress.onNote(note, target.name);
+      return settled.result;
     }
-  }
 
-  private async drive(loop: Loop): Promise<ChangeReport> {
-    const { observer, inquiries, request } = this.crew;
-    const { progress, wait } = this.options;
-    const { subject } = loop;
-    const held = heldIn(observer.observe(subject).seen);
-    const said = new Map<string, Note>();
+    const heldBefore = freeableIn(context.cache.observe(target).seen);
+    const notes = new Map<string, Note>();
     let event: Promise<void> | undefined;
     const hooks: LoopHooks = {
       onNote(note) {
-        if (!said.has(note.key ?? note.text)) progress.onNote(note, subject.name);
-        said.set(note.key ?? note.text, note);
+        const key = note.key ?? JSON.stringify(note.text);
+        if (!notes.has(key)) progress.onNote(note, target.name);
+        notes.set(key, note);
       },
-      onWaiting: (pending) => progress.onWaiting(pending, subject.name),
-      onChanged: () => (event = recordEvent(this.api, subject, request, inquiries)),
+      onWaiting: (pending) => progress.onWaiting(pending, target.name),
+      onChanged: () => (event = recordEvent(context, target)),
     };
-    const look = await loop.run(hooks, wait);
-    look.plan?.notes.forEach(hooks.onNote);
+    const last = await loop.run(hooks, wait);
+    last.plan?.notes.forEach(hooks.onNote);
 
-    const actions = loop.made();
-    const warnings = [...said.values()].filter(({ level }) => level === 'warning').map(({ text }) => text);
-    const report = await this.report(loop, look, {
-      actions,
-      pending: loop.pending(),
-      warnings,
-      freed: NOTHING,
-      cut: this.whyCut(look, loop.subject),
-    });
+    const actions = loop.actionsTaken();
+    const outcome = outcomeOf(last.plan, actions, whyCutShort(last, loop.target, context, timeoutMs));
+    const pending = loop.pending();
+    const status = await finalStatus(last, loop, context);
     // A run that only changed or dropped the record leaves its Event too.
-    await (event ?? (report.result === 'changed' && recordEvent(this.api, subject, request, inquiries)));
-    return actions.length > 0 && request.verb !== 'resume'
-      ? { ...report, freed: freedBetween(held, report) }
-      : report;
-  }
-
-  private whyCut({ seen }: Look, subject: Subject): Ending['cut'] {
-    const { signal } = this.crew;
-    if (!seen) {
-      const gap = subject.uid === undefined ? undefined : subject.feed.gap;
-      if (gap)
-        return {
-          result: 'failed',
-          message: `it left the selection or was deleted, and cannot be read: ${gap.message}`,
-        };
-      // For cleanup, an object that has gone is only the end of what there was to do.
-      return this.request.verb === 'cleanup'
-        ? undefined
-        : { result: 'failed', message: 'it was deleted meanwhile' };
-    }
-    if (!signal.aborted) return undefined;
-    return signal.reason instanceof TimeoutError
-      ? { result: 'timed-out', message: `timed out after ${span(this.options.timeout)}` }
-      : { result: 'failed', message: 'interrupted' };
-  }
-
-  private async report(loop: Loop, look: Look, ending: Ending): Promise<ChangeReport> {
-    const { seen } = look;
-    const report =
-      seen && 'object' in seen
-        ? await reportFor(
-            seen,
-            { connectionArgs: this.request.connectionArgs, now: this.api.now() },
-            this.crew.inquiries,
-            loop.attempts,
-          )
-        : reportAbsent(loop.subject.name, '', seen);
-    return changeReport(report, look, ending);
-  }
-}
-
-export async function change(
-  api: Api,
-  targets: Targets,
-  request: Request,
-  options: ChangeOptions,
-): Promise<ChangeReport[]> {
-  const run = new Change(api, targets, request, options);
-  try {
-    return await run.run();
-  } finally {
-    run.close();
+    await (event ?? (outcome.result === 'changed' && recordEvent(context, target)));
+    const warnings = [...notes.values()].filter(({ level }) => level === 'warning').map(({ text }) => text);
+    const freed =
+      actions.length > 0 && context.request.verb !== 'resume'
+        ? freedBetween(heldBefore, freeableIn(last.seen), status)
+        : NOTHING;
+    return { ...status, ...outcome, actions, freed, pending, warnings };
   }
 }

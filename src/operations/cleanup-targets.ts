@@ -1,91 +1,91 @@
 /** What `cleanup` looks at beyond the targets themselves. */
-import type { Observer, Subject } from '../cache/cache.ts';
-import { byName, type Missing, type Selection, subjectOf } from '../cache/select.ts';
+import type { Cache, Target } from '../cache/cache.ts';
+import { dependentsOf } from '../cache/needs.ts';
+import { byTargetName, type Selection, targetOf, type UnresolvedName } from '../cache/select.ts';
 import { Key } from '../cache/store.ts';
 import { RAY_KINDS } from '../model/objects.ts';
-import type { Targets } from '../model/request.ts';
+import type { TargetSpec } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
-import { whyKept } from '../ray/keep-until.ts';
-import { Label } from '../ray/names.ts';
-import { formerOwnerOf } from '../ray/plan/orphans.ts';
+import { adapterFor } from '../ray/kinds/index.ts';
+import { whyKept } from '../ray/state/keep-until.ts';
+import { Label } from '../ray/state/names.ts';
+import { formerOwnerOf } from '../ray/state/orphans.ts';
 import { unlessAborted } from '../util/cancellation.ts';
 
 /** Each RayCronJob is followed by its jobs, which can finish, be suspended or get stuck like any other. */
-export function withCronJobsJobs(
-  observer: Observer,
-  subjects: readonly Subject[],
+export function withScheduledJobs(
+  cache: Cache,
+  targets: readonly Target[],
   areNamed: boolean,
   now: number,
-): Subject[] {
-  const named = new Set(subjects.map(({ uid }) => uid));
-  return subjects.flatMap((subject) => {
-    const { seen } = subject.name.kind === 'RayCronJob' ? observer.observe(subject) : {};
-    if (!seen || !('object' in seen) || subject.uid === undefined) return subject;
-    if (!areNamed && whyKept(seen.object, now)) return subject;
+): Target[] {
+  const named = new Set(targets.map(({ uid }) => uid));
+  return targets.flatMap((target) => {
+    const { seen } = adapterFor(target.name).isSchedule ? cache.observe(target) : {};
+    if (!seen || !('object' in seen)) return target;
+    if (!areNamed && whyKept(seen.object, now)) return target;
     const jobs = seen.children.map(({ object }) => object).filter(({ metadata }) => !named.has(metadata.uid));
-    const feed = observer.feedOf({
-      kind: 'RayJob',
-      namespace: subject.name.namespace,
-      label: Label.cronJob,
-      value: subject.name.name,
-    });
-    return [subject, ...jobs.map((job) => subjectOf(job, feed ?? subject.feed)).toSorted(byName)];
+    const [reflector] = dependentsOf(target.name).map((need) => cache.reflectorOf(need));
+    return [
+      target,
+      ...jobs.map((job) => targetOf(job, reflector ?? target.reflector)).toSorted(byTargetName),
+    ];
   });
 }
 
 /** A named object that is gone is no error if it has left orphans. */
-async function orphansOfMissing(
-  observer: Observer,
-  targets: Targets,
-  missing: Missing,
+async function orphansOfUnresolved(
+  cache: Cache,
+  spec: TargetSpec,
+  unresolved: UnresolvedName,
   signal: AbortSignal,
-): Promise<Subject[]> {
-  const isBare = targets.names?.some(({ kind, name }) => !kind && name === missing.name.name);
-  const subjects = (isBare ? RAY_KINDS : [missing.name.kind]).map((kind): Subject => ({
-    name: { ...missing.name, kind },
+): Promise<Target[]> {
+  const isBare = spec.names?.some(({ kind, name }) => !kind && name === unresolved.name.name);
+  const targets = (isBare ? RAY_KINDS : [unresolved.name.kind]).map((kind): Target => ({
+    name: { ...unresolved.name, kind },
   }));
-  await observer.settle(subjects, signal);
-  return subjects.filter(({ name }) => observer.store.under(Key.orphans(name)).length > 0);
+  await cache.sync(targets, signal);
+  return targets.filter(({ name }) => cache.store.under(Key.orphans(name)).length > 0);
 }
 
 /** Adds the names that ownerless Pods and Services carry. Whether those are gone is read afresh later. */
 export async function withOrphans(
-  observer: Observer,
-  targets: Targets,
+  cache: Cache,
+  spec: TargetSpec,
   selection: Selection,
   signal: AbortSignal,
 ): Promise<Selection> {
-  if (targets.names) {
+  if (spec.names) {
     const found = await Promise.all(
-      selection.missing.map((each) => (each.absent ? orphansOfMissing(observer, targets, each, signal) : [])),
+      selection.unresolved.map((each) => (each.absent ? orphansOfUnresolved(cache, spec, each, signal) : [])),
     );
-    const missing = selection.missing.filter((_, index) => found[index]?.length === 0);
-    return { ...selection, missing, subjects: [...selection.subjects, ...found.flat()] };
+    const unresolved = selection.unresolved.filter((_, index) => found[index]?.length === 0);
+    return { ...selection, unresolved, targets: [...selection.targets, ...found.flat()] };
   }
 
-  observer.widen();
-  const { namespace } = observer;
-  const feeds = [
-    observer.feed({
+  cache.widen();
+  const { namespace } = cache;
+  const reflectors = [
+    cache.reflector({
       kind: 'Pod',
       namespace,
-      labelSelector: [Label.cluster, targets.selector].filter(Boolean).join(),
+      labelSelector: [Label.cluster, spec.selector].filter(Boolean).join(),
     }),
-    observer.feed({ kind: 'Service', namespace, labelSelector: targets.selector }),
+    cache.reflector({ kind: 'Service', namespace, labelSelector: spec.selector }),
   ];
-  await unlessAborted(signal, Promise.all(feeds.map((feed) => feed.tried)));
-  const living = new Set(selection.subjects.map(({ name }) => Key.orphans(name)));
+  await unlessAborted(signal, Promise.all(reflectors.map((reflector) => reflector.firstList)));
+  const living = new Set(selection.targets.map(({ name }) => Key.orphans(name)));
   const owners = new Map<string, RayName>();
-  for (const object of feeds.flatMap((feed) => feed.objects())) {
+  for (const object of reflectors.flatMap((reflector) => reflector.objects())) {
     const owner = (object.kind === 'Pod' || object.kind === 'Service') && formerOwnerOf(object);
-    if (owner && targets.kinds.includes(owner.kind) && !living.has(Key.orphans(owner)))
+    if (owner && spec.kinds.includes(owner.kind) && !living.has(Key.orphans(owner)))
       owners.set(Key.orphans(owner), owner);
   }
-  const orphans = [...owners.values()].map((name): Subject => ({ name })).toSorted(byName);
-  const unread = feeds.flatMap(({ error }) => (error ? `orphans may be missed: ${error.message}` : []));
+  const orphans = [...owners.values()].map((name): Target => ({ name })).toSorted(byTargetName);
+  const unread = reflectors.flatMap(({ error }) => (error ? `orphans may be missed: ${error.message}` : []));
   return {
     ...selection,
-    subjects: [...selection.subjects, ...orphans],
+    targets: [...selection.targets, ...orphans],
     warnings: [...selection.warnings, ...unread],
   };
 }

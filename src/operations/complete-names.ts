@@ -2,9 +2,11 @@
 import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
 import { RAY_KINDS, type RayKind, type RayObject } from '../model/objects.ts';
-import { rayOwnerOf, refOf } from '../ray/meta.ts';
-import { specSuspends } from '../ray/suspension.ts';
-import { parseKind } from '../ray/target-grammar.ts';
+import { adapterFor } from '../ray/kinds/index.ts';
+import { rayOwnerOf, refOf } from '../ray/state/metadata.ts';
+import { DEFAULT_KIND } from '../ray/state/names.ts';
+import { specSuspends } from '../ray/state/suspension.ts';
+import { parseKind } from '../ray/state/target-grammar.ts';
 
 export interface NameQuery {
   readonly namespace: string;
@@ -25,19 +27,20 @@ export async function completeNames(api: Api, query: NameQuery): Promise<string[
     kinds.map((kind) => api.list<RayObject>({ type: TYPES[kind], namespace }, { signal })),
   );
   const objects = listings.flatMap((listing) => (listing.status === 'fulfilled' ? listing.value.items : []));
-  const clusters = new Set(
-    objects.filter(({ kind }) => kind === 'RayCluster').map(({ metadata }) => metadata.name),
+  const taken = new Set(
+    objects.filter(({ kind }) => kind === DEFAULT_KIND).map(({ metadata }) => metadata.name),
   );
 
   const spellings = (object: RayObject): string[] => {
     const { name } = object.metadata;
-    if (prefix || query.kinds || object.kind === 'RayCluster') return [prefix + name];
-    return word && !clusters.has(name) && name.startsWith(word) ? [name] : [refOf(object)];
+    if (prefix || query.kinds || object.kind === DEFAULT_KIND) return [prefix + name];
+    return word && !taken.has(name) && name.startsWith(word) ? [name] : [refOf(object)];
   };
   return objects
     .filter(
       (object) =>
-        !(object.kind === 'RayCluster' && rayOwnerOf(object)) && (!suspendedOnly || specSuspends(object)),
+        !(adapterFor(object).isStoppedByOwner && rayOwnerOf(object)) &&
+        (!suspendedOnly || specSuspends(object)),
     )
     .flatMap(spellings)
     .filter((candidate) => candidate.startsWith(word))

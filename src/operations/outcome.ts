@@ -1,85 +1,84 @@
-/** Turning the end of a loop into what the user is told. */
-import type { Look } from '../engine/loop.ts';
-import type { Action } from '../model/plan.ts';
-import type { ActionReport, ChangeReport, Holdings, Pending, Report, Result } from '../model/report.ts';
-import type { Orphans, Snapshot } from '../model/snapshot.ts';
-import { isSubstantive } from '../ray/plan/actions.ts';
-import { holdings, holdingsOf } from '../ray/tree.ts';
-import { some, WAITING_FOR } from '../util/format.ts';
+/** Turning the end of a loop into its result. */
+import type { Target } from '../cache/cache.ts';
+import type { UnresolvedName } from '../cache/select.ts';
+import type { Loop, PlanResult, RunContext } from '../engine/loop.ts';
+import type { Action, Plan } from '../model/plan.ts';
+import type { Holdings } from '../model/report.ts';
+import type { ChangeResult, TargetStatus } from '../model/results.ts';
+import { joinTexts } from '../ray/state/suggestions.ts';
+import { allPods, allServices, freeable } from '../ray/state/tree.ts';
+import { absentStatus } from '../ray/status.ts';
+import { changesMoreThanAnnotations } from '../ray/steps/actions.ts';
+import { TimeoutError } from '../util/cancellation.ts';
+import { humanDuration } from '../util/format.ts';
+import { diagnose } from './diagnose.ts';
+
+type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'wasCutShort'>;
 
 export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
 
-export const heldIn = (seen: Snapshot | Orphans | undefined): Holdings =>
-  !seen ? NOTHING : 'object' in seen ? holdingsOf(seen) : holdings(seen.pods, seen.services);
+export const freeableIn = (seen: PlanResult['seen']): Holdings =>
+  !seen
+    ? NOTHING
+    : 'object' in seen
+      ? freeable(allPods(seen), allServices(seen))
+      : freeable(seen.pods, seen.services);
 
-export function freedBetween(
-  before: Holdings,
-  { gpus, loadBalancers }: Pick<Report, keyof Holdings>,
-): Holdings {
-  const drop = (was: number, is: number | null) => (is === null ? 0 : Math.max(0, was - is));
-  return { gpus: drop(before.gpus, gpus), loadBalancers: drop(before.loadBalancers, loadBalancers) };
+/** What could not be read, which the status gives as null, is not counted as freed. */
+export function freedBetween(before: Holdings, after: Holdings, status: TargetStatus): Holdings {
+  const drop = (key: keyof Holdings) => (status[key] === null ? 0 : Math.max(0, before[key] - after[key]));
+  return { gpus: drop('gpus'), loadBalancers: drop('loadBalancers') };
 }
 
-/** What a preview would free. What the operator deletes for a job or service is freed with the commit. */
-export function wouldFree({ seen, plan }: Look): Holdings {
-  const actions = plan?.actions ?? [];
-  const total = (key: keyof Holdings) => actions.reduce((count, { frees }) => count + (frees?.[key] ?? 0), 0);
-  const commits = actions.some(
-    ({ verb, name }) =>
-      verb === 'deactivate' ||
-      (verb === 'suspend' && seen && 'object' in seen && name === seen.object.metadata.name),
-  );
-  const kind = seen && 'object' in seen ? seen.object.kind : undefined;
-  if (commits && kind === 'RayService') return heldIn(seen);
-  return {
-    gpus: commits && kind === 'RayJob' ? heldIn(seen).gpus : total('gpus'),
-    loadBalancers: total('loadBalancers'),
-  };
+export async function finalStatus(
+  { seen }: PlanResult,
+  loop: Loop,
+  context: RunContext,
+): Promise<TargetStatus> {
+  return seen && 'object' in seen
+    ? diagnose(seen, { now: context.api.now() }, context.answerer, loop.attempts)
+    : absentStatus(loop.target.name, '', seen);
 }
 
-export interface Ending {
-  readonly actions: readonly Action[];
-  readonly pending: readonly Pending[];
-  readonly warnings: readonly string[];
-  readonly freed: Holdings;
-  /** Set if the run was cut short. */
-  readonly cut?: { readonly result: 'timed-out' | 'failed'; readonly message: string };
-}
-
-function actionReport({ verb, kind, name, why, frees }: Action): ActionReport {
-  const freesAny = frees !== undefined && frees.gpus + frees.loadBalancers > 0;
-  return { verb, kind, name, ...(why && { why }), ...(freesAny && { frees }) };
-}
-
-const waitingFor = (pending: readonly Pending[]): string =>
-  pending.length > 0 ? WAITING_FOR + some(pending.map(({ object, why }) => `${object} (${why})`)) : '';
-
-function resultOf({ plan }: Look, { actions, pending, cut }: Ending): { result: Result; message?: string } {
-  const done = actions.length > 0 ? 'changed' : 'unchanged';
-  if (plan?.verdict) {
-    const { result, message } = plan.verdict;
-    if (result === 'done') return { result: done, message };
-    // A stuck child's finalizers are a job of their own, which is done whatever becomes of the rest.
-    const changes = actions.filter(isSubstantive);
-    if (
-      result === 'skipped' &&
-      changes.length > 0 &&
-      changes.every(({ verb }) => verb === 'remove-finalizers')
-    )
-      return { result: 'changed', message };
-    const isPartWay = result !== 'failed' && changes.length > 0;
-    return isPartWay ? { result: 'failed', message: `stopped part-way: ${message}` } : { result, message };
+/** Why a loop ended without a verdict; undefined if it was not meant to reach one. */
+export function whyCutShort(
+  { seen }: PlanResult,
+  { reflector }: Target,
+  { request, signal }: RunContext,
+  timeoutMs: number,
+): Outcome | undefined {
+  if (!seen && reflector?.readError) {
+    const cause = `it left the selection or was deleted, and cannot be read: ${reflector.readError.message}`;
+    return { result: 'failed', cause };
   }
-  const failures = plan?.failures ?? [];
-  if (cut)
-    return { result: cut.result, message: [cut.message, ...failures].join('; ') + waitingFor(pending) };
-  return failures.length > 0 ? { result: 'failed', message: failures.join('; ') } : { result: done };
+  // An object that has gone leaves `cleanup` with nothing to do.
+  if (!seen)
+    return request.verb === 'cleanup' ? undefined : { result: 'failed', cause: 'it was deleted meanwhile' };
+  if (!signal.aborted) return undefined;
+  return signal.reason instanceof TimeoutError
+    ? { result: 'timed-out', cause: `timed out after ${humanDuration(timeoutMs)}` }
+    : { result: 'failed', cause: 'interrupted' };
 }
 
-export function changeReport(report: Report, look: Look, ending: Ending): ChangeReport {
-  const { result, message = report.message } = resultOf(look, ending);
-  const { kind, namespace, name, createdAt, ...rest } = report;
-  const { pending, warnings, freed } = ending;
-  const actions = ending.actions.map(actionReport);
-  return { kind, namespace, name, createdAt, result, actions, ...rest, message, freed, pending, warnings };
+export function outcomeOf(plan: Plan | undefined, actions: readonly Action[], cutShort?: Outcome): Outcome {
+  const { verdict, failures = [] } = plan ?? {};
+  const success = actions.length > 0 ? 'changed' : 'unchanged';
+  if (!verdict) {
+    if (cutShort)
+      return { ...cutShort, cause: joinTexts([cutShort.cause ?? '', ...failures]), wasCutShort: true };
+    return failures.length > 0 ? { result: 'failed', cause: joinTexts(failures) } : { result: success };
+  }
+  const { result, message: cause } = verdict;
+  const changes = actions.filter(changesMoreThanAnnotations);
+  if (result === 'done') return { result: success, cause };
+  if (result === 'failed' || changes.length === 0) return { result, cause };
+  // Removing a stuck child's finalizers is a change of its own, even if the rest of the target is skipped.
+  if (result === 'skipped' && changes.every(({ verb }) => verb === 'remove-finalizers'))
+    return { result: 'changed', cause };
+  return { result: 'failed', cause: ['stopped part-way: ', cause ?? ''] };
+}
+
+export function unresolvedResult({ name, message, absent }: UnresolvedName): ChangeResult {
+  const status = { ...absentStatus(name, message), phase: absent ? 'Absent' : 'Unknown' } as const;
+  return { ...status, result: 'failed', actions: [], freed: NOTHING, pending: [], warnings: [] };
 }

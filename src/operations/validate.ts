@@ -1,35 +1,36 @@
 /** Reading the targets themselves, without what they own. */
-import { Observer } from '../cache/cache.ts';
-import { select, spansNamespaces } from '../cache/select.ts';
+import { Cache } from '../cache/cache.ts';
+import { select } from '../cache/select.ts';
 import { isRayObject } from '../cache/snapshots.ts';
-import { Inquiries } from '../engine/questions.ts';
+import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { RayObject } from '../model/objects.ts';
-import type { Targets } from '../model/request.ts';
+import type { TargetSpec } from '../model/request.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
+import { spansNamespaces } from '../ray/state/target-grammar.ts';
 
 export interface LiveObjects {
   readonly objects: RayObject[];
   /** One line for each name that means no one object. */
-  readonly missing: string[];
+  readonly unresolved: string[];
   /** Kinds that a selection had to leave out, and why. */
   readonly warnings: string[];
   /** The release that the CRDs show, if they can be read. */
   readonly version: KubeRayVersion | undefined;
 }
 
-export async function readObjects(api: Api, targets: Targets, signal: AbortSignal): Promise<LiveObjects> {
-  const observer = new Observer(api, { watch: false, allNamespaces: spansNamespaces(targets) });
+export async function readObjects(api: Api, spec: TargetSpec, signal: AbortSignal): Promise<LiveObjects> {
+  const cache = new Cache(api, { watch: false, allNamespaces: spansNamespaces(spec) });
   try {
-    const version = new Inquiries(api, signal).version();
-    const { subjects, missing, warnings } = (await select(observer, targets, { signal, prefetch: false }))();
+    const version = new Answerer(api, signal).answer({ about: 'version' });
+    const { targets, unresolved, warnings } = (await select(cache, spec, { signal, prefetch: false }))();
     return {
-      objects: subjects.flatMap(({ uid = '' }) => observer.store.get(uid) ?? []).filter(isRayObject),
-      missing: missing.map(({ message }) => message),
+      objects: targets.flatMap(({ uid = '' }) => cache.store.get(uid) ?? []).filter(isRayObject),
+      unresolved: unresolved.map(({ message }) => message),
       warnings,
       version: (await version) ?? undefined,
     };
   } finally {
-    observer.close();
+    cache.close();
   }
 }

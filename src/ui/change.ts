@@ -1,111 +1,109 @@
 /** Printing what `suspend`, `resume` and `cleanup` did. What went wrong goes to stderr, in any format. */
-import type { ChangeReport, Result } from '../model/report.ts';
-import { plural, WAITING_FOR } from '../util/format.ts';
-import { type ChangeView, labelOf } from './change-view.ts';
+import type { Result } from '../model/report.ts';
+import type { ChangeResult } from '../model/results.ts';
+import { kubectlRay } from '../ray/state/suggestions.ts';
+import { totalHoldings } from '../ray/state/tree.ts';
+import { remain } from '../util/format.ts';
 import { printDocument } from './document.ts';
-import { amounts, findingLines, needsAttention, print, printNames, total } from './lines.ts';
-import { ingressLabel, serviceState } from './status-detail.ts';
+import { amounts, findingLines, hanging, needsAttention, print, printNames, serviceState } from './lines.ts';
+import { stepTable, wouldFree } from './plan-table.ts';
+import { causeOf, toChangeReport } from './reports.ts';
+import { ingressLabel } from './status-detail.ts';
 import { podCount } from './status-table.ts';
-import { stepTable, wouldFree } from './steps.ts';
+import { flagArgs, holdsCommand } from './suggestions.ts';
 import { table, widthOf } from './table.ts';
+import { type ChangeView, targetLabel } from './view.ts';
 
 const { stdout, stderr } = process;
 
 const DONE = { suspend: 'suspended', resume: 'resumed', cleanup: 'cleaned up' };
 const BEGUN = { suspend: 'suspending', resume: 'resuming', cleanup: 'being cleaned up' };
-const MOST_PENDING = 8;
+const MAX_PENDING_SHOWN = 8;
 
-export const wentWrong = ({ result }: ChangeReport): boolean =>
+export const wentWrong = ({ result }: ChangeResult): boolean =>
   result === 'refused' || result === 'failed' || result === 'timed-out';
 
-const isUnfinished = (report: ChangeReport): boolean => report.pending.length > 0;
+const isUnfinished = (change: ChangeResult): boolean => change.pending.length > 0;
 
-/** In a fleet, this is also where a given-up address is said. */
-function remaining({ services, suspension, kind }: ChangeReport, isMany: boolean): string[] {
-  const left = services.filter(({ state }) => state !== 'deleted');
-  if (!suspension || kind === 'RayCronJob' || left.length === 0) return [];
-  const names = left.map((service) => {
+/** One target's progress and errors have said why a Service failed, and what a released one was. */
+function servicesLeft({ remainingServices }: ChangeResult, isMany: boolean): string[] {
+  const names = remainingServices.map((service) => {
     const isSaid = service.state === 'failed' || (service.state === 'released' && !isMany);
-    const told = isSaid ? service.state : serviceState(service);
-    return `${service.name} (${told.replace(/ \((.*)\)$/, ': $1')})`;
+    return `${service.name} (${isSaid ? service.state : serviceState(service, true)})`;
   });
-  return [
-    `${plural(left.length, 'Service')} ${left.length === 1 ? 'remains' : 'remain'}: ${names.join(', ')}`,
-  ];
+  return names.length > 0 ? [`${remain(names.length, 'Service')}: ${names.join(', ')}`] : [];
 }
 
-function ingressesLeft({ ingresses, suspension }: ChangeReport): string[] {
+function ingressesLeft({ ingresses, suspension }: ChangeResult): string[] {
   if (!suspension || ingresses.length === 0) return [];
-  const [noun, verb] = ingresses.length === 1 ? ['Ingress', 'remains'] : ['Ingresses', 'remain'];
   return [
-    `${ingresses.length} ${noun} ${verb}, and may cost money: ${ingresses.map(ingressLabel).join(', ')}`,
+    `${remain(ingresses.length, 'Ingress')}, and may cost money: ${ingresses.map(ingressLabel).join(', ')}`,
   ];
 }
 
-function standing(report: ChangeReport): string {
-  const { phase, message, pods, kind } = report;
+function currentState(change: ChangeResult, view: ChangeView): string {
+  const { phase, pods } = change;
   const isUp = (phase === 'Ready' || phase === 'Running') && pods.desired > 0;
-  const said = phase === 'Suspended' && kind !== 'RayCronJob' ? '' : message;
-  return [phase, isUp && `${podCount(report)} Pods`, said].filter(Boolean).join(', ');
+  return [phase, isUp && `${podCount(change)} Pods`, causeOf(change, view.render)].filter(Boolean).join(', ');
 }
 
-function outcomeLine(report: ChangeReport, view: ChangeView): string {
-  const label = labelOf(report, view);
-  const { result, message, kind } = report;
-  if (result === 'skipped') return `${label} skipped: ${message}`;
-  if (isUnfinished(report))
-    return `${label} ${BEGUN[view.verb]}; not waiting for ${report.pending[0]?.object}`;
-  if (result === 'unchanged') return `${label} unchanged: ${standing(report)}`;
-  const freed = amounts(report.freed);
+function outcomeLine(change: ChangeResult, view: ChangeView): string {
+  const label = targetLabel(change, view);
+  const { result, message, phase } = change;
+  if (result === 'skipped') return `${label} skipped: ${causeOf(change, view.render)}`;
+  if (isUnfinished(change))
+    return `${label} ${BEGUN[view.verb]}; not waiting for ${change.pending[0]?.object}`;
+  if (result === 'unchanged') return `${label} unchanged: ${currentState(change, view)}`;
+  const freed = amounts(change.freed);
   const detail =
-    view.verb === 'resume' ? standing(report) : freed ? `freed ${freed}` : kind === 'RayCronJob' && message;
+    view.verb === 'resume'
+      ? currentState(change, view)
+      : freed
+        ? `freed ${freed}`
+        : phase === 'Suspended' && message;
   return `${label} ${DONE[view.verb]}${detail ? `: ${detail}` : ''}`;
 }
 
 /** The record is still there because the resume is unfinished, which is no cause. */
-function whyNotStarted(report: ChangeReport, view: ChangeView): string[] {
-  const causes = report.findings.filter(
+function whyNotStarted(change: ChangeResult, view: ChangeView): string[] {
+  const causes = change.findings.filter(
     (finding) => needsAttention(finding) && finding.id !== 'stale-record',
   );
-  const lines = causes.flatMap((finding) => findingLines(finding, widthOf(stderr) - 2));
-  return (lines.length > 0 ? lines : [`To see why: ${view.status(report)}`]).map((line) => `  ${line}`);
+  const lines = causes.flatMap((finding) => findingLines(finding, widthOf(stderr) - 2, view.render));
+  return (lines.length > 0 ? lines : [`To see why: ${view.render(kubectlRay('status', change))}`]).map(
+    (line) => `  ${line}`,
+  );
 }
 
-function troubleLines(report: ChangeReport, view: ChangeView): string[] {
-  const label = labelOf(report, view);
-  const { result, message, pending } = report;
-  if (!isUnfinished(report)) {
-    return [
-      report.createdAt === null && report.actions.length === 0
-        ? `error: ${message}`
-        : `error: ${label} ${result}: ${message}`,
-    ];
-  }
-  // The message ends with what was waited for, which gets lines of its own here.
-  const [cause] = message.split(WAITING_FOR, 1);
-  const held = view.verb !== 'resume' && amounts(report);
-  const rows = pending.slice(0, MOST_PENDING).map(({ object, why }) => [`  ${object}`, why]);
+function troubleLines(change: ChangeResult, view: ChangeView): string[] {
+  const label = targetLabel(change, view);
+  const { result, pending } = change;
+  const cause = causeOf(change, view.render);
+  const wasNotFound = change.createdAt === null && change.actions.length === 0;
+  if (!isUnfinished(change)) return [wasNotFound ? `error: ${cause}` : `error: ${label} ${result}: ${cause}`];
+  const held = view.verb !== 'resume' && amounts(change);
+  const rows = pending.slice(0, MAX_PENDING_SHOWN).map(({ object, why }) => [`  ${object}`, why]);
   return [
     `error: ${label}${result === 'timed-out' ? '' : ':'} ${cause}${held ? `; still holds ${held}` : ''}`,
     ...table(rows, Infinity),
-    ...(pending.length > MOST_PENDING ? [`  and ${pending.length - MOST_PENDING} more`] : []),
-    ...(view.verb === 'resume' && result === 'timed-out' ? whyNotStarted(report, view) : []),
+    ...(pending.length > MAX_PENDING_SHOWN ? [`  and ${pending.length - MAX_PENDING_SHOWN} more`] : []),
+    ...(view.verb === 'resume' && result === 'timed-out' ? whyNotStarted(change, view) : []),
   ];
 }
 
-function howToFinish(reports: readonly ChangeReport[], view: ChangeView): string[] {
-  const unfinished = reports.filter(isUnfinished);
+function howToFinish(changes: readonly ChangeResult[], view: ChangeView): string[] {
+  const unfinished = changes.filter(isUnfinished);
   const [first] = unfinished;
   if (!first) return [];
   if (view.selection || unfinished.length > 1)
     return ['What was requested stays requested. To finish, run the same command again.'];
   const stays = view.verb === 'suspend' && first.suspension ? 'The suspension stays requested. ' : '';
-  return [`${stays}To finish: ${view.again(first)}`];
+  return [`${stays}To finish: ${view.render(kubectlRay(view.verb, first, ...flagArgs(view.repeatedFlags)))}`];
 }
 
-function summary(reports: readonly ChangeReport[], view: ChangeView): string {
-  const begun = reports.filter((report) => !wentWrong(report) && isUnfinished(report));
-  const ended = reports.filter((report) => !begun.includes(report));
+function summary(changes: readonly ChangeResult[], view: ChangeView): string {
+  const begun = changes.filter((change) => !wentWrong(change) && isUnfinished(change));
+  const ended = changes.filter((change) => !begun.includes(change));
   const words: Record<Result, string> = {
     changed: DONE[view.verb],
     unchanged: 'unchanged',
@@ -120,74 +118,82 @@ function summary(reports: readonly ChangeReport[], view: ChangeView): string {
   const parts = [[begun.length, BEGUN[view.verb]] as const, ...counts].flatMap(([count, word]) =>
     count > 0 ? `${count} ${word}` : [],
   );
-  const freed = amounts(total(reports.map((report) => report.freed)), ' and ');
+  const freed = amounts(totalHoldings(changes.map((change) => change.freed)), ' and ');
   return `${parts.join(', ')}${freed && `; freed ${freed}`}`;
 }
 
-function outcomeLines(reports: readonly ChangeReport[], view: ChangeView): string[] {
+function outcomeLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
   // A cleanup looks at everything, and most of it is fine.
   const sweeps = view.verb === 'cleanup' && view.selection;
-  const worthALine = reports.filter(
-    (report) => !(sweeps && report.result === 'unchanged' && !isUnfinished(report)),
+  const worthALine = changes.filter(
+    (change) => !(sweeps && change.result === 'unchanged' && !isUnfinished(change)),
   );
   if (sweeps && worthALine.length === 0) return [`Nothing to clean up ${view.where}.`];
-  const isMany = view.selection || reports.length > 1;
-  const lines = worthALine.flatMap((report) => {
+  const isMany = view.selection || changes.length > 1;
+  const lines = worthALine.flatMap((change) => {
     const wasDown =
       view.verb !== 'resume' &&
-      !isUnfinished(report) &&
-      report.result !== 'skipped' &&
-      report.result !== 'refused';
-    const account = wasDown ? [...remaining(report, isMany), ...ingressesLeft(report)] : [];
-    return wentWrong(report)
+      !isUnfinished(change) &&
+      change.result !== 'skipped' &&
+      change.result !== 'refused';
+    const account = wasDown ? [...servicesLeft(change, isMany), ...ingressesLeft(change)] : [];
+    return wentWrong(change)
       ? account.filter(() => !isMany)
-      : [outcomeLine(report, view), ...account.map((line) => (isMany ? `  ${line}` : line))];
+      : [outcomeLine(change, view), ...account.map((line) => (isMany ? `  ${line}` : line))];
   });
   const steps =
     view.output === 'wide'
       ? stepTable(
-          reports.filter(({ actions }) => actions.length > 0),
+          changes.filter(({ actions }) => actions.length > 0),
           view,
           widthOf(stdout),
           'DID',
         )
       : [];
-  return [...steps, ...lines, ...(isMany && reports.length > 0 ? [summary(reports, view)] : [])];
+  return [...steps, ...lines, ...(isMany && changes.length > 0 ? [summary(changes, view)] : [])];
 }
 
-function dryRunLines(reports: readonly ChangeReport[], view: ChangeView): string[] {
-  const idle = view.selection ? [] : reports.filter(({ result }) => result === 'unchanged');
+function dryRunLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
+  const idle = view.selection ? [] : changes.filter(({ result }) => result === 'unchanged');
   return [
-    ...stepTable(reports, view, widthOf(stdout)),
-    ...idle.map((report) => outcomeLine(report, view)),
-    `${view.dryRun === 'server' ? 'Server dry run' : 'Dry run'}: nothing changed.${wouldFree(reports)}`,
+    ...stepTable(changes, view, widthOf(stdout)),
+    ...idle.map((change) => outcomeLine(change, view)),
+    `${view.dryRun === 'server' ? 'Server dry run' : 'Dry run'}: nothing changed.${wouldFree(changes)}`,
   ];
 }
 
-export async function printChange(reports: readonly ChangeReport[], view: ChangeView): Promise<void> {
+/** A dry run has no progress in which to show them. One that holds a command stays one line, to be pasted. */
+const warningLines = (change: ChangeResult, view: ChangeView): string[] =>
+  change.warnings.flatMap((text) => {
+    const width = holdsCommand(text) ? Infinity : widthOf(stderr);
+    return hanging('warning: ', `${targetLabel(change, view)}: ${view.render(text)}`, width);
+  });
+
+export async function printChange(changes: readonly ChangeResult[], view: ChangeView): Promise<void> {
   const { output, dryRun } = view;
-  if (dryRun) {
+  if (dryRun)
     print(
       stderr,
-      reports.flatMap((report) =>
-        report.warnings.map((text) => `warning: ${labelOf(report, view)}: ${text}`),
-      ),
+      changes.flatMap((change) => warningLines(change, view)),
     );
-  }
-  if (reports.length === 0 && view.verb !== 'cleanup')
+  if (changes.length === 0 && view.verb !== 'cleanup')
     print(stderr, [`Nothing to ${view.verb} ${view.where}.`]);
   print(
     stderr,
-    reports.filter(wentWrong).flatMap((report) => troubleLines(report, view)),
+    changes.filter(wentWrong).flatMap((change) => troubleLines(change, view)),
   );
 
-  if (output === 'json' || output === 'yaml') await printDocument(reports, output);
+  if (output === 'json' || output === 'yaml')
+    await printDocument(
+      changes.map((change) => toChangeReport(change, view.render)),
+      output,
+    );
   else if (output === 'name')
     printNames(
-      reports.filter(
+      changes.filter(
         ({ result }) => result === 'changed' || (result === 'unchanged' && view.verb !== 'cleanup'),
       ),
     );
-  else print(stdout, dryRun ? dryRunLines(reports, view) : outcomeLines(reports, view));
-  print(stderr, howToFinish(reports, view));
+  else print(stdout, dryRun ? dryRunLines(changes, view) : outcomeLines(changes, view));
+  print(stderr, howToFinish(changes, view));
 }

@@ -1,16 +1,17 @@
-import type { Finding, Holdings, Report } from '../model/report.ts';
-import { refOf } from '../ray/meta.ts';
+import type { Holdings, Report } from '../model/report.ts';
+import type { Diagnosis, ServiceResult } from '../model/results.ts';
+import type { RayName } from '../model/snapshot.ts';
+import { refOf } from '../ray/state/metadata.ts';
 import { plural } from '../util/format.ts';
+import { holdsCommand, type Render } from './suggestions.ts';
 import { printable, wrap } from './text.ts';
-
-export type OutputFormat = 'json' | 'yaml' | 'name' | 'wide' | undefined;
 
 /** The only way that results reach a stream as text, so nothing from a cluster can drive a terminal. */
 export function print(stream: NodeJS.WriteStream, lines: readonly string[]): void {
   if (lines.length > 0) stream.write(`${lines.map(printable).join('\n')}\n`);
 }
 
-export const printNames = (reports: readonly Report[]): void => print(process.stdout, reports.map(refOf));
+export const printNames = (targets: readonly RayName[]): void => print(process.stdout, targets.map(refOf));
 
 /** Text that wraps under its own start, after a label. */
 export function hanging(label: string, text: string, width: number): string[] {
@@ -29,17 +30,22 @@ export function amounts(
     .join(joiner);
 }
 
-export function total(all: readonly Pick<Report, keyof Holdings>[]): Holdings {
-  const add = (key: keyof Holdings) => all.reduce((sum, each) => sum + (each[key] ?? 0), 0);
-  return { gpus: add('gpus'), loadBalancers: add('loadBalancers') };
-}
-
-export const needsAttention = ({ severity }: Finding): boolean => severity !== 'info';
+export const needsAttention = ({ severity }: Diagnosis): boolean => severity !== 'info';
 
 /** A fix is not wrapped if it holds a command, which must stay one line to be pasted. */
-export function findingLines({ id, severity, message, fix }: Finding, width: number): string[] {
+export function findingLines(
+  { id, severity, message, fix }: Diagnosis,
+  width: number,
+  render: Render,
+): string[] {
   return [
     ...hanging(`${severity}: `, `${message} [${id}]`, width),
-    ...hanging('  ', fix, fix.includes('kubectl ') ? Infinity : width),
+    ...hanging('  ', render(fix), holdsCommand(fix) ? Infinity : width),
   ];
+}
+
+/** `kept by --services=keep`, `released (was NodePort)` or, between other parentheses, `released: was NodePort`. */
+export function serviceState({ state, detail, by }: ServiceResult, isNested = false): string {
+  if (by) return `${state} by ${by}`;
+  return state + (!detail ? '' : isNested ? `: ${detail}` : ` (${detail})`);
 }

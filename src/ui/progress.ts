@@ -2,18 +2,18 @@
 import type { Ora } from 'ora';
 import type { Note } from '../model/plan.ts';
 import type { Pending } from '../model/report.ts';
+import type { Progress } from '../model/results.ts';
 import type { RayName } from '../model/snapshot.ts';
-import type { Progress } from '../operations/change.ts';
-import { plural, span } from '../util/format.ts';
-import { type ChangeView, labelOf } from './change-view.ts';
+import { humanDuration, plural } from '../util/format.ts';
 import { print } from './lines.ts';
 import { widthOf } from './table.ts';
 import { printable, truncate } from './text.ts';
+import { type ChangeView, targetLabel } from './view.ts';
 
 const { stderr } = process;
 
 /** A command that ends sooner than this never loads or shows a spinner. */
-const SPINNER_DELAY = 200;
+const SPINNER_DELAY_MS = 200;
 
 const PREFIXES: Record<Note['level'], string> = { done: '✔ ', note: 'note: ', warning: 'warning: ' };
 const DOING = { suspend: 'Suspending', resume: 'Resuming', cleanup: 'Checking' };
@@ -39,7 +39,7 @@ export class ProgressLine implements Progress {
   /** Starts the spinner, if there is a terminal for it. */
   start(): void {
     if (!stderr.isTTY || process.env.TERM === 'dumb' || this.timer) return;
-    const timer = setInterval(() => void this.spin(timer), SPINNER_DELAY);
+    const timer = setInterval(() => void this.spin(timer), SPINNER_DELAY_MS);
     this.timer = timer;
   }
 
@@ -50,7 +50,7 @@ export class ProgressLine implements Progress {
     for (const [text, targets] of this.notes) {
       const who =
         targets.length === 1 && targets[0]
-          ? labelOf(targets[0], this.view)
+          ? targetLabel(targets[0], this.view)
           : plural(targets.length, 'object');
       print(stderr, [`note: ${who}: ${text}`]);
     }
@@ -67,9 +67,10 @@ export class ProgressLine implements Progress {
     this.start();
   }
 
-  onNote({ level, text }: Note, target?: RayName): void {
+  onNote({ level, text: content }: Note, target?: RayName): void {
+    const text = this.view.render(content);
     if (!target || (this.count === 1 && !this.view.selection)) this.say(PREFIXES[level] + text);
-    else if (level === 'warning') this.say(`${PREFIXES[level]}${labelOf(target, this.view)}: ${text}`);
+    else if (level === 'warning') this.say(`${PREFIXES[level]}${targetLabel(target, this.view)}: ${text}`);
     else if (level === 'note') this.notes.set(text, [...(this.notes.get(text) ?? []), target]);
   }
 
@@ -100,7 +101,7 @@ export class ProgressLine implements Progress {
     const fleet = this.count > 1 ? `${this.finished} of ${this.count} done, ` : '';
     const [first, ...others] = [...this.waits.values()].flat();
     const wait = first ? `${first.object}: ${first.why}` : 'reading the cluster';
-    const text = `${fleet}${span(Date.now() - this.startedAt)}: ${printable(wait)}${others.length > 0 ? ` (+${others.length})` : ''}`;
+    const text = `${fleet}${humanDuration(Date.now() - this.startedAt)}: ${printable(wait)}${others.length > 0 ? ` (+${others.length})` : ''}`;
     this.spinner.text = truncate(text, widthOf(stderr) - 3);
   }
 }

@@ -1,44 +1,35 @@
 /** One object, in full. */
-import type { IngressReport, KueueReport, Report, ServiceReport } from '../model/report.ts';
-import type { Invocation } from '../model/request.ts';
-import { kubectlRay, refOf } from '../ray/meta.ts';
+import type { IngressReport, KueueReport } from '../model/report.ts';
+import type { TargetStatus } from '../model/results.ts';
+import { refOf } from '../ray/state/metadata.ts';
+import { kubectlRay } from '../ray/state/suggestions.ts';
 import { plural } from '../util/format.ts';
-import { findingLines, hanging } from './lines.ts';
+import { findingLines, hanging, serviceState } from './lines.ts';
 import { since } from './status-table.ts';
 import { table } from './table.ts';
-
-export interface DetailOptions extends Invocation {
-  readonly context: string;
-  readonly width: number;
-  readonly now: number;
-}
+import type { StatusView } from './view.ts';
 
 const LABEL_WIDTH = 10;
 
 const counted = (count: number | null, noun: string): string =>
   count === null ? `unknown ${noun}s` : plural(count, noun);
 
-export function serviceState({ state, message }: ServiceReport): string {
-  if (!message) return state;
-  return message.startsWith('by ') ? `${state} ${message}` : `${state} (${message})`;
-}
-
 export const ingressLabel = ({ name, addresses }: IngressReport): string =>
   addresses.length > 0 ? `${name} (${addresses.join(', ')})` : name;
 
-function holds(report: Report): string {
-  const { pods, gpus, gpusWhenRunning, suspension } = report;
+function holds(status: TargetStatus): string {
+  const { pods, gpus, gpusWhenRunning, suspension } = status;
   const details = [
     pods.desired > 0 && pods.ready !== null && `${pods.ready} of ${pods.desired} ready`,
     pods.terminating && `${pods.terminating} terminating`,
   ].filter(Boolean);
   const later =
     gpusWhenRunning > (gpus ?? 0) &&
-    (suspension ? 'on resume' : report.phase === 'Queued' && 'once admitted');
+    (suspension ? 'on resume' : status.phase === 'Queued' && 'once admitted');
   return [
     counted(pods.existing, 'Pod') + (details.length > 0 ? ` (${details.join(', ')})` : ''),
     counted(gpus, 'GPU') + (later ? ` (${gpusWhenRunning} ${later})` : ''),
-    counted(report.loadBalancers, 'load balancer'),
+    counted(status.loadBalancers, 'load balancer'),
   ].join(', ');
 }
 
@@ -47,26 +38,28 @@ function queueState({ queue, active, quotaReserved }: KueueReport): string {
   return `queue ${queue}, held, ${quotaReserved ? 'quota not yet released' : 'quota released'}`;
 }
 
-export function detailOf(report: Report, options: DetailOptions): string[] {
-  const { phase, message, suspension, kueue, services, conditions, findings } = report;
-  const { context, width, now } = options;
+export function detailOf(
+  status: TargetStatus,
+  { context, render }: StatusView,
+  width: number,
+  now: number,
+): string[] {
+  const { phase, message, suspension, kueue, services, conditions, findings } = status;
   const field = (label: string, text: string, room = width) =>
     hanging(`${label}:`.padEnd(LABEL_WIDTH), text, room);
   const age =
     phase === 'Suspended' || phase === 'Suspending' ? since(suspension?.at ?? null, now) : undefined;
-  const isRepeated =
-    (phase === 'Suspended' && report.kind !== 'RayCronJob') ||
-    findings.some((each) => each.message.includes(message));
-  const resume = kubectlRay(options, 'resume', report);
+  const isRepeated = findings.some((each) => each.message.includes(message));
+  const resume = render(kubectlRay('resume', status));
 
   const head = [
-    `${refOf(report)} in ${report.namespace}${context && ` (context ${context})`}: ${phase}${age ? ` for ${age}` : ''}`,
+    `${refOf(status)} in ${status.namespace}${context && ` (context ${context})`}: ${phase}${age ? ` for ${age}` : ''}`,
     ...(message && !isRepeated ? field('Note', message) : []),
     ...(suspension
       ? field('By', suspension.by + (suspension.reason && `, reason "${suspension.reason}"`))
       : []),
-    ...field('Holds', holds(report)),
-    ...(report.ingresses.length > 0 ? field('Ingress', report.ingresses.map(ingressLabel).join(', ')) : []),
+    ...field('Holds', holds(status)),
+    ...(status.ingresses.length > 0 ? field('Ingress', status.ingresses.map(ingressLabel).join(', ')) : []),
     ...(kueue ? field('Kueue', queueState(kueue)) : []),
     ...(phase === 'Suspended' ? field('Resume', resume, Infinity) : []),
   ];
@@ -78,7 +71,7 @@ export function detailOf(report: Report, options: DetailOptions): string[] {
   ]);
   const sections = [
     head,
-    findings.flatMap((finding) => findingLines(finding, width)),
+    findings.flatMap((finding) => findingLines(finding, width, render)),
     services.length > 0 ? table([['SERVICE', 'TYPE', 'STATE'], ...serviceRows], Infinity) : [],
     conditions.length > 0 ? table([['CONDITION', 'STATUS', 'REASON'], ...conditionRows], width) : [],
   ];

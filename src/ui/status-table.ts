@@ -1,8 +1,9 @@
 /** Many objects, a row each. */
-import type { Report } from '../model/report.ts';
-import { refOf } from '../ray/meta.ts';
-import { plural, span } from '../util/format.ts';
-import { needsAttention, total } from './lines.ts';
+import type { TargetStatus } from '../model/results.ts';
+import { refOf } from '../ray/state/metadata.ts';
+import { totalHoldings } from '../ray/state/tree.ts';
+import { humanDuration, plural, remain } from '../util/format.ts';
+import { needsAttention } from './lines.ts';
 import type { Row } from './table.ts';
 
 export interface Columns {
@@ -13,10 +14,10 @@ export interface Columns {
 const count = (value: number | null): string => (value === null ? '?' : String(value));
 
 export const since = (time: string | null, now: number): string | undefined =>
-  time && !Number.isNaN(Date.parse(time)) ? span(now - Date.parse(time)) : undefined;
+  time && !Number.isNaN(Date.parse(time)) ? humanDuration(now - Date.parse(time)) : undefined;
 
 /** Ready of desired. Where none is desired, what matters is how many still exist. */
-export const podCount = ({ pods }: Report): string =>
+export const podCount = ({ pods }: TargetStatus): string =>
   `${count(pods.desired > 0 ? pods.ready : pods.existing)}/${pods.desired}`;
 
 function memory(bytes: number | null): string {
@@ -25,7 +26,10 @@ function memory(bytes: number | null): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))}${'KMGT'[power - 1]}i`;
 }
 
-function noteOn({ findings, phase, message, suspension, services }: Report, now: number): string {
+function noteOn(
+  { findings, phase, message, suspension, remainingServices }: TargetStatus,
+  now: number,
+): string {
   const [first, ...others] = findings.filter(needsAttention);
   if (first) return `! ${first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
   if (phase !== 'Suspended' || !suspension)
@@ -33,8 +37,7 @@ function noteOn({ findings, phase, message, suspension, services }: Report, now:
   const age = since(suspension.at, now);
   const when = [age && `${age} ago`, suspension.reason].filter(Boolean).join(': ');
   // The names of the Services are in the detailed view.
-  const rest =
-    services.length > 0 && /^\d+ Services? remain/.test(message) ? message.split(':', 1)[0] : message;
+  const rest = remainingServices.length > 0 ? remain(remainingServices.length, 'Service') : message;
   return [when, rest].filter(Boolean).join('; ');
 }
 
@@ -53,27 +56,27 @@ export function heading({ namespace, wide }: Columns): Row {
   ];
 }
 
-export function rowOf(report: Report, { namespace, wide }: Columns, now: number): Row {
-  const { cpus, memoryBytes, kueue, suspension } = report;
+export function rowOf(status: TargetStatus, { namespace, wide }: Columns, now: number): Row {
+  const { cpus, memoryBytes, kueue, suspension } = status;
   return [
-    ...(namespace ? [report.namespace] : []),
-    refOf(report),
-    report.phase,
-    podCount(report),
-    count(report.gpus),
-    count(report.loadBalancers),
-    since(report.createdAt, now) ?? '-',
+    ...(namespace ? [status.namespace] : []),
+    refOf(status),
+    status.phase,
+    podCount(status),
+    count(status.gpus),
+    count(status.loadBalancers),
+    since(status.createdAt, now) ?? '-',
     ...(wide ? [count(cpus), memory(memoryBytes), kueue?.queue ?? '-', suspension?.by ?? '-'] : []),
-    noteOn(report, now),
+    noteOn(status, now),
   ];
 }
 
-export function summaryOf(reports: readonly Report[]): string {
-  const { gpus, loadBalancers } = total(reports);
+export function summaryOf(statuses: readonly TargetStatus[]): string {
+  const { gpus, loadBalancers } = totalHoldings(statuses);
   const bound = (key: 'gpus' | 'loadBalancers') =>
-    reports.some((report) => report[key] === null) ? 'at least ' : '';
+    statuses.some((status) => status[key] === null) ? 'at least ' : '';
   const held = `${bound('gpus')}${plural(gpus, 'GPU')} and ${bound('loadBalancers')}${plural(loadBalancers, 'load balancer')}`;
-  const troubled = reports.filter(({ findings }) => findings.some(needsAttention)).length;
+  const troubled = statuses.filter(({ findings }) => findings.some(needsAttention)).length;
   const attention = troubled > 0 ? `; ${troubled} ${troubled === 1 ? 'needs' : 'need'} attention` : '';
-  return `${plural(reports.length, 'object')} ${reports.length === 1 ? 'holds' : 'hold'} ${held}${attention}`;
+  return `${plural(statuses.length, 'object')} ${statuses.length === 1 ? 'holds' : 'hold'} ${held}${attention}`;
 }

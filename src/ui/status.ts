@@ -1,58 +1,52 @@
 /** Printing `status`, once or as it changes. */
 import type { Report } from '../model/report.ts';
-import type { Invocation } from '../model/request.ts';
-import { refOf } from '../ray/meta.ts';
+import type { TargetStatus } from '../model/results.ts';
+import { refOf } from '../ray/state/metadata.ts';
 import { jsonDocument, printDocument } from './document.ts';
-import { type OutputFormat, print, printNames } from './lines.ts';
+import { print, printNames } from './lines.ts';
+import { toReport } from './reports.ts';
 import { detailOf } from './status-detail.ts';
 import { heading, rowOf, summaryOf } from './status-table.ts';
 import { columnWidths, table, widthOf } from './table.ts';
-
-export interface StatusView extends Invocation {
-  readonly output: OutputFormat;
-  readonly context: string;
-  readonly allNamespaces: boolean;
-  /** One object was named. */
-  readonly detailed: boolean;
-  /** The API server's time. */
-  readonly now: () => number;
-}
+import type { StatusView } from './view.ts';
 
 const { stdout } = process;
 
 const columnsOf = (view: StatusView) => ({ namespace: view.allNamespaces, wide: view.output === 'wide' });
 
-export async function printStatus(reports: readonly Report[], view: StatusView): Promise<void> {
+const reportsOf = (statuses: readonly TargetStatus[], view: StatusView): Report[] =>
+  statuses.map((status) => toReport(status, view.render));
+
+export async function printStatus(statuses: readonly TargetStatus[], view: StatusView): Promise<void> {
   const { output } = view;
-  const [first] = reports;
+  const [first] = statuses;
   const [width, now] = [widthOf(stdout), view.now()];
-  if (output === 'json' || output === 'yaml') await printDocument(reports, output);
-  else if (output === 'name') printNames(reports);
-  else if (first && view.detailed && output !== 'wide')
-    print(stdout, detailOf(first, { ...view, width, now }));
+  if (output === 'json' || output === 'yaml') await printDocument(reportsOf(statuses, view), output);
+  else if (output === 'name') printNames(statuses);
+  else if (first && view.detailed && output !== 'wide') print(stdout, detailOf(first, view, width, now));
   else if (first) {
     const columns = columnsOf(view);
     print(stdout, [
-      ...table([heading(columns), ...reports.map((each) => rowOf(each, columns, now))], width),
-      summaryOf(reports),
+      ...table([heading(columns), ...statuses.map((each) => rowOf(each, columns, now))], width),
+      summaryOf(statuses),
     ]);
   }
 }
 
 /** What could not be read, each once. A table has no room to say it in full. */
-export const unreadIn = (reports: readonly Report[]): Set<string> =>
+export const readErrorsIn = (statuses: readonly TargetStatus[]): Set<string> =>
   new Set(
-    reports.flatMap(({ findings }) =>
+    statuses.flatMap(({ findings }) =>
       findings.flatMap(({ id, message }) => (id === 'partial' ? message : [])),
     ),
   );
 
 /** What counts as a change. Messages are left out where they hold ages, which change by themselves. */
-const essence = ({ findings, ...report }: Report): string =>
-  JSON.stringify([report, findings.map(({ id, severity }) => [id, severity])]);
+const fingerprint = (status: TargetStatus): string =>
+  JSON.stringify({ ...status, findings: status.findings.map(({ id, severity }) => [id, severity]) });
 
-const gone = (report: Report): Report => ({
-  ...report,
+const gone = (status: TargetStatus): TargetStatus => ({
+  ...status,
   phase: 'Absent',
   message: 'deleted, or no longer selected',
   pods: { desired: 0, existing: null, ready: null, terminating: null },
@@ -65,27 +59,32 @@ const gone = (report: Report): Report => ({
 
 /** Text gets a row for each object that changed; JSON and YAML, the whole state at each change. */
 export class StatusWatch {
-  private shown?: Map<string, { report: Report; essence: string }>;
+  private shown?: Map<string, { status: TargetStatus; fingerprint: string }>;
   private widths?: number[];
 
   constructor(private readonly view: StatusView) {}
 
-  async show(reports: readonly Report[]): Promise<void> {
+  async show(statuses: readonly TargetStatus[]): Promise<void> {
     const { shown: before, view } = this;
     const shown = new Map(
-      reports.map((report) => [`${report.namespace}/${refOf(report)}`, { report, essence: essence(report) }]),
+      statuses.map((status) => [
+        `${status.namespace}/${refOf(status)}`,
+        { status, fingerprint: fingerprint(status) },
+      ]),
     );
     this.shown = shown;
     const changed = [
-      ...[...shown].flatMap(([key, now]) => (before?.get(key)?.essence === now.essence ? [] : now.report)),
-      ...[...(before ?? [])].flatMap(([key, { report }]) => (shown.has(key) ? [] : gone(report))),
+      ...[...shown].flatMap(([key, now]) =>
+        before?.get(key)?.fingerprint === now.fingerprint ? [] : now.status,
+      ),
+      ...[...(before ?? [])].flatMap(([key, { status }]) => (shown.has(key) ? [] : gone(status))),
     ];
     if (before && changed.length === 0) return;
 
-    if (view.output === 'json') stdout.write(`${jsonDocument(reports)}\n`);
+    if (view.output === 'json') stdout.write(`${jsonDocument(reportsOf(statuses, view))}\n`);
     else if (view.output === 'yaml') {
       stdout.write('---\n');
-      await printDocument(reports, 'yaml');
+      await printDocument(reportsOf(statuses, view), 'yaml');
     } else if (view.output === 'name') printNames(changed);
     else if (changed.length > 0) {
       const columns = columnsOf(view);

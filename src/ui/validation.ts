@@ -4,8 +4,7 @@ import { plural } from '../util/format.ts';
 import type { ValidationFinding, ValidationReport } from '../validate/report.ts';
 import { printDocument } from './document.ts';
 import { printable } from './text.ts';
-
-export type ValidationFormat = 'json' | 'yaml' | 'name' | 'wide' | undefined;
+import type { OutputFormat } from './view.ts';
 
 const SEVERITIES = {
   error: { noun: 'error', colour: 'red' },
@@ -53,7 +52,7 @@ function summarize(reports: readonly ValidationReport[], unreadable: number): st
 
 export async function printValidation(
   reports: readonly ValidationReport[],
-  format: ValidationFormat,
+  format: OutputFormat,
   unreadable = 0,
 ): Promise<void> {
   if (format === 'json' || format === 'yaml') return printDocument(reports, format);

@@ -1,22 +1,21 @@
 /** Wording that plans, findings and output share. */
 
-/** In the message of a run that was cut short, what comes between the cause and what is pending. */
-export const WAITING_FOR = '; waiting for ';
-
 /** `1 Pod`, `3 Pods`. */
 export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+  return `${count} ${count === 1 ? noun : pluralOf(noun)}`;
 }
 
+export const pluralOf = (noun: string): string => noun + (noun.endsWith('s') ? 'es' : 's');
+
 /** `a, b, c and 7 more`. */
-export function some(names: readonly string[], most = 3): string {
+export function abbreviateList(names: readonly string[], most = 3): string {
   const shown = names.slice(0, most).join(', ');
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
-/** A span in its largest useful unit: `45s`, `14m`, `9h`, `12d`. */
-export function span(milliseconds: number): string {
-  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+/** A duration in its largest useful unit: `45s`, `14m`, `9h`, `12d`. */
+export function humanDuration(durationMs: number): string {
+  const seconds = Math.max(0, Math.floor(durationMs / 1000));
   if (seconds < 120 && seconds !== 60) return `${seconds}s`;
   const minutes = Math.floor(seconds / 60);
   if (minutes < 120 && minutes !== 60) return `${minutes}m`;
@@ -30,3 +29,9 @@ export function commandLine(words: readonly string[]): string {
     .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))
     .join(' ');
 }
+
+export const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+/** `1 Service remains`, `2 Services remain`. */
+export const remain = (count: number, noun: string): string =>
+  `${plural(count, noun)} remain${count === 1 ? 's' : ''}`;

@@ -15,5 +15,5 @@ export const PLATFORM = [
   process.arch === 'x64' ? 'amd64' : process.arch,
 ].join('/');
 
-/** The field manager of every write, and the source of every Event. */
+/** The field manager of every write. Flux strips what a manager whose name begins with `kubectl` wrote. */
 export const FIELD_MANAGER = 'ray-kubectl-plugin';

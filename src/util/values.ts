@@ -1,4 +1,4 @@
-/** Reading values whose type is not known yet. */
+/** Working with plain JSON values. */
 
 export type Mapping = Readonly<Record<string, unknown>>;
 
@@ -11,3 +11,13 @@ export function parseBoolean(text: string): boolean | undefined {
   if (/^([1tT]|true|True|TRUE)$/.test(text)) return true;
   return /^([0fF]|false|False|FALSE)$/.test(text) ? false : undefined;
 }
+
+/** The listed fields, where the object has them. */
+export const pick = <T extends object, K extends keyof T>(fields: T, keys: readonly K[]): Pick<T, K> =>
+  Object.fromEntries(keys.flatMap((key) => (fields[key] === undefined ? [] : [[key, fields[key]]]))) as Pick<
+    T,
+    K
+  >;
+
+export const omit = <T extends object>(fields: T, keys: readonly string[]): T =>
+  Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key))) as T;

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { commandLine, span } from '../../src/util/format.ts';
+import { commandLine, humanDuration } from '../../src/util/format.ts';
 
 test('a suggested command reaches a shell word for word', () => {
   const words = ['plain', 'two words', "it's", '$(echo no)', '`x`;*', '', '~', '{"spec":{}}'];
@@ -10,7 +10,7 @@ test('a suggested command reaches a shell word for word', () => {
 
 test('a span takes its largest useful unit', () => {
   const seconds = [-5, 45, 60, 90, 840, 3600, 9 * 3600, 12 * 86_400];
-  expect(seconds.map((each) => span(each * 1000))).toEqual([
+  expect(seconds.map((each) => humanDuration(each * 1000))).toEqual([
     '0s',
     '45s',
     '1m',

@@ -1,20 +1,16 @@
 /** Why an object is stuck or costs money, found by walking from it to all that it owns. */
-import type { Finding } from '../../model/report.ts';
+import type { FindingContext } from '../../model/findings.ts';
+import type { Diagnosis } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Severity } from '../../model/validation.ts';
-import { queueLabelOf } from '../kueue.ts';
-import { refOf } from '../meta.ts';
-import { type Detector, finding, type Setting } from './finding.ts';
-import {
-  finishedButRunning,
-  headOnly,
-  passedOverRecords,
-  stuckDeleting,
-  suspensionFindings,
-  unreadableRecords,
-} from './leftovers.ts';
+import { pluralOf } from '../../util/format.ts';
+import { adapterFor } from '../kinds/index.ts';
+import { type Detector, finding } from '../state/finding.ts';
+import { queueLabelOf } from '../state/kueue.ts';
+import { refOf } from '../state/metadata.ts';
+import { foreignRecordFindings, stuckDeleting, suspensionFindings, unreadableRecords } from './leftovers.ts';
 import { loadBalancerFindings } from './load-balancers.ts';
-import { operatorFindings, statusFindings, suspendedChildren } from './operator.ts';
+import { operatorFindings, storedStatusFindings, suspendedChildren } from './operator.ts';
 import { podFindings } from './pods.ts';
 import { queueFindings } from './queue.ts';
 
@@ -23,13 +19,12 @@ const DETECTORS: readonly Detector[] = [
   operatorFindings,
   podFindings,
   queueFindings,
-  statusFindings,
-  finishedButRunning,
+  storedStatusFindings,
+  (snapshot, context) => adapterFor(snapshot.object).wasteFindings?.(snapshot, context) ?? [],
   stuckDeleting,
   loadBalancerFindings,
   unreadableRecords,
-  passedOverRecords,
-  headOnly,
+  foreignRecordFindings,
 ];
 
 const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
@@ -37,10 +32,10 @@ const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 /** What follows from a parent's own finding of the same id, and would only repeat it. */
 const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status'];
 
-function walk(snapshot: Snapshot, setting: Setting): Finding[] {
-  const own = DETECTORS.flatMap((detect) => detect(snapshot, setting));
+function walk(snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+  const own = DETECTORS.flatMap((detect) => detect(snapshot, context));
   const below = snapshot.children.flatMap((child) =>
-    walk(child, setting)
+    walk(child, context)
       .filter(({ id }) => !(INHERITED.includes(id) && own.some((each) => each.id === id)))
       .map((found) => {
         const namesItsSubject = /\b(pod|raycluster|rayjob|service|job|workload)\//.test(found.message);
@@ -50,24 +45,16 @@ function walk(snapshot: Snapshot, setting: Setting): Finding[] {
   return [...own, ...below];
 }
 
-function partialFindings({ object, gaps }: Snapshot): Finding[] {
-  const optional = ['Event', 'Job', 'Ingress', ...(queueLabelOf(object) === undefined ? ['Workload'] : [])];
-  return Object.entries(gaps).map(([kind, { message }]) => {
+function partialFindings(snapshot: Snapshot): Diagnosis[] {
+  const optional = ['Event', 'Job', 'Ingress', ...(queueLabelOf(snapshot) === undefined ? ['Workload'] : [])];
+  return Object.entries(snapshot.readErrors).map(([kind, { message }]) => {
     const severity = optional.includes(kind) ? 'info' : 'warning';
-    return finding(
-      'partial',
-      severity,
-      `${kind}${kind.endsWith('s') ? 'es' : 's'} are unknown: ${message}`,
-      'Try again once they can be read.',
-    );
+    const fix = 'Try again once they can be read.';
+    return finding('partial', severity, `${pluralOf(kind)} are unknown: ${message}`, fix);
   });
 }
 
-export function findingsOf(snapshot: Snapshot, setting: Setting): Finding[] {
-  const all = [
-    ...walk(snapshot, setting),
-    ...suspensionFindings(snapshot, setting),
-    ...partialFindings(snapshot),
-  ];
+export function findingsOf(snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+  const all = [...walk(snapshot, context), ...suspensionFindings(snapshot), ...partialFindings(snapshot)];
   return all.toSorted((a, b) => RANK[a.severity] - RANK[b.severity]);
 }

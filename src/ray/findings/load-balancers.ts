@@ -1,18 +1,19 @@
 /** Load balancers that a cloud cannot make, or has not deleted. */
-import { lastWarningAbout } from '../events.ts';
-import { isDeleting, kubectl, refOf } from '../meta.ts';
-import { awaitsAddress } from '../services/clouds.ts';
-import { heldByFinalizers, isReleasing } from '../services/states.ts';
-import { type Detector, finding } from './finding.ts';
+import { isReleasing, whyServiceRemains } from '../services/status.ts';
+import { lastWarningAbout } from '../state/events.ts';
+import { type Detector, finding } from '../state/finding.ts';
+import { awaitsAddress } from '../state/load-balancers.ts';
+import { isDeleting, refOf } from '../state/metadata.ts';
+import { kubectl } from '../state/suggestions.ts';
 
-export const loadBalancerFindings: Detector = (snapshot, setting) =>
+export const loadBalancerFindings: Detector = (snapshot) =>
   snapshot.services
     .filter((service) => !isDeleting(service))
     .flatMap((service) => {
       const warning = lastWarningAbout(snapshot, service);
-      const fix = kubectl(setting, service.metadata.namespace, 'describe', refOf(service));
+      const fix = kubectl('describe', service);
       if (isReleasing(service)) {
-        const message = `the cloud has not deleted the load balancer of ${refOf(service)}: ${heldByFinalizers(service, snapshot)}`;
+        const message = `the cloud has not deleted the load balancer of ${refOf(service)}: ${whyServiceRemains(service, snapshot)}`;
         return finding('load-balancer-releasing', warning ? 'warning' : 'info', message, fix);
       }
       return warning && awaitsAddress(service)

@@ -1,15 +1,19 @@
 /** Pods that cannot start, keep dying or do not go. Pods with one cause make one finding. */
+import type { FindingContext, FindingId } from '../../model/findings.ts';
 import type { ContainerStatus, Pod } from '../../model/objects.ts';
-import type { Finding } from '../../model/report.ts';
+import type { Diagnosis } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import type { Text } from '../../model/text.ts';
+import type { Severity } from '../../model/validation.ts';
 import { plural } from '../../util/format.ts';
-import { warningsAbout } from '../events.ts';
-import { conditionOf, createdAt, isDeleting, kubectl, refOf } from '../meta.ts';
-import { hasEnded, headOf, isHead, isReady, whyStillThere, whyUnready } from '../pods.ts';
-import { type Detector, finding, type FindingId, type Setting, SETTLING } from './finding.ts';
+import { conditionOf } from '../state/conditions.ts';
+import { warningsAbout } from '../state/events.ts';
+import { type Detector, finding, SETTLING_MS, warnAfterSettling } from '../state/finding.ts';
+import { createdAt, isDeleting, refOf } from '../state/metadata.ts';
+import { headOf, isHead, isReady, podHasEnded, whyPodRemains, whyUnready } from '../state/pods.ts';
+import { kubectl } from '../state/suggestions.ts';
 
-interface Cause extends Finding {
-  readonly id: FindingId;
+interface Cause extends Diagnosis {
   /** What Pods with this cause have in common, where their messages may differ. */
   readonly key: string;
 }
@@ -17,122 +21,110 @@ interface Cause extends Finding {
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 const CONFIG_FAILURES = ['CreateContainerConfigError', 'CreateContainerError', 'RunContainerError'];
 
-const saying = (message?: string): string => (message ? `: ${message}` : '');
+const suffix = (message?: string): string => (message ? `: ${message}` : '');
 
-function containerCause(
-  pod: Pod,
-  status: ContainerStatus,
-  isInit: boolean,
-  setting: Setting,
-): Cause | undefined {
+const podCause = (
+  id: FindingId,
+  key: string,
+  message: string,
+  fix: Text,
+  severity: Severity = 'error',
+): Cause => ({
+  ...finding(id, severity, message, fix),
+  key,
+});
+
+function containerCause(pod: Pod, status: ContainerStatus, isInit: boolean): Cause | undefined {
   const { name, state, lastState } = status;
   const declared = [...(pod.spec.initContainers ?? []), ...(pod.spec.containers ?? [])].find(
     (each) => each.name === name,
   );
-  const cause = (id: FindingId, key: string, message: string, fix: string): Cause => ({
-    id,
-    key,
-    severity: 'error',
-    message,
-    fix,
-  });
   const { reason = '', message } = state?.waiting ?? {};
   if (PULL_FAILURES.includes(reason)) {
     const image = declared?.image ?? status.image ?? '';
     const fix = "Correct the image's name or tag, or add an imagePullSecret.";
-    return cause('image-pull', image, `cannot pull image ${image}${saying(message)}`, fix);
+    return podCause('image-pull', image, `cannot pull image ${image}${suffix(message)}`, fix);
   }
   if (CONFIG_FAILURES.includes(reason)) {
     const fix = 'Create what is missing, or correct the Pod template.';
-    return cause(
+    return podCause(
       'container-config',
       `${name}:${reason}`,
-      `container ${name} cannot start${saying(message ?? reason)}`,
+      `container ${name} cannot start${suffix(message ?? reason)}`,
       fix,
     );
   }
 
-  const death = status.ready ? undefined : (state?.terminated ?? lastState?.terminated);
-  if (!death?.exitCode && death?.reason !== 'OOMKilled' && reason !== 'CrashLoopBackOff') return undefined;
-  if (death?.reason === 'OOMKilled') {
+  const termination = status.ready ? undefined : (state?.terminated ?? lastState?.terminated);
+  if (!termination?.exitCode && termination?.reason !== 'OOMKilled' && reason !== 'CrashLoopBackOff')
+    return undefined;
+  if (termination?.reason === 'OOMKilled') {
     const limit = declared?.resources?.limits?.memory;
     const text = `container ${name} ran out of memory (OOMKilled${limit ? `, limit ${limit}` : ''})`;
-    return cause('out-of-memory', name, text, "Raise the container's memory limit.");
+    return podCause('out-of-memory', name, text, "Raise the container's memory limit.");
   }
   const previous = state?.terminated ? [] : ['--previous'];
-  const logs = kubectl(setting, pod.metadata.namespace, 'logs', pod.metadata.name, '-c', name, ...previous);
-  const fate = `${death ? `exited with code ${death.exitCode}` : 'keeps crashing'}${reason ? ` (${reason})` : ''}`;
+  const logs = {
+    namespace: pod.metadata.namespace,
+    args: ['logs', pod.metadata.name, '-c', name, ...previous],
+  };
+  const fate = `${termination ? `exited with code ${termination.exitCode}` : 'keeps crashing'}${reason ? ` (${reason})` : ''}`;
   const text = `${isInit ? 'init ' : ''}container ${name} ${fate}`;
-  return cause(
+  return podCause(
     isInit ? 'init-container-failed' : 'container-crash',
-    `${name}:${death?.exitCode}`,
+    `${name}:${termination?.exitCode}`,
     text,
     logs,
   );
 }
 
-function causeOf(pod: Pod, snapshot: Snapshot, setting: Setting): Cause | undefined {
-  const describe = kubectl(setting, pod.metadata.namespace, 'describe', refOf(pod));
+function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause | undefined {
+  const describe = kubectl('describe', pod);
   if (isDeleting(pod)) {
-    const overdue = setting.now - Date.parse(pod.metadata.deletionTimestamp ?? '');
-    const fix = `Check its node and whatever owns its finalizers: ${describe}`;
-    const message = whyStillThere(pod, setting.now);
-    const key = `${pod.metadata.finalizers}`;
-    return overdue < 0
-      ? undefined
-      : { id: 'pod-terminating', key, severity: overdue < SETTLING ? 'info' : 'warning', message, fix };
+    const overdueMs = context.now - Date.parse(pod.metadata.deletionTimestamp ?? '');
+    if (overdueMs < 0) return undefined;
+    const fix = ['Check its node and whatever owns its finalizers: ', describe];
+    const message = whyPodRemains(pod, context.now);
+    return podCause(
+      'pod-terminating',
+      `${pod.metadata.finalizers}`,
+      message,
+      fix,
+      warnAfterSettling(overdueMs),
+    );
   }
   if (isReady(pod) || pod.status?.phase === 'Succeeded') return undefined;
 
   const gates = pod.spec.schedulingGates?.map(({ name }) => name).join(', ');
   if (gates) {
     const fix = 'It is scheduled once the controller that owns the gate removes it.';
-    return {
-      id: 'scheduling-gate',
-      key: gates,
-      severity: 'warning',
-      message: `waits at scheduling gate ${gates}`,
-      fix,
-    };
+    return podCause('scheduling-gate', gates, `waits at scheduling gate ${gates}`, fix, 'warning');
   }
   const scheduled = conditionOf(pod, 'PodScheduled');
   if (scheduled?.status === 'False') {
     const key = scheduled.message ?? '';
     const fix = "Add nodes that fit, or change the Pod's requests, selectors or tolerations.";
-    return { id: 'unschedulable', key, severity: 'error', message: `cannot be scheduled${saying(key)}`, fix };
+    return podCause('unschedulable', key, `cannot be scheduled${suffix(key)}`, fix);
   }
   const { reason, message, initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  if (hasEnded(pod) && reason) {
-    return {
-      id: 'pod-failed',
-      key: reason,
-      severity: 'error',
-      message: `${reason}${saying(message)}`,
-      fix: describe,
-    };
-  }
+  if (podHasEnded(pod) && reason)
+    return podCause('pod-failed', reason, `${reason}${suffix(message)}`, describe);
   const fromContainer = [
-    ...initContainerStatuses.map((status) => containerCause(pod, status, true, setting)),
-    ...containerStatuses.map((status) => containerCause(pod, status, false, setting)),
+    ...initContainerStatuses.map((status) => containerCause(pod, status, true)),
+    ...containerStatuses.map((status) => containerCause(pod, status, false)),
   ].find(Boolean);
   if (fromContainer) return fromContainer;
 
   // Failing probes are part of any start, so only a slow one is worth a finding.
   const [event] = warningsAbout(snapshot, pod);
-  const isSlow = setting.now - createdAt(pod) >= 2 * SETTLING;
+  const isSlow = context.now - createdAt(pod) >= 2 * SETTLING_MS;
   if (!isSlow && (!event || event.reason === 'Unhealthy' || event.reason === 'FailedScheduling'))
     return undefined;
   const key = whyUnready(pod);
-  return {
-    id: 'pod-not-ready',
-    key,
-    severity: 'warning',
-    message: `not ready (${key})${saying(event?.message)}`,
-    fix: describe,
-  };
+  return podCause('pod-not-ready', key, `not ready (${key})${suffix(event?.message)}`, describe, 'warning');
 }
 
-export const podFindings: Detector = (snapshot, setting) => {
+export const podFindings: Detector = (snapshot, context) => {
   const head = headOf(snapshot.pods);
   // A Job's failed Pod is history once another has taken its place.
   const submitters = snapshot.jobs.flatMap(({ pods }) =>
@@ -141,12 +133,12 @@ export const podFindings: Detector = (snapshot, setting) => {
   const pods = [
     ...snapshot.pods.toSorted((a, b) => +isHead(b) - +isHead(a)),
     ...submitters,
-    ...snapshot.remains.pods,
+    ...snapshot.awaitingGC.pods,
   ];
 
   const groups = new Map<string, { cause: Cause; pods: Pod[] }>();
   for (const pod of pods) {
-    const cause = causeOf(pod, snapshot, setting);
+    const cause = causeOf(pod, snapshot, context);
     // Workers wait for the head, so until it is ready that is their cause too.
     if (!cause || (cause.id === 'pod-not-ready' && head && pod !== head && !isReady(head))) continue;
     const key = `${cause.id}:${cause.key}`;

@@ -1,33 +1,72 @@
-import type { ClusterSpec, RayObject } from '../../model/objects.ts';
-import type { Phase } from '../../model/report.ts';
-import type { ResumeRequest, SuspendRequest } from '../../model/request.ts';
+import type { FindingContext } from '../../model/findings.ts';
+import type { ClusterSpec, Kind, RayObject } from '../../model/objects.ts';
+import type { StepResult } from '../../model/plan.ts';
+import type { ConditionReport } from '../../model/report.ts';
+import type { CleanupRequest, Request, ResumeRequest, SuspendRequest } from '../../model/request.ts';
+import type { Diagnosis, PhaseStatus } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
-import type { Draft } from '../plan/draft.ts';
+import type { Text } from '../../model/text.ts';
+import type { KindTraits } from '../../model/traits.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
 
-export interface Standing {
-  readonly phase: Phase;
-  readonly message: string;
+/** How to find an object's dependents of one kind: by the label that holds the object's name. */
+export interface DependentLookup {
+  readonly kind: Kind;
+  readonly label: string;
+  /** Find those that have lost the label instead, through KubeRay's other labels. */
+  readonly unlabelled?: boolean;
 }
 
-/** What one kind adds to the shared algorithm. Steps return whether they are settled. */
-export interface Adapter<T extends RayObject = RayObject> {
+/** All that the plugin knows of one Ray kind. The verbs, `status` and the cache are the same for every kind. */
+export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits<T> {
+  /** The KubeRay release that added the kind, if some supported releases lack it. */
+  readonly addedIn?: string;
+
+  // Reading
+  readonly dependents: readonly DependentLookup[];
+  readonly dependentsWhileDeleting?: readonly DependentLookup[];
+  /** The child cluster that the status names. */
+  clusterName?(object: T): string | undefined;
+  /** The Services that it has when it runs, though a suspension may have deleted them. */
+  serviceNames?(object: T): string[];
+
+  // status
   /** The cluster that the spec describes, if it describes one. */
-  clusterSpec(object: T): ClusterSpec | undefined;
+  clusterSpec?(object: T): ClusterSpec | undefined;
   /** The phase of an object that is neither suspended, queued nor being deleted. */
-  running(snapshot: Snapshot<T>): Standing;
+  activePhase(snapshot: Snapshot<T>): PhaseStatus;
+  /** What goes on running while it is suspended. */
+  whileSuspended?(snapshot: Snapshot<T>): string;
+  conditions?(snapshot: Snapshot<T>, phase: PhaseStatus): ConditionReport[];
+  /** A failure that the operator has written into the status. */
+  reportedFailure?(object: T): Diagnosis[];
+  /** Findings about the stored status. It is called only when the Pods are known. */
+  statusFindings?(snapshot: Snapshot<T>): Diagnosis[];
+  /** Findings about what it holds for nothing. */
+  wasteFindings?(snapshot: Snapshot<T>, context: FindingContext): Diagnosis[];
 
-  /** The kind's own guards. */
-  maySuspend(draft: Draft<Snapshot<T>>, request: SuspendRequest): boolean;
+  // suspend
+  /** What to tell someone who suspends an object that has finished. */
+  adviceWhenFinished?(snapshot: Snapshot<T>): Text;
+  /** The kind's own guards, checked before the commit. */
+  maySuspend?(plan: PlanBuilder<Snapshot<T>>, request: SuspendRequest): StepResult;
   /** What the commit writes beside `spec.suspend`, and what it keeps in the record to undo that. */
-  alsoCommits?(object: T): { readonly spec: object; readonly record: Partial<SuspensionRecord> } | undefined;
-  /** Everything after the commit. */
-  takeDown(draft: Draft<Snapshot<T>>): void;
+  extraCommit?(object: T): { readonly spec: object; readonly record: Partial<SuspensionRecord> } | undefined;
+  /** The steps after the commit. */
+  takeDown?(plan: PlanBuilder<Snapshot<T>>, request: Request): StepResult;
 
-  /** Guards, and whatever must be written before the resume is. */
-  beforeResume?(draft: Draft<Snapshot<T>>, request: ResumeRequest): boolean;
-  /** The spec fields that `alsoCommits` changed, as they were. */
-  undoes?(draft: Draft<Snapshot<T>>): object | undefined;
-  /** Whether the stored status says that the operator has yet to leave a suspension. */
-  stillDown(object: T): boolean;
+  // resume
+  mayResume?(plan: PlanBuilder<Snapshot<T>>, request: ResumeRequest): StepResult;
+  /** Whether it stays suspended until `spec.suspend: false` is written, though the field is absent. */
+  needsExplicitResume?(object: T): boolean;
+  /** What must be settled or written before the resume is committed. */
+  beforeResume?(plan: PlanBuilder<Snapshot<T>>, request: ResumeRequest): StepResult;
+  /** The spec fields that `extraCommit` changed, as they were. */
+  revertExtraCommit?(plan: PlanBuilder<Snapshot<T>>): object | undefined;
+  /** Called for each plan while the resumed object is not ready. */
+  whileStarting?(plan: PlanBuilder<Snapshot<T>>): void;
+
+  // cleanup --finished
+  cleanUpFinished?(plan: PlanBuilder<Snapshot<T>>, request: CleanupRequest): StepResult;
 }

@@ -1,53 +1,56 @@
 import type { RayCronJob } from '../../model/objects.ts';
+import type { StepResult } from '../../model/plan.ts';
 import type { ResumeRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { plural, some } from '../../util/format.ts';
+import { abbreviateList, plural } from '../../util/format.ts';
 import { countRuns } from '../../validate/schedule.ts';
-import { jobHasEnded } from '../jobs.ts';
-import { refOf, timestamp } from '../meta.ts';
-import { patching } from '../plan/actions.ts';
-import type { Draft } from '../plan/draft.ts';
-import { isSuspended } from '../suspension.ts';
-import { gapIn, isKind } from '../tree.ts';
-import type { Adapter } from './adapter.ts';
+import { refOf, timestamp } from '../state/metadata.ts';
+import { Label } from '../state/names.ts';
+import { isSuspended, isTerminal } from '../state/suspension.ts';
+import { readErrorOf } from '../state/tree.ts';
+import { patchAction } from '../steps/actions.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { refuse, requireWrite, writesMade } from '../steps/step.ts';
+import type { KindAdapter } from './adapter.ts';
 
 /** Counting stops here; the decision is the same from two runs on. */
-const MOST_RUNS = 10_000;
+const MAX_COUNTED_RUNS = 10_000;
 
-/** Suspending the schedule leaves these alone. */
-export function stillRunning(snapshot: Snapshot): string {
-  const gap = gapIn(snapshot, 'RayJob');
-  if (gap) return `its jobs are unknown: ${gap.message}`;
+function jobsStillRunning(snapshot: Snapshot): string {
+  const error = readErrorOf(snapshot, 'RayJob');
+  if (error) return `its jobs are unknown: ${error.message}`;
   const jobs = snapshot.children
-    .filter((child) => isKind(child, 'RayJob') && !jobHasEnded(child.object) && !isSuspended(child))
+    .filter((child) => !isTerminal(child) && !isSuspended(child))
     .map(({ object }) => refOf(object));
-  return jobs.length > 0 ? `${plural(jobs.length, 'job')} still running: ${some(jobs, 10)}` : '';
+  return jobs.length > 0 ? `${plural(jobs.length, 'job')} still running: ${abbreviateList(jobs, 10)}` : '';
 }
 
-/** The operator starts a job for every run since `lastScheduleTime`. */
-function beforeResume(draft: Draft<Snapshot<RayCronJob>>, request: ResumeRequest): boolean {
-  const { object } = draft.snapshot;
+/** On a resume, the operator starts a job for every run since `lastScheduleTime`. */
+function settleMissedRuns(plan: PlanBuilder<Snapshot<RayCronJob>>, request: ResumeRequest): StepResult {
+  const { object } = plan.snapshot;
+  const { now } = plan.input;
   const { schedule = '', timeZone } = object.spec;
   const since = Date.parse(object.status?.lastScheduleTime ?? object.metadata.creationTimestamp);
-  const missed = countRuns(schedule, timeZone, since, draft.now, MOST_RUNS) ?? 0;
-  const runs = `${missed === MOST_RUNS ? 'at least ' : ''}${plural(missed, 'run')}`;
-  if (missed > 1 && !request.missed) {
-    return draft.end(
-      'refused',
+  const missed = countRuns(schedule, timeZone, since, now, MAX_COUNTED_RUNS) ?? 0;
+  const runs = `${missed === MAX_COUNTED_RUNS ? 'at least ' : ''}${plural(missed, 'run')}`;
+  if (missed > 1 && !request.missed)
+    return refuse(
       `it missed ${runs}, and the operator would start them all; choose --missed=skip or --missed=run`,
     );
-  }
-  if (request.missed !== 'skip' || missed === 0 || draft.made('write-status').length > 0) return true;
-  const status = { lastScheduleTime: timestamp(draft.now) };
-  draft.insist(patching('write-status', object, { status }, { why: `skips ${runs}` }));
-  return false;
+  if (request.missed !== 'skip' || missed === 0 || writesMade(plan, 'write-status').length > 0) return 'done';
+  const status = { lastScheduleTime: timestamp(now) };
+  return requireWrite(plan, patchAction('write-status', object, { status }, { why: `skips ${runs}` }));
 }
 
-export const cronJob: Adapter<RayCronJob> = {
-  clusterSpec: () => undefined,
-  running: ({ object }) => ({ phase: 'Scheduled', message: object.spec.schedule ?? '' }),
-  maySuspend: () => true,
-  takeDown: () => {},
-  beforeResume,
-  stillDown: () => false,
+export const rayCronJob: KindAdapter<RayCronJob> = {
+  addedIn: '1.6',
+  childKind: 'RayJob',
+  isSchedule: true,
+  canBeQueued: () => false,
+  statusIsSuspended: () => false,
+  statusShowsSuspension: () => false,
+  dependents: [{ kind: 'RayJob', label: Label.cronJob }],
+  activePhase: ({ object }) => ({ phase: 'Scheduled', message: object.spec.schedule ?? '' }),
+  whileSuspended: jobsStillRunning,
+  beforeResume: settleMissedRuns,
 };

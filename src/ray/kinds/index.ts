@@ -1,15 +1,15 @@
-import type { RayKind, RayObject } from '../../model/objects.ts';
-import type { Adapter } from './adapter.ts';
-import { cluster } from './cluster.ts';
-import { cronJob } from './cronjob.ts';
-import { job } from './job.ts';
-import { service } from './service.ts';
+import type { RayKind } from '../../model/objects.ts';
+import type { KindAdapter } from './adapter.ts';
+import { rayCluster } from './cluster/index.ts';
+import { rayCronJob } from './cronjob.ts';
+import { rayJob } from './job/index.ts';
+import { rayService } from './service.ts';
 
-const ADAPTERS: Record<RayKind, Adapter> = {
-  RayCluster: cluster,
-  RayJob: job,
-  RayService: service,
-  RayCronJob: cronJob,
+const ADAPTERS: Record<RayKind, KindAdapter> = {
+  RayCluster: rayCluster,
+  RayJob: rayJob,
+  RayService: rayService,
+  RayCronJob: rayCronJob,
 };
 
-export const adapterFor = (object: RayObject): Adapter => ADAPTERS[object.kind];
+export const adapterFor = ({ kind }: { readonly kind: RayKind }): KindAdapter => ADAPTERS[kind];

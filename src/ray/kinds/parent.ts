@@ -1,26 +1,34 @@
 /** What RayJobs and RayServices share: both run in child clusters, which the operator deletes. */
+import type { StepResult } from '../../model/plan.ts';
+import type { PhaseStatus } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { isDeleting, refOf } from '../meta.ts';
-import type { Draft } from '../plan/draft.ts';
-import { clustersOf } from '../tree.ts';
-import type { Standing } from './adapter.ts';
-import { cluster } from './cluster.ts';
+import { heldByFinalizers, isDeleting, refOf } from '../state/metadata.ts';
+import { Label } from '../state/names.ts';
+import { childObjects, clustersOf } from '../state/tree.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { doneIf } from '../steps/step.ts';
+import type { DependentLookup } from './adapter.ts';
+import { rayCluster } from './cluster/index.ts';
 
-/** The standing of the named child cluster, or of the only one. */
-export function childStanding(snapshot: Snapshot, name: string | undefined): Standing | undefined {
+export const PARENT_DEPENDENTS: readonly DependentLookup[] = [
+  { kind: 'RayCluster', label: Label.originName },
+  { kind: 'Service', label: Label.originName },
+];
+
+/** The phase of the named child cluster, or of the only one. */
+export function childPhase(snapshot: Snapshot, name: string | undefined): PhaseStatus | undefined {
   const clusters = clustersOf(snapshot).filter(({ object }) => !isDeleting(object));
   const child = clusters.find(({ object }) => object.metadata.name === name) ?? clusters[0];
-  return child && cluster.running(child);
+  return child && rayCluster.activePhase(child);
 }
 
-export function childrenGone(draft: Draft): boolean {
-  const { children, jobs } = draft.snapshot;
-  const objects = [...children.map(({ object }) => object), ...jobs.map(({ job }) => job)];
-  for (const object of objects) {
-    const why = isDeleting(object)
-      ? `being deleted, held by finalizer ${object.metadata.finalizers?.join(', ')}`
+export function awaitChildrenGone(plan: PlanBuilder): StepResult {
+  const children = childObjects(plan.snapshot);
+  for (const child of children) {
+    const why = isDeleting(child)
+      ? `being deleted, ${heldByFinalizers(child.metadata.finalizers)}`
       : 'the operator has not deleted it';
-    draft.wait(refOf(object), why);
+    plan.waitFor(refOf(child), why);
   }
-  return objects.length === 0;
+  return doneIf(children.length === 0);
 }

@@ -1,30 +1,39 @@
 import type { RayService } from '../../model/objects.ts';
+import type { StepResult } from '../../model/plan.ts';
 import type { SuspendRequest } from '../../model/request.ts';
+import type { PhaseStatus } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { atLeast } from '../../validate/versions.ts';
-import { isKueues } from '../kueue.ts';
-import { conditionOf, foreignController, isTrue, kubectl, refOf } from '../meta.ts';
-import { notBorrowed } from '../plan/activity.ts';
-import type { Draft } from '../plan/draft.ts';
-import { wouldBeValid } from '../plan/guards.ts';
-import { holdServices, podsGone, removeServices } from '../plan/teardown.ts';
-import type { Adapter, Standing } from './adapter.ts';
-import { childrenGone, childStanding } from './parent.ts';
+import { conditionOf, isTrue } from '../state/conditions.ts';
+import { staleIfNoHead } from '../state/finding.ts';
+import { isKueueManaged } from '../state/kueue.ts';
+import { foreignController, refOf } from '../state/metadata.ts';
+import { kubectl } from '../state/suggestions.ts';
+import { LEAVING_SUSPENSION } from '../state/suspension.ts';
+import { noSelectingJobs } from '../steps/activity.ts';
+import { validWith } from '../steps/guards.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { awaitPodsGone } from '../steps/pods.ts';
+import { deferServices, removeServices } from '../steps/services.ts';
+import { checkGuards, doneIf, refuse, skip } from '../steps/step.ts';
+import type { KindAdapter } from './adapter.ts';
+import { awaitChildrenGone, childPhase, PARENT_DEPENDENTS } from './parent.ts';
 
-type ServiceDraft = Draft<Snapshot<RayService>>;
+type ServicePlan = PlanBuilder<Snapshot<RayService>>;
 
-const stillDown = (service: RayService): boolean =>
+const statusShowsSuspension = (service: RayService): boolean =>
   isTrue(service, 'Suspending') || isTrue(service, 'Suspended');
 
-function running(snapshot: Snapshot<RayService>): Standing {
+const clusterName = (service: RayService) => service.status?.activeServiceStatus?.rayClusterName;
+
+function activePhase(snapshot: Snapshot<RayService>): PhaseStatus {
   const { object } = snapshot;
-  if (stillDown(object))
-    return { phase: 'Starting', message: 'the operator has not left the last suspension yet' };
+  if (statusShowsSuspension(object)) return LEAVING_SUSPENSION;
   const serving = isTrue(object, 'Ready') || object.status?.serviceStatus === 'Running';
   const controller = foreignController(object);
   if (controller) return { phase: serving ? 'Ready' : 'Starting', message: `as reported by ${controller}` };
 
-  const child = childStanding(snapshot, object.status?.activeServiceStatus?.rayClusterName);
+  const child = childPhase(snapshot, clusterName(object));
   if (child?.phase !== 'Ready') {
     const phase = serving || child?.phase === 'Degraded' ? 'Degraded' : 'Starting';
     return { phase, message: child?.message ?? 'it has no cluster' };
@@ -37,48 +46,53 @@ function running(snapshot: Snapshot<RayService>): Standing {
   };
 }
 
-function maySuspend(draft: ServiceDraft, request: SuspendRequest): boolean {
-  const { snapshot } = draft;
-  const { object } = snapshot;
-  const remove = kubectl(request, object.metadata.namespace, 'delete', refOf(object));
-  if (request.ifIdle) return draft.end('skipped', 'not known to be idle: Serve traffic cannot be seen');
-  if (isKueues(snapshot)) {
-    return draft.end(
-      'refused',
-      `Kueue manages it, and its hold does not stop a RayService; to stop it, run ${remove}`,
-    );
-  }
+function maySuspend(plan: ServicePlan, request: SuspendRequest): StepResult {
+  const { object } = plan.snapshot;
+  const remove = kubectl('delete', object);
+  if (request.ifIdle) return skip('not known to be idle: Serve traffic cannot be seen');
+  if (isKueueManaged(plan.snapshot))
+    return refuse('Kueue manages it, and its hold does not stop a RayService; to stop it, run ', remove);
   // An object that holds the field proves that the CRD has it.
-  const version = object.spec.suspend === undefined ? draft.ask({ about: 'version' }) : null;
-  if (version === undefined) return false;
-  if (version && !atLeast(version, 1, 7)) {
-    return draft.end(
-      'refused',
-      `a RayService has no spec.suspend before KubeRay 1.7; upgrade it, or run ${remove}`,
-    );
-  }
-  if (request.services === 'keep' || request.services === 'release') {
-    draft.say('warning', "the operator deletes a RayService's Services, whatever --services says");
-  }
-  return (
-    notBorrowed(draft, request) && wouldBeValid(draft, { ...object, spec: { ...object.spec, suspend: true } })
-  );
+  const version = object.spec.suspend === undefined ? plan.ask({ about: 'version' }) : null;
+  if (version === undefined) return 'waiting';
+  if (version && !atLeast(version, 1, 7))
+    return refuse('a RayService has no spec.suspend before KubeRay 1.7; upgrade it, or run ', remove);
+  if (request.services === 'keep' || request.services === 'release')
+    plan.note('warning', "the operator deletes a RayService's Services, whatever --services says");
+  return checkGuards(plan, request, [noSelectingJobs, validWith({ suspend: true })]);
 }
 
 /** The operator waits for the clusters and Services that it deletes, but not for their Pods. */
-function takeDown(draft: ServiceDraft): void {
-  const { object } = draft.snapshot;
-  const childless = childrenGone(draft);
-  const reported = isTrue(object, 'Suspended');
-  if (childless && !reported) draft.wait(refOf(object), 'the operator has not reported it suspended');
-  if (podsGone(draft) && childless && reported) removeServices(draft);
-  else if (!draft.preview) holdServices(draft);
+function takeDown(plan: ServicePlan): StepResult {
+  const { object } = plan.snapshot;
+  let operator = awaitChildrenGone(plan);
+  if (operator === 'done' && !isTrue(object, 'Suspended'))
+    operator = plan.waitFor(refOf(object), 'the operator has not reported it suspended');
+  if (awaitPodsGone(plan) === 'done' && operator === 'done')
+    return doneIf(removeServices(plan)?.length === 0);
+  return plan.input.preview ? 'waiting' : deferServices(plan);
 }
 
-export const service: Adapter<RayService> = {
+export const rayService: KindAdapter<RayService> = {
+  childKind: 'RayCluster',
+  runsInChildClusters: true,
+  losesServices: true,
+  ignoresDeactivation: true,
+  canBeQueued: () => true,
+  statusIsSuspended: (object) => isTrue(object, 'Suspended'),
+  statusShowsSuspension,
+
+  dependents: PARENT_DEPENDENTS,
+  clusterName,
+  serviceNames: ({ metadata: { name }, spec }) => [
+    `${name}-head-svc`,
+    spec.serveService?.metadata?.name ?? `${name}-serve-svc`,
+  ],
+
   clusterSpec: (object) => object.spec.rayClusterConfig,
-  running,
+  activePhase,
+  statusFindings: (snapshot) => (isTrue(snapshot.object, 'Ready') ? staleIfNoHead(snapshot, 'Ready') : []),
+
   maySuspend,
   takeDown,
-  stillDown,
 };

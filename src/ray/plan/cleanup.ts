@@ -1,83 +1,85 @@
+/** `cleanup`: finishes a suspension or a resume that was left half done, and what its flags add. */
+import type { StepResult } from '../../model/plan.ts';
 import type { CleanupRequest } from '../../model/request.ts';
-import { span } from '../../util/format.ts';
-import { KUBERAY_FINALIZERS } from '../finalizers.ts';
-import { jobHasEnded } from '../jobs.ts';
-import { isHeld, isQueued, lacksWorkload } from '../kueue.ts';
-import { deletingSince, isDeleting, refOf } from '../meta.ts';
-import { currentRecord } from '../record.ts';
-import { isSuspended } from '../suspension.ts';
-import { family, isKind } from '../tree.ts';
-import { patching } from './actions.ts';
-import type { Draft } from './draft.ts';
-import { removeFinishedJobsRemains } from './finished.ts';
-import * as guards from './guards.ts';
-import { hasTraces } from './restore.ts';
-import { takeDown, updateRecord } from './suspend.ts';
-import { tidy } from './tidy.ts';
+import { humanDuration } from '../../util/format.ts';
+import { adapterFor } from '../kinds/index.ts';
+import { KUBERAY_FINALIZERS } from '../state/finalizers.ts';
+import { isDeactivated, isQueued, lacksWorkload } from '../state/kueue.ts';
+import { deletingSince, isDeleting, refOf } from '../state/metadata.ts';
+import { currentRecord } from '../state/record.ts';
+import { isSuspended, isTerminal } from '../state/suspension.ts';
+import { affectedBySuspension } from '../state/tree.ts';
+import { patchAction } from '../steps/actions.ts';
+import { notAChildCluster, notKept, recordReadable, workloadsReadable } from '../steps/guards.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { hasSuspensionLeftovers } from '../steps/restore.ts';
+import { checkGuards, doneIf, skip } from '../steps/step.ts';
+import { updateRecord } from './commit.ts';
+import { takeDown } from './suspend.ts';
+import { undoSuspension } from './undo.ts';
 
 /** One write for each stuck object, which keeps every finalizer that is not KubeRay's. */
-function removeFinalizers(draft: Draft, request: CleanupRequest): void {
-  const { snapshot } = draft;
-  // A RayCronJob's jobs are targets of their own.
-  const members = snapshot.object.kind === 'RayCronJob' ? [snapshot] : family(snapshot);
-  const held = members
+function removeFinalizers(plan: PlanBuilder, request: CleanupRequest): StepResult {
+  const { snapshot } = plan;
+  const held = affectedBySuspension(snapshot)
     .map(({ object }) => ({
       object,
       all: object.metadata.finalizers ?? [],
-      age: draft.now - deletingSince(object),
+      ageMs: plan.input.now - deletingSince(object),
     }))
     .filter(({ object, all }) => isDeleting(object) && all.some((name) => KUBERAY_FINALIZERS.has(name)));
-  const stuck = held.filter(({ age }) => age >= request.olderThan);
+  const stuck = held.filter(({ ageMs }) => ageMs >= request.olderThanMs);
+  if (held[0] && stuck.length === 0 && isDeleting(snapshot.object)) {
+    const { object, ageMs } = held[0];
+    return skip(`${refOf(object)} has been deleting for only ${humanDuration(ageMs)}; see --older-than`);
+  }
 
-  for (const { object, all, age } of stuck) {
+  for (const { object, all, ageMs } of stuck) {
     const finalizers = all.filter((name) => !KUBERAY_FINALIZERS.has(name));
     const cost = all.flatMap((name) => KUBERAY_FINALIZERS.get(name)?.cost ?? []).join('; ');
-    const why = `deleting for ${span(age)}; ${cost}`;
-    const attempt = draft.act(patching('remove-finalizers', object, { metadata: { finalizers } }, { why }));
-    // Losing its last finalizer deletes the object without a new version, so only the watch tells.
-    if (attempt?.outcome === 'done') draft.wait(refOf(object), 'released, but still there');
-    else if (attempt?.message) draft.fail(attempt.message);
-  }
-  if (held[0] && stuck.length === 0 && isDeleting(snapshot.object)) {
-    draft.end(
-      'skipped',
-      `${refOf(held[0].object)} has been deleting for only ${span(held[0].age)}; see --older-than`,
+    const why = `deleting for ${humanDuration(ageMs)}; ${cost}`;
+    const attempt = plan.write(
+      patchAction('remove-finalizers', object, { metadata: { finalizers } }, { why }),
     );
+    // Losing its last finalizer deletes the object without a new version, so only the watch tells.
+    if (attempt?.outcome === 'done') plan.waitFor(refOf(object), 'released, but still there');
+    else if (attempt?.message) plan.fail(attempt.message);
   }
+  return doneIf(stuck.length === 0);
 }
 
-function finishSuspension(draft: Draft): void {
-  const { snapshot } = draft;
+function finishSuspension(plan: PlanBuilder, request: CleanupRequest): StepResult {
+  const { snapshot } = plan;
   // Kueue's webhook suspends a new object before there is a Workload to show that it is only queued.
-  if (lacksWorkload(snapshot) && !hasTraces(snapshot)) return void draft.end('skipped', 'queued');
-  if (isKind(snapshot, 'RayService') && isHeld(snapshot)) {
-    return void draft.end('skipped', "Kueue's hold does not stop a RayService");
-  }
-  if (!guards.recordReadable(draft)) return;
-  updateRecord(draft, currentRecord(snapshot, draft.request.services));
-  takeDown(draft);
+  if (lacksWorkload(snapshot) && !hasSuspensionLeftovers(snapshot)) return skip('queued');
+  if (snapshot.traits.ignoresDeactivation && isDeactivated(snapshot))
+    return skip(`Kueue's hold does not stop a ${snapshot.object.kind}`);
+  const allowed = recordReadable(plan, request);
+  if (allowed !== 'done') return allowed;
+  updateRecord(plan, currentRecord(snapshot, request.services));
+  return takeDown(plan, request);
 }
 
-function clean(draft: Draft, request: CleanupRequest): void {
-  const { snapshot } = draft;
+function clean(plan: PlanBuilder, request: CleanupRequest): StepResult {
+  const { snapshot } = plan;
   const { object } = snapshot;
-  if (request.finalizers) removeFinalizers(draft, request);
-  // Whatever follows may skip the object, and must not take those writes with it.
-  if (draft.isOpen || draft.hasFailed) return;
-  if (isDeleting(object) || !guards.notAChildCluster(draft) || !guards.workloadsReadable(draft)) return;
+  // Finalizers come first and alone: a later step may skip the object, which would cancel their removal.
+  const finalizers = request.finalizers ? removeFinalizers(plan, request) : 'done';
+  if (finalizers !== 'done' || isDeleting(object)) return finalizers;
+  const eligible = checkGuards(plan, request, [notAChildCluster, workloadsReadable]);
+  if (eligible !== 'done') return eligible;
 
-  if (object.kind === 'RayJob' && jobHasEnded(object)) {
-    if (request.finished) removeFinishedJobsRemains(draft, object, request);
-  } else if (isSuspended(snapshot) && !isQueued(snapshot)) finishSuspension(draft);
-  else {
-    if (hasTraces(snapshot)) tidy(draft);
-    const isUntouched = !draft.isOpen && !draft.hasFailed && draft.memory.attempts.size === 0;
-    if (isQueued(snapshot) && isUntouched) draft.end('skipped', 'queued');
-  }
+  if (isTerminal(snapshot))
+    return (request.finished && adapterFor(object).cleanUpFinished?.(plan, request)) || 'done';
+  if (isSuspended(snapshot) && !isQueued(snapshot)) return finishSuspension(plan, request);
+  const undone = hasSuspensionLeftovers(snapshot) ? undoSuspension(plan) : 'done';
+  return isQueued(snapshot) && undone === 'done' && plan.input.attempts.size === 0 && !plan.hasWorkLeft
+    ? skip('queued')
+    : undone;
 }
 
-export function planCleanup(draft: Draft, request: CleanupRequest): void {
-  clean(draft, request);
-  // Most objects need nothing, and then it is no news that they are kept.
-  if (draft.isOpen) guards.notKept(draft);
+export function planCleanup(plan: PlanBuilder, request: CleanupRequest): StepResult {
+  const result = clean(plan, request);
+  // `keep-until` is checked last, so that an object that needs nothing is not reported as skipped.
+  return typeof result === 'string' && plan.hasWorkLeft ? notKept(plan, request) : result;
 }

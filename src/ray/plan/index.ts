@@ -1,35 +1,38 @@
-/** The planner: a pure function from what was observed, and the clock, to what to do next. */
-import type { Plan } from '../../model/plan.ts';
+/** The planner: a pure function from a snapshot, the clock and the run so far, to what to do next. */
+import type { Plan, PlanInput, StepResult } from '../../model/plan.ts';
 import type { Orphans, Snapshot } from '../../model/snapshot.ts';
-import { foreignRecords } from '../foreign-records.ts';
-import { gapIn } from '../tree.ts';
-import { isSubstantive } from './actions.ts';
+import { foreignRecords } from '../services/foreign-records.ts';
+import { readErrorOf } from '../state/tree.ts';
+import { changesMoreThanAnnotations } from '../steps/actions.ts';
+import { PlanBuilder } from '../steps/plan-builder.ts';
+import { requireReadable, skip } from '../steps/step.ts';
 import { planCleanup } from './cleanup.ts';
-import { Draft, type Situation } from './draft.ts';
 import { planOrphans } from './orphans.ts';
 import { planResume } from './resume.ts';
 import { planSuspend } from './suspend.ts';
 import { withdrawRecord } from './withdraw.ts';
 
-export function plan(seen: Snapshot | Orphans, situation: Situation): Plan {
-  const { request } = situation;
-  if ('owner' in seen) {
-    const draft = new Draft(seen, situation);
-    if (request.verb === 'cleanup') planOrphans(draft, request);
-    return draft.finish();
-  }
-  const draft = new Draft(seen, situation);
-  // While its own watch is down, the object may have been resumed or suspended unseen.
-  if (!draft.sees(seen.object.kind, gapIn(seen, seen.object.kind))) return draft.finish();
-  const { deselected, attempts } = situation.memory;
-  const begun = [...attempts.values()].some(
-    ({ action, outcome }) => outcome === 'done' && isSubstantive(action),
+function planVerb(plan: PlanBuilder): StepResult {
+  const { request, deselected, attempts } = plan.input;
+  const hasBegun = [...attempts.values()].some(
+    ({ action, outcome }) => outcome === 'done' && changesMoreThanAnnotations(action),
   );
   // Taking its label off spares a target, but a change that has begun is finished.
-  if (deselected && !begun) draft.end('skipped', 'it is no longer selected');
-  else if (request.verb === 'suspend') planSuspend(draft, request);
-  else if (request.verb === 'resume') planResume(draft, request);
-  else planCleanup(draft, request);
-  for (const { message } of foreignRecords(seen)) draft.say('warning', message);
-  return withdrawRecord(seen, situation, draft.finish());
+  if (deselected && !hasBegun && !plan.state.teardownBegun) return skip('it is no longer selected');
+  if (request.verb === 'suspend') return planSuspend(plan, request);
+  return request.verb === 'resume' ? planResume(plan, request) : planCleanup(plan, request);
+}
+
+export function makePlan(seen: Snapshot | Orphans, input: PlanInput): Plan {
+  if ('owner' in seen) {
+    const plan = new PlanBuilder(seen, input);
+    return plan.build(input.request.verb === 'cleanup' ? planOrphans(plan, input.request) : 'done');
+  }
+  const plan = new PlanBuilder(seen, input);
+  // While its own watch is down, the object may have been resumed or suspended unseen.
+  const error = readErrorOf(seen, seen.object.kind);
+  if (error) return plan.build(requireReadable(plan, seen.object.kind, error));
+  const result = planVerb(plan);
+  for (const { message } of foreignRecords(seen)) plan.note('warning', message);
+  return withdrawRecord(seen, input, plan.build(result));
 }

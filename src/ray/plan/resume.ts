@@ -1,150 +1,178 @@
+/** `resume`: guards, then the commit, then Services are restored while the operator starts the Pods. */
+import type { Workload } from '../../model/objects.ts';
+import type { StepResult } from '../../model/plan.ts';
 import type { ResumeRequest } from '../../model/request.ts';
-import { jobHasFinished, jobIsAbandoned } from '../jobs.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { isActive, isHeld, isKueues, isQueued, liveWorkloads } from '../kueue.ts';
-import { annotationOf, isTrue, kubectlRay, nameOf } from '../meta.ts';
-import { Annotation, ClusterCondition, Manager } from '../names.ts';
 import { phaseOf } from '../phase.ts';
-import { readRecord } from '../stored.ts';
-import { isIdleSuspended, isSuspended, suspensionOf, switchManagers, whoSwitched } from '../suspension.ts';
-import { patching } from './actions.ts';
-import { reportAddresses } from './addresses.ts';
-import type { Draft } from './draft.ts';
-import * as guards from './guards.ts';
-import { forgetting, hasTraces, operatorLeftSuspension, restoreServices } from './restore.ts';
+import { readRecord } from '../state/annotations.ts';
+import { isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from '../state/kueue.ts';
+import { annotationOf } from '../state/metadata.ts';
+import { Annotation, Manager } from '../state/names.ts';
+import { kubectlRay } from '../state/suggestions.ts';
+import {
+  isIdleSuspended,
+  isSuspended,
+  suspendFieldManagers,
+  suspensionOf,
+  whoSetSuspendField,
+} from '../state/suspension.ts';
+import { patchAction } from '../steps/actions.ts';
+import { reportAddresses } from '../steps/addresses.ts';
+import {
+  notAChildCluster,
+  notDeleting,
+  workloadExists,
+  workloadsReadable,
+  workloadsWritable,
+} from '../steps/guards.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import {
+  hasSuspensionLeftovers,
+  needsTargetsRecord,
+  operatorLeftSuspension,
+  restoreServices,
+} from '../steps/restore.ts';
+import {
+  checkGuards,
+  doneIf,
+  type Guard,
+  mayContinue,
+  requireReadable,
+  requireWrite,
+  skip,
+  writesMade,
+} from '../steps/step.ts';
 import { awaitStart } from './start.ts';
-import { forget } from './tidy.ts';
+import { annotationRemoval, dropRecord } from './undo.ts';
+
+const matchesOnlyReason: Guard<ResumeRequest> = ({ snapshot }, { onlyReason }) => {
+  const suspension = suspensionOf(snapshot);
+  // A record on a running object is a resume that was cut short.
+  const reason = suspension ? suspension.reason : readRecord(snapshot.object).value?.reason;
+  if (onlyReason === undefined || reason === onlyReason) return 'done';
+  if (!suspension) return skip('it is not suspended');
+  // A parent's record goes just before its Workload is activated, so a resume can be cut short there too.
+  const wasCutShort =
+    snapshot.traits.runsInChildClusters &&
+    isDeactivated(snapshot) &&
+    suspension.manager === Manager.plugin &&
+    annotationOf(snapshot.object, Annotation.suspension) === undefined;
+  if (wasCutShort) return 'done';
+  return skip(`suspended by ${suspension.by} ${reason ? `for "${reason}"` : 'with no reason'}`);
+};
+
+const warnOfUnreadableRecord: Guard = (plan, { force }) => {
+  const { problem } = readRecord(plan.snapshot.object);
+  if (problem && !force)
+    plan.note(
+      'warning',
+      `${problem}, so nothing is restored from it; --force drops it`,
+      Annotation.suspension,
+    );
+  return 'done';
+};
+
+const RESUME_GUARDS: readonly Guard<ResumeRequest>[] = [
+  notDeleting,
+  notAChildCluster,
+  workloadsReadable,
+  matchesOnlyReason,
+  workloadExists,
+  (plan, request) => adapterFor(plan.snapshot.object).mayResume?.(plan, request) ?? 'done',
+  warnOfUnreadableRecord,
+];
 
 /**
  * The fields to set false. None is ever removed: up to KubeRay 1.7 that leaves a cluster suspended for
  * good. None is added needlessly either: under `upgradeStrategy.type: Recreate` that replaces every Pod.
  */
-function switchesOff({ snapshot }: Draft): Record<string, false> {
+function fieldsToClear(snapshot: Snapshot): Record<string, false> | undefined {
   const { object } = snapshot;
-  const stranded =
-    object.kind === 'RayCluster' &&
-    object.spec.suspend === undefined &&
-    isTrue(object, ClusterCondition.suspended);
-  const suspend = !isKueues(snapshot) && (object.spec.suspend === true || stranded);
-  return { ...(suspend && { suspend: false }), ...(isIdleSuspended(object) && { idleSuspend: false }) };
+  const isSet = object.spec.suspend === true || adapterFor(object).needsExplicitResume?.(object);
+  const [suspend, idleSuspend] = [isSet && !isKueueManaged(snapshot), isIdleSuspended(object)];
+  if (!suspend && !idleSuspend) return undefined;
+  return { ...(suspend && { suspend: false }), ...(idleSuspend && { idleSuspend: false }) };
 }
 
-function hasReason(draft: Draft, wanted: string): boolean {
-  const { snapshot } = draft;
-  const suspension = suspensionOf(snapshot);
-  // A record on a running object is a resume that was cut short.
-  const reason = suspension ? suspension.reason : readRecord(snapshot.object).value?.reason;
-  if (reason === wanted) return true;
-  const hasAnyRecord = annotationOf(snapshot.object, Annotation.suspension) !== undefined;
-  // So is our hold on a job with no record: that goes just before the hold does.
-  const isBareHold = isHeld(snapshot) && suspension?.manager === Manager.plugin && !hasAnyRecord;
-  if (isBareHold && snapshot.object.kind === 'RayJob') return true;
-  if (!suspension) return draft.end('skipped', 'it is not suspended');
-  return draft.end(
-    'skipped',
-    `suspended by ${suspension.by} ${reason ? `for "${reason}"` : 'with no reason'}`,
-  );
-}
+const inactiveWorkloads = (snapshot: Snapshot): Workload[] =>
+  liveWorkloads(snapshot).filter((workload) => !isActive(workload));
 
 /** Whether an object that is not suspended is still on its way back from being so. */
-function isResuming({ snapshot }: Draft): boolean {
-  const { object } = snapshot;
-  if (hasTraces(snapshot) || adapterFor(object).stillDown(object)) return true;
-  // The operator leaves this state in place until every Pod is ready.
-  if (object.kind === 'RayCluster' && object.status?.state === 'suspended') return true;
-  const resumedByUs = switchManagers(snapshot).some(({ manager }) => manager === Manager.plugin);
-  return resumedByUs && phaseOf(snapshot).phase === 'Starting';
+function isResuming(snapshot: Snapshot): boolean {
+  const { object, traits } = snapshot;
+  // The operator leaves a RayCluster's `state: suspended` in place until every Pod is ready.
+  if (traits.statusShowsSuspension(object) || traits.statusIsSuspended(object)) return true;
+  const resumedByPlugin = suspendFieldManagers(snapshot).some(({ manager }) => manager === Manager.plugin);
+  return hasSuspensionLeftovers(snapshot) || (resumedByPlugin && phaseOf(snapshot).phase === 'Starting');
 }
 
-/** New children inherit their parent's annotations, so a parent's record goes before it can have any. */
-function commit(draft: Draft, spec: Record<string, false>): void {
-  const { snapshot } = draft;
-  const { object } = snapshot;
-  const isParent = object.kind !== 'RayCluster';
-  if (Object.keys(spec).length > 0) {
-    const undone = adapterFor(object).undoes?.(draft);
-    const metadata = isParent ? forgetting(draft) : undefined;
-    if (draft.passes(true))
-      draft.insist(patching('resume', object, { metadata, spec: { ...spec, ...undone } }));
-  } else if (isParent && !draft.passes(forget(draft))) return;
-  for (const workload of liveWorkloads(snapshot).filter((each) => !isActive(each))) {
-    draft.insist(patching('activate', workload, { spec: { active: true } }));
-  }
+/** Plans the writes that resume the object. It is never done: the next plan finds the object resumed. */
+function commitResume(plan: PlanBuilder): StepResult {
+  const { snapshot } = plan;
+  const { object, traits } = snapshot;
+  const fields = fieldsToClear(snapshot);
+  // New children inherit their parent's annotations, so a parent's record goes before it can have any.
+  if (fields) {
+    const spec = { ...fields, ...adapterFor(object).revertExtraCommit?.(plan) };
+    const metadata = traits.childKind && annotationRemoval(plan);
+    if (plan.questions.length === 0) requireWrite(plan, patchAction('resume', object, { metadata, spec }));
+  } else if (traits.childKind && !mayContinue(plan, dropRecord(plan))) return 'waiting';
+  for (const workload of inactiveWorkloads(snapshot))
+    requireWrite(plan, patchAction('activate', workload, { spec: { active: true } }));
+  return 'waiting';
 }
 
-function mayResume(draft: Draft, request: ResumeRequest): boolean {
-  const { object } = draft.snapshot;
-  if (!(guards.notAChildCluster(draft) && guards.workloadsReadable(draft))) return false;
-  if (request.onlyReason !== undefined && !hasReason(draft, request.onlyReason)) return false;
-  if (!guards.workloadInPlace(draft)) return false;
-  if (object.kind === 'RayJob' && jobIsAbandoned(object)) {
-    return draft.end(
-      'refused',
-      'it failed validation, from which the operator never recovers; create it anew',
-    );
-  }
-  if (object.kind === 'RayJob' && jobHasFinished(object) && !hasTraces(draft.snapshot)) {
-    return draft.end('done', 'it has finished, and does not run again');
-  }
-  const { problem } = readRecord(object);
-  if (problem && !request.force) {
-    draft.say(
-      'warning',
-      `${problem}, so nothing is restored from it; --force drops it`,
-      Annotation.suspension,
-    );
-  }
-  return true;
+/** Dropping the record also wakes the operator, so it waits until the operator can first make Pods. */
+function mayDropRecord(snapshot: Snapshot): boolean {
+  const { object, traits } = snapshot;
+  if (operatorLeftSuspension(snapshot)) return true;
+  if (readRecord(object).value?.services.length) return false;
+  return isKueueManaged(snapshot) || !traits.statusShowsSuspension(object);
 }
 
-export function planResume(draft: Draft, request: ResumeRequest): void {
-  const { snapshot } = draft;
-  const { object } = snapshot;
-  const adapter = adapterFor(object);
-  if (!guards.notDeleting(draft)) return;
-  if (!draft.ever('allowed', draft.ever('allowed', false) || mayResume(draft, request))) return;
+export function planResume(plan: PlanBuilder, request: ResumeRequest): StepResult {
+  const { snapshot, state } = plan;
+  const { object, traits } = snapshot;
+  const eligible = checkGuards(plan, request, state.resumeGuardsPassed ? [notDeleting] : RESUME_GUARDS);
+  if (eligible !== 'done') return eligible;
+  state.resumeGuardsPassed = true;
 
-  const spec = switchesOff(draft);
-  const held = liveWorkloads(snapshot).some((workload) => !isActive(workload));
-  const committed = Object.keys(spec).length === 0 && !held;
-  if (draft.ever('committed', committed) && isSuspended(snapshot)) {
-    return void draft.end(
-      'failed',
-      `it was suspended again by ${whoSwitched(snapshot)}; the resume is not repeated`,
-    );
+  const needsActivation = inactiveWorkloads(snapshot).length > 0;
+  const isCommitted = !fieldsToClear(snapshot) && !needsActivation;
+  state.commitSeen ||= isCommitted;
+  if (state.commitSeen && isSuspended(snapshot)) {
+    const message = `it was suspended again by ${whoSetSuspendField(snapshot)}; the resume is not repeated`;
+    return { result: 'failed', message };
   }
-  const unreadable = request.force && readRecord(object).problem !== undefined;
-  if (!draft.ever('resuming', !committed || unreadable || isResuming(draft))) {
-    if (draft.sees('Service', snapshot.gaps.Service)) draft.end('done');
-    return;
-  }
+  const { value: record, problem } = readRecord(object);
+  const hasRecordToDrop = Boolean(record || (problem && request.force));
+  state.resumeNeeded ||= !isCommitted || hasRecordToDrop || isResuming(snapshot);
+  if (!state.resumeNeeded) return requireReadable(plan, 'Service', snapshot.readErrors.Service);
 
-  if (!committed) {
-    const allowed = !held || guards.workloadsWritable(draft);
-    if (!allowed || !draft.passes(adapter.beforeResume?.(draft, request) ?? true)) return;
-    commit(draft, spec);
+  if (!isCommitted) {
+    const allowed = needsActivation ? workloadsWritable(plan, request) : 'done';
+    if (allowed !== 'done') return allowed;
+    const prepared = adapterFor(object).beforeResume?.(plan, request) ?? 'done';
+    if (!mayContinue(plan, prepared)) return prepared;
+    // A parent's commit drops its record, so what only that record can restore comes first.
+    const restoresFirst = traits.childKind && needsTargetsRecord(snapshot);
+    if (restoresFirst && !mayContinue(plan, restoreServices(plan))) return 'waiting';
+    if (!mayContinue(plan, commitResume(plan)) || restoresFirst) return 'waiting';
   }
-  if (!draft.passes(committed)) return;
-  if (draft.made('activate').length > 0) draft.say('done', 'Workload activated');
+  if (writesMade(plan, 'activate').length > 0) plan.note('done', 'Workload activated');
 
-  const services = restoreServices(draft);
-  // Dropping the record also wakes the operator, just when it can first make Pods.
-  const operatorReady =
-    operatorLeftSuspension(snapshot) ||
-    (!readRecord(object).value?.services.length && (isKueues(snapshot) || !adapter.stillDown(object)));
-  const { value, problem } = readRecord(object);
-  const recordLeft = value !== undefined || (problem !== undefined && request.force);
-  const droppedByCommit = !committed && object.kind !== 'RayCluster';
-  if (recordLeft && !droppedByCommit && draft.passes(services === 'restored' && operatorReady)) forget(draft);
-  if (!committed) return;
-  awaitStart(draft);
-  if (draft.isOpen || draft.preview) return;
-  reportAddresses(draft);
-  if (recordLeft && isQueued(snapshot)) {
-    const cleanup = kubectlRay(request, 'cleanup', nameOf(object));
-    draft.say(
-      'note',
-      `its record stays while it is queued; once it runs, ${cleanup} checks its Services and drops the record`,
-    );
+  const restored = doneIf(restoreServices(plan) === 'done' && mayDropRecord(snapshot));
+  const isDroppedByCommit = !isCommitted && traits.childKind;
+  if (hasRecordToDrop && !isDroppedByCommit && mayContinue(plan, restored)) dropRecord(plan);
+  if (!isCommitted) return 'waiting';
+
+  awaitStart(plan);
+  if (plan.hasWorkLeft || plan.input.preview) return 'waiting';
+  reportAddresses(plan);
+  if (hasRecordToDrop && isQueued(snapshot)) {
+    const advice = [kubectlRay('cleanup', object), ' checks its Services and drops the record'];
+    plan.note('note', ['its record stays while it is queued; once it runs, ', advice]);
   }
+  return 'done';
 }

@@ -1,32 +1,32 @@
-/** Under Kueue the record is written before the hold. A run that ends between the two takes it back. */
-import type { Plan } from '../../model/plan.ts';
+/** Under Kueue the record is written before the Workload is deactivated. A run that ends between the two takes it back. */
+import type { Plan, PlanInput } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import { isActive, liveWorkloads } from '../kueue.ts';
-import { annotationOf } from '../meta.ts';
-import { Annotation } from '../names.ts';
-import { isCommitted } from '../suspension.ts';
-import { patching } from './actions.ts';
-import { Draft, type Situation } from './draft.ts';
+import { isActive, liveWorkloads } from '../state/kueue.ts';
+import { annotationOf } from '../state/metadata.ts';
+import { Annotation } from '../state/names.ts';
+import { isSuspendCommitted } from '../state/suspension.ts';
+import { patchAction } from '../steps/actions.ts';
+import { PlanBuilder } from '../steps/plan-builder.ts';
+import { writesMade } from '../steps/step.ts';
 
-/** Replaces a plan that ends the run, or any plan after it, while the run's own record stands alone. */
-export function withdrawRecord(snapshot: Snapshot, situation: Situation, planned: Plan): Plan {
-  const draft = new Draft(snapshot, situation);
-  const { recordBefore, withdrawal = planned.verdict } = draft.state;
-  const isHeldAtAll = isCommitted(snapshot) || liveWorkloads(snapshot).some((each) => !isActive(each));
-  if (!withdrawal || recordBefore === undefined || draft.made('record').length === 0) return planned;
-  if (isHeldAtAll && !draft.state.withdrawal) return planned;
+/** Replaces a plan that ends the run, and every plan after it, until the record that the run wrote is gone. */
+export function withdrawRecord(snapshot: Snapshot, input: PlanInput, planned: Plan): Plan {
+  const plan = new PlanBuilder(snapshot, input);
+  const { recordBefore, withdrawal = planned.verdict } = plan.state;
+  const isStopping = isSuspendCommitted(snapshot) || liveWorkloads(snapshot).some((each) => !isActive(each));
+  if (!withdrawal || recordBefore === undefined || writesMade(plan, 'record').length === 0) return planned;
+  if (isStopping && !plan.state.withdrawal) return planned;
 
-  draft.state.withdrawal = withdrawal;
+  plan.state.withdrawal = withdrawal;
   const { object } = snapshot;
-  if (!isHeldAtAll && (annotationOf(object, Annotation.suspension) ?? null) !== recordBefore) {
+  if (!isStopping && (annotationOf(object, Annotation.suspension) ?? null) !== recordBefore) {
     const metadata = { annotations: { [Annotation.suspension]: recordBefore } };
-    const attempt = draft.act(patching('forget', object, { metadata }, { variant: 'withdraw' }));
-    if (!attempt) return draft.finish();
-    draft.say(
+    const attempt = plan.write(patchAction('forget', object, { metadata }, { variant: 'withdraw' }));
+    if (!attempt) return plan.build('waiting');
+    plan.note(
       'warning',
       `its record stays, until the next resume or cleanup: ${attempt.message ?? 'it was written again'}`,
     );
   }
-  draft.end(withdrawal.result === 'done' ? 'skipped' : withdrawal.result, withdrawal.message);
-  return draft.finish();
+  return plan.build(withdrawal.result === 'done' ? { ...withdrawal, result: 'skipped' } : withdrawal);
 }

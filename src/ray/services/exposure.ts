@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Ingress, Service, ServicePort, ServiceSpec, Strings } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
 import type { ServiceManifest } from '../../model/stored.ts';
+import { omit } from '../../util/values.ts';
 
 const LOAD_BALANCER_ONLY = [
   'healthCheckNodePort',
@@ -26,9 +27,6 @@ export const addressesOf = (object: Service | Ingress): string[] =>
 
 /** A port's name is unique within a Service; only a single port may have none. */
 export const samePort = (a: ServicePort, b: ServicePort): boolean => (a.name ?? '') === (b.name ?? '');
-
-export const omit = <T extends object>(fields: T, keys: readonly string[]): T =>
-  Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key))) as T;
 
 /** The spec without what the API server forbids on its type. */
 export function validForType(spec: ServiceSpec): ServiceSpec {

@@ -1,14 +1,19 @@
 /** Recording a Service before it is deleted, and bringing it back from the record. */
 import { isDeepStrictEqual } from 'node:util';
-import type { RayCluster, Service, ServicePort, ServiceSpec } from '../../model/objects.ts';
+import type { Pod, RayObject, Service, ServicePort, ServiceSpec } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
 import type { RecordedService, ReleaseRecord, ServiceManifest } from '../../model/stored.ts';
-import { editedByOthers } from '../meta.ts';
-import { Annotation, IDENTITY_LABELS, Label } from '../names.ts';
-import { pick } from '../stored.ts';
-import { annotationsRemovedOnRelease, controllerWrittenIds, wantsBalancer } from './clouds.ts';
-import { asStored, EXPOSURE_FIELDS, omit, patchTowards, samePort, validForType } from './exposure.ts';
-import { unreleased } from './release.ts';
+import { omit, pick } from '../../util/values.ts';
+import {
+  annotationsRemovedOnRelease,
+  controllerWrittenIds,
+  wantsLoadBalancer,
+} from '../state/load-balancers.ts';
+import { editedByOthers, pluginOwns } from '../state/managed-fields.ts';
+import { createdAt, isDeleting } from '../state/metadata.ts';
+import { Annotation, IDENTITY_LABELS, Label } from '../state/names.ts';
+import { asStored, EXPOSURE_FIELDS, patchTowards, samePort, validForType } from './exposure.ts';
+import { manifestBeforeRelease } from './release.ts';
 
 /** Never `externalIPs` or `externalName`: a forged record could use them to intercept traffic. */
 const RESTORED_FIELDS = [
@@ -23,26 +28,12 @@ const RESTORED_FIELDS = [
   'ipFamilies',
 ] as const;
 
-const listedPort = ({
-  name,
-  port,
-  protocol,
-  appProtocol,
-  targetPort,
-  nodePort,
-}: ServicePort): ServicePort => ({
-  name,
-  port,
-  protocol,
-  appProtocol,
-  targetPort,
-  nodePort,
-});
+const RESTORED_PORT_FIELDS = ['name', 'port', 'protocol', 'appProtocol', 'targetPort', 'nodePort'] as const;
 
-function listedSpec(spec: ServiceSpec): ServiceSpec {
+function restorableSpec(spec: ServiceSpec): ServiceSpec {
   return asStored({
     ...pick(spec, RESTORED_FIELDS),
-    ports: spec.ports?.map(listedPort),
+    ports: spec.ports?.map((port) => pick(port, RESTORED_PORT_FIELDS)),
     clusterIP: spec.clusterIP === 'None' ? 'None' : undefined,
   });
 }
@@ -54,26 +45,29 @@ export function whyUnrestorable({ spec }: Service): string | undefined {
 }
 
 export function recordOf(service: Service, release: ReleaseRecord | undefined): RecordedService {
-  const { labels, annotations, spec } = unreleased(service, release);
+  const { labels, annotations, spec } = manifestBeforeRelease(service, release);
   const { name, uid } = service.metadata;
-  const lasting = omit(annotations, controllerWrittenIds(service));
-  return { name, uid, manifest: { labels, annotations: lasting, spec: listedSpec(spec) } };
+  const kept = omit(annotations, controllerWrittenIds(service));
+  return { name, uid, manifest: { labels, annotations: kept, spec: restorableSpec(spec) } };
 }
 
 /** The recorded manifest, made unable to select another cluster's Pods or pass for its Service. */
-function confined({ manifest }: RecordedService, cluster: RayCluster): ServiceManifest {
+function confineToCluster({ manifest }: RecordedService, cluster: RayObject): ServiceManifest {
   const { name } = cluster.metadata;
   const identity = IDENTITY_LABELS.filter((key) => key in manifest.labels);
   const { [Annotation.released]: _, ...annotations } = manifest.annotations;
   return {
     labels: { ...manifest.labels, ...Object.fromEntries(identity.map((key) => [key, name])) },
     annotations,
-    spec: { ...listedSpec(manifest.spec), selector: { ...manifest.spec.selector, [Label.cluster]: name } },
+    spec: {
+      ...restorableSpec(manifest.spec),
+      selector: { ...manifest.spec.selector, [Label.cluster]: name },
+    },
   };
 }
 
-export function serviceFrom(recorded: RecordedService, cluster: RayCluster) {
-  const { labels, annotations, spec } = confined(recorded, cluster);
+export function serviceFrom(recorded: RecordedService, cluster: RayObject) {
+  const { labels, annotations, spec } = confineToCluster(recorded, cluster);
   const { name, namespace, uid } = cluster.metadata;
   const owner = {
     apiVersion: 'ray.io/v1',
@@ -92,8 +86,8 @@ export function serviceFrom(recorded: RecordedService, cluster: RayCluster) {
 }
 
 /** The recorded ports, but for those that someone has edited or added since. */
-function mendedPorts(service: Service, current: ServiceSpec, saved: ServiceSpec): ServicePort[] | undefined {
-  const livePorts = listedSpec(current).ports ?? [];
+function mergedPorts(service: Service, current: ServiceSpec, saved: ServiceSpec): ServicePort[] | undefined {
+  const livePorts = restorableSpec(current).ports ?? [];
   const savedPorts = (saved.ports ?? []).map((port) => {
     const live = livePorts.find((each) => samePort(each, port));
     const key = `k:${JSON.stringify({ port: live?.port, protocol: live?.protocol })}`;
@@ -107,16 +101,16 @@ function mendedPorts(service: Service, current: ServiceSpec, saved: ServiceSpec)
 }
 
 /**
- * A recreated Service, given back what it lost. What someone has set on it since then stays. `current` is
- * the Service as it would be if it were not released.
+ * The manifest of a Service that the operator recreated, with the recorded fields put back. What a user has
+ * set since then stays. `current` is the Service as it would be if it were not released.
  */
-function mended(
+function mergeRecordInto(
   service: Service,
   current: ServiceManifest,
   recorded: RecordedService,
-  cluster: RayCluster,
+  cluster: RayObject,
 ): ServiceManifest {
-  const saved = confined(recorded, cluster);
+  const saved = confineToCluster(recorded, cluster);
   const merge = <T extends object>(was: T, is: T, ...path: string[]): T => {
     const edited = Object.keys(is).filter((key) => editedByOthers(service, ...path, `f:${key}`));
     return { ...is, ...omit(was, edited) };
@@ -128,12 +122,12 @@ function mended(
   ];
   const spec = validForType({
     ...merge(omit(pick(saved.spec, RESTORED_FIELDS), immutable), current.spec, 'f:spec'),
-    ports: mendedPorts(service, current.spec, saved.spec),
+    ports: mergedPorts(service, current.spec, saved.spec),
   });
   const annotations = merge(saved.annotations, current.annotations, 'f:metadata', 'f:annotations');
   // The operator may have made it from a newer spec that asks for a balancer.
   const unwanted =
-    spec.type === 'LoadBalancer' || wantsBalancer(saved)
+    spec.type === 'LoadBalancer' || wantsLoadBalancer(saved)
       ? []
       : annotationsRemovedOnRelease(omit(annotations, Object.keys(saved.annotations)));
   return {
@@ -143,17 +137,38 @@ function mended(
   };
 }
 
+/** The operator makes Services before Pods, so one that comes this much later is not part of a resume. */
+const REPLACED_AFTER_MS = 20_000;
+
+/** Whether someone may have replaced the Service on purpose, as to apply a new spec, since the resume. */
+export const wasReplacedWhileRunning = (
+  service: Service,
+  recorded: RecordedService,
+  pods: readonly Pod[],
+): boolean =>
+  recorded.uid !== service.metadata.uid &&
+  pods.some((pod) => !isDeleting(pod) && createdAt(service) - createdAt(pod) >= REPLACED_AFTER_MS);
+
+/** The source ranges that the plugin's own restore was to bring back, if something took them out of it. */
+export function lostSourceRanges(service: Service, recorded: RecordedService | undefined): Patch | undefined {
+  const { loadBalancerSourceRanges } = recorded?.manifest.spec ?? {};
+  const isOpen = service.spec.type === 'LoadBalancer' && !service.spec.loadBalancerSourceRanges;
+  return isOpen && loadBalancerSourceRanges && pluginOwns(service, 'f:spec', 'f:type')
+    ? { spec: { loadBalancerSourceRanges } }
+    : undefined;
+}
+
 /** What gives a live Service back all that a suspension took; undefined if it lacks nothing. */
 export function restorePatch(
   service: Service,
   release: ReleaseRecord | undefined,
-  original?: { readonly recorded: RecordedService; readonly cluster: RayCluster },
+  original?: { readonly recorded: RecordedService; readonly cluster: RayObject },
 ): Patch | undefined {
   const isRecreated = original !== undefined && original.recorded.uid !== service.metadata.uid;
   if (!release && !isRecreated) return undefined;
-  const current = unreleased(service, release);
+  const current = manifestBeforeRelease(service, release);
   return patchTowards(
     service,
-    isRecreated ? mended(service, current, original.recorded, original.cluster) : current,
+    isRecreated ? mergeRecordInto(service, current, original.recorded, original.cluster) : current,
   );
 }

@@ -1,22 +1,27 @@
 /** Releasing a Service, and what it would be had it not been released. */
 import type { Service, Strings } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
-import type { ReleaseRecord, ServiceManifest, Stored, SuspensionRecord } from '../../model/stored.ts';
-import { editedByOthers } from '../meta.ts';
-import { Annotation } from '../names.ts';
-import { parseRelease, pick } from '../stored.ts';
+import type {
+  ParsedAnnotation,
+  ReleaseRecord,
+  ServiceManifest,
+  SuspensionRecord,
+} from '../../model/stored.ts';
+import { omit, pick } from '../../util/values.ts';
+import { parseRelease } from '../state/annotations.ts';
 import {
   annotationsRemovedOnRelease,
   controllerWrittenIds,
   isLoadBalancer,
-  wantsBalancer,
-} from './clouds.ts';
+  wantsLoadBalancer,
+} from '../state/load-balancers.ts';
+import { editedByOthers } from '../state/managed-fields.ts';
+import { Annotation } from '../state/names.ts';
 import {
   addressesOf,
   EXPOSURE_FIELDS,
   isExposed,
   manifestOf,
-  omit,
   patchTowards,
   samePort,
   validForType,
@@ -42,7 +47,7 @@ export const isStillReleased = (service: Service, release: ReleaseRecord): boole
   (service.spec.type ?? 'ClusterIP') === (release.releasedAs ?? 'ClusterIP') && !isLoadBalancer(service);
 
 /** A backup brings a released Service back with a new UID, so a record with another UID counts on one. */
-export function readRelease(service: Service): Stored<ReleaseRecord> {
+export function readRelease(service: Service): ParsedAnnotation<ReleaseRecord> {
   const stored = parseRelease(service);
   return stored.copy && isStillReleased(service, stored.copy) ? { value: stored.copy } : stored;
 }
@@ -52,7 +57,7 @@ export function releaseFromTarget(service: Service, record?: SuspensionRecord): 
   const { uid } = service.metadata;
   const saved = record?.services.find((entry) => entry.uid === uid)?.manifest;
   if (!saved || record?.policy === 'keep' || isLoadBalancer(service)) return undefined;
-  const wasMoreExposed = wantsBalancer(saved) || (isExposed(saved.spec) && !isExposed(service.spec));
+  const wasMoreExposed = wantsLoadBalancer(saved) || (isExposed(saved.spec) && !isExposed(service.spec));
   const changedByHand = service.spec.type !== saved.spec.type && editedByOthers(service, 'f:spec', 'f:type');
   if (!wasMoreExposed || changedByHand) return undefined;
   const releasedAs = service.spec.type === 'NodePort' ? 'NodePort' : undefined;
@@ -66,7 +71,7 @@ export function releaseOf(service: Service, record?: SuspensionRecord): ReleaseR
 }
 
 /** The Service with what the release took put back, and without the release record. */
-export function unreleased(service: Service, release: ReleaseRecord | undefined): ServiceManifest {
+export function manifestBeforeRelease(service: Service, release: ReleaseRecord | undefined): ServiceManifest {
   const live = manifestOf(service);
   const annotations = omit({ ...cloudAnnotations(release?.annotations ?? {}), ...live.annotations }, [
     Annotation.released,
@@ -95,9 +100,10 @@ export function unreleased(service: Service, release: ReleaseRecord | undefined)
 export function releasePatch(service: Service, keepNodePorts: boolean): Patch {
   const live = manifestOf(service);
   // If something has exposed it again in part, the earlier record still holds the rest.
-  const whole = unreleased(service, readRelease(service).value);
+  const whole = manifestBeforeRelease(service, readRelease(service).value);
   const staying = omit(live.annotations, annotationsRemovedOnRelease(live.annotations));
-  const releasedAs = keepNodePorts && isExposed(live.spec) ? 'NodePort' : undefined;
+  const releasedAs =
+    keepNodePorts && live.spec.ports?.some(({ nodePort }) => nodePort) ? 'NodePort' : undefined;
   const record: ReleaseRecord = {
     version: 1,
     uid: service.metadata.uid,

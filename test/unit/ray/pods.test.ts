@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { desiredAmong, desiredPods, heldBy } from '../../../src/ray/pods.ts';
+import { desiredAmong, desiredPods, heldBy } from '../../../src/ray/state/pods.ts';
 
 const pod = (spec: object, more = {}): any => ({
   kind: 'Pod',

@@ -1,0 +1,52 @@
+import type { HeadAnswer } from './plan.ts';
+import type { KubeRayVersion } from './validation.ts';
+
+/** Every id that `status` can report. Scripts match on them, and docs/findings.md explains each. */
+export const FINDING_IDS = [
+  'image-pull',
+  'init-container-failed',
+  'container-crash',
+  'container-config',
+  'out-of-memory',
+  'unschedulable',
+  'scheduling-gate',
+  'pod-failed',
+  'pod-not-ready',
+  'pod-terminating',
+  'create-failed',
+  'operator-warning',
+  'child-suspended',
+  'invalid-spec',
+  'managed-elsewhere',
+  'operator-silent',
+  'stale-status',
+  'status-disagrees',
+  'job-failed',
+  'kueue-pending',
+  'kueue-inadmissible',
+  'admission-check',
+  'scale-up-pending',
+  'quota-held',
+  'finished-running',
+  'leftover-services',
+  'load-balancer-kept',
+  'load-balancer-releasing',
+  'load-balancer-pending',
+  'head-only',
+  'stuck-deleting',
+  'service-released',
+  'stale-record',
+  'unreadable-record',
+  'foreign-record',
+  'partial',
+] as const;
+
+export type FindingId = (typeof FINDING_IDS)[number];
+
+export interface FindingContext {
+  readonly now: number;
+  /** The release that the cluster's CRDs show, if that was asked for. */
+  readonly version?: KubeRayVersion;
+  /** By the cluster's UID, what its head says of its jobs, if it was asked. */
+  readonly heads?: ReadonlyMap<string, HeadAnswer>;
+}

@@ -1,0 +1,49 @@
+/** What operations return. `ui` turns these into text, or into the reports of `-o json`. */
+import type { FindingId } from './findings.ts';
+import type { Action, Note } from './plan.ts';
+import type { Finding, Holdings, Pending, Report, Result, ServiceReport } from './report.ts';
+import type { RayName } from './snapshot.ts';
+import type { Text } from './text.ts';
+
+export interface ServiceResult extends Omit<ServiceReport, 'message'> {
+  readonly detail?: string;
+  /** Who or what put the Service in its state, such as `the operator`. */
+  readonly by?: string;
+}
+
+/** A finding whose fix may hold a command. */
+export interface Diagnosis extends Omit<Finding, 'fix'> {
+  readonly id: FindingId;
+  readonly fix: Text;
+}
+
+export interface TargetStatus extends Omit<Report, 'services' | 'findings'> {
+  readonly services: readonly ServiceResult[];
+  /** The Services that its suspension has left in place. */
+  readonly remainingServices: readonly ServiceResult[];
+  readonly findings: readonly Diagnosis[];
+}
+
+export interface ChangeResult extends TargetStatus {
+  readonly result: Result;
+  /** Why the run ended as it did, if the phase does not say. */
+  readonly cause?: Text;
+  /** The run was interrupted or timed out before it had a verdict. */
+  readonly wasCutShort?: boolean;
+  /** Taken or, in a preview, planned. */
+  readonly actions: readonly Action[];
+  readonly freed: Holdings;
+  readonly pending: readonly Pending[];
+  readonly warnings: readonly Text[];
+}
+
+/** Told how a change is going. */
+export interface Progress {
+  onStart(count: number): void;
+  /** Without a target, the note concerns the whole command. */
+  onNote(note: Note, target?: RayName): void;
+  onWaiting(pending: readonly Pending[], target: RayName): void;
+  onFinished(target: RayName): void;
+}
+
+export type PhaseStatus = Pick<Report, 'phase' | 'message'>;

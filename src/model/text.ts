@@ -1,0 +1,10 @@
+/** Messages that hold a command to run. Only `ui` spells one out, since it adds the user's connection flags. */
+import type { RayKind } from './objects.ts';
+
+export interface SuggestedCommand {
+  readonly namespace: string;
+  /** The words after `kubectl`. */
+  readonly args: readonly (string | { readonly kind: RayKind; readonly name: string })[];
+}
+
+export type Text = string | SuggestedCommand | readonly Text[];

@@ -1,0 +1,37 @@
+import type { Answerer } from '../engine/questions.ts';
+import type { FindingContext } from '../model/findings.ts';
+import type { Attempts } from '../model/plan.ts';
+import type { TargetStatus } from '../model/results.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { headQuestion, runningHead } from '../ray/state/head.ts';
+import { hasFinished } from '../ray/state/suspension.ts';
+import { clustersOf, withDescendants } from '../ray/state/tree.ts';
+import { statusOf } from '../ray/status.ts';
+
+/** The operator's version costs a large read, so it is asked for only if the newest rules find a fault. */
+export async function diagnose(
+  snapshot: Snapshot,
+  context: FindingContext,
+  answerer: Answerer,
+  attempts?: Attempts,
+): Promise<TargetStatus> {
+  const status = statusOf(snapshot, context, attempts);
+  const version =
+    status.findings.some(({ id }) => id === 'invalid-spec') && (await answerer.answer({ about: 'version' }));
+  return version ? statusOf(snapshot, { ...context, version }, attempts) : status;
+}
+
+/** Asks the heads that finished jobs left running, so that no cleanup is advised for a cluster in use. */
+export async function askLeftoverHeads(
+  snapshot: Snapshot,
+  answerer: Answerer,
+): Promise<FindingContext['heads']> {
+  const finished = withDescendants(snapshot).filter(hasFinished);
+  const asked = finished.flatMap(clustersOf).flatMap(({ object, pods }) => {
+    const head = runningHead(pods);
+    return head
+      ? answerer.answer(headQuestion(head)).then((answer) => [object.metadata.uid, answer] as const)
+      : [];
+  });
+  return new Map(await Promise.all(asked));
+}

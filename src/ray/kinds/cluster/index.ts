@@ -1,0 +1,100 @@
+import type { RayCluster } from '../../../model/objects.ts';
+import type { StepResult } from '../../../model/plan.ts';
+import type { Diagnosis, PhaseStatus } from '../../../model/results.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { conditionOf, isTrue } from '../../state/conditions.ts';
+import { finding, MEND_THE_CAUSE, staleIfNoHead } from '../../state/finding.ts';
+import { foreignController, rayOwnerOf, refOf } from '../../state/metadata.ts';
+import { ClusterCondition, IDENTITY_LABELS, Label } from '../../state/names.ts';
+import { desiredAmong, desiredPods, headOf, isHead, isReady } from '../../state/pods.ts';
+import { kubectlRay } from '../../state/suggestions.ts';
+import { isSuspendedRemotely, LEAVING_SUSPENSION } from '../../state/suspension.ts';
+import { headIsIdle, noSelectingJobs } from '../../steps/activity.ts';
+import type { PlanBuilder } from '../../steps/plan-builder.ts';
+import { awaitPodsGone, awaitQuotaRelease, deletePods } from '../../steps/pods.ts';
+import { deferServices, removeServices } from '../../steps/services.ts';
+import { checkGuards, mayContinue } from '../../steps/step.ts';
+import type { KindAdapter } from '../adapter.ts';
+import { conditionsOf } from './conditions.ts';
+import { settleStoredStatus } from './stored-status.ts';
+import { keepOperatorAwake } from './wake.ts';
+
+const statusShowsSuspension = (object: RayCluster): boolean =>
+  isTrue(object, ClusterCondition.suspending) || isTrue(object, ClusterCondition.suspended);
+
+function activePhase({ object, pods }: Snapshot<RayCluster>): PhaseStatus {
+  const controller = foreignController(object);
+  if (controller && pods.length === 0) {
+    const phase = object.status?.state === 'ready' ? 'Ready' : 'Starting';
+    return { phase, message: `as reported by ${controller}; its Pods run elsewhere` };
+  }
+  // While Suspending, the operator deletes every Pod whatever the spec says, ready or not.
+  if (statusShowsSuspension(object)) return LEAVING_SUSPENSION;
+  const desired = desiredPods(object.spec);
+  const ready = desiredAmong(object.spec, pods.filter(isReady));
+  if (ready === desired) return { phase: 'Ready', message: '' };
+  const message = `${ready} of ${desired} Pods ready${headOf(pods) ? '' : ', no head'}`;
+  return { phase: isTrue(object, ClusterCondition.provisioned) ? 'Degraded' : 'Starting', message };
+}
+
+function replicaFailure(object: RayCluster): Diagnosis[] {
+  const failure = conditionOf(object, ClusterCondition.replicaFailure);
+  if (failure?.status !== 'True') return [];
+  const id = failure.reason?.includes('Delete') ? 'operator-warning' : 'create-failed';
+  return [finding(id, 'error', `${failure.reason}: ${failure.message}`, MEND_THE_CAUSE)];
+}
+
+function headOnly({ object, pods }: Snapshot<RayCluster>): Diagnosis[] {
+  const { spec } = object;
+  if (rayOwnerOf(object) || spec.suspend || !spec.workerGroupSpecs?.length || desiredPods(spec) > 1)
+    return [];
+  if (pods.length !== 1 || !pods.every((pod) => isHead(pod) && isReady(pod))) return [];
+  const fix = ['If nobody uses it: ', kubectlRay('suspend', object, '--if-idle')];
+  return [finding('head-only', 'info', 'its head runs with no workers', fix)];
+}
+
+function takeDown(plan: PlanBuilder<Snapshot<RayCluster>>): StepResult {
+  const { object, pods } = plan.snapshot;
+  const controller = foreignController(object);
+  deletePods(plan, pods);
+  let stopped = awaitPodsGone(plan);
+  if (stopped === 'done' && controller && !isSuspendedRemotely(plan.snapshot))
+    stopped = plan.waitFor(refOf(object), `${controller} manages it, and has not reported it suspended`);
+  if (!mayContinue(plan, stopped)) return deferServices(plan);
+
+  const servicesLeft = removeServices(plan);
+  if (stopped === 'done' && !controller) settleStoredStatus(plan, servicesLeft);
+  return awaitQuotaRelease(plan);
+}
+
+export const rayCluster: KindAdapter<RayCluster> = {
+  recreatesServices: true,
+  isStoppedByOwner: true,
+  isSelectableByJobs: true,
+  canBeQueued: () => true,
+  statusIsSuspended: (object) => object.status?.state === 'suspended',
+  statusShowsSuspension,
+
+  dependents: [
+    { kind: 'Pod', label: Label.cluster },
+    ...IDENTITY_LABELS.map((label) => ({ kind: 'Service', label }) as const),
+    { kind: 'Pod', label: Label.cluster, unlabelled: true },
+    { kind: 'Service', label: Label.cluster, unlabelled: true },
+  ],
+  // The Job that cleans up Redis.
+  dependentsWhileDeleting: [{ kind: 'Job', label: Label.cluster }],
+
+  clusterSpec: (object) => object.spec,
+  activePhase,
+  conditions: conditionsOf,
+  reportedFailure: replicaFailure,
+  statusFindings: (snapshot) =>
+    snapshot.object.status?.state === 'ready' ? staleIfNoHead(snapshot, 'ready') : [],
+  wasteFindings: headOnly,
+
+  maySuspend: (plan, request) => checkGuards(plan, request, [noSelectingJobs, headIsIdle]),
+  takeDown,
+  needsExplicitResume: (object) =>
+    object.spec.suspend === undefined && isTrue(object, ClusterCondition.suspended),
+  whileStarting: keepOperatorAwake,
+};

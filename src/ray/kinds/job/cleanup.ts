@@ -1,0 +1,156 @@
+/** `cleanup --finished`: what a finished RayJob left running. The RayJob itself stays. */
+import type { RayJob, Service } from '../../../model/objects.ts';
+import type { StepResult } from '../../../model/plan.ts';
+import type { CleanupRequest } from '../../../model/request.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { abbreviateList, humanDuration } from '../../../util/format.ts';
+import { allIngresses } from '../../services/ingresses.ts';
+import { handlingOf, type ServiceHandling, whyNeeded } from '../../services/policy.ts';
+import { readRelease } from '../../services/release.ts';
+import { isReleasing, releasedStatus, whyServiceRemains } from '../../services/status.ts';
+import { describeActiveJobs, headQuestion, runningHead } from '../../state/head.ts';
+import { finishedAt, jobFailedValidation, whyClusterStays, whyRayJobMayRun } from '../../state/jobs.ts';
+import { controllerOf, heldByFinalizers, isDeleting, refOf } from '../../state/metadata.ts';
+import { isRunning, whyPodRemains } from '../../state/pods.ts';
+import { specSuspends } from '../../state/suspension.ts';
+import { allServices, clustersOf, podReadError, rayPods, readErrorOf } from '../../state/tree.ts';
+import { deleteAction, patchAction } from '../../steps/actions.ts';
+import { doubtfulSelectingJobs, unfinishedSelectingJobs } from '../../steps/activity.ts';
+import type { PlanBuilder } from '../../steps/plan-builder.ts';
+import { deletePods } from '../../steps/pods.ts';
+import {
+  awaitIngresses,
+  deleteService,
+  releaseAction,
+  warnOfServicesLostWithClusters,
+} from '../../steps/services.ts';
+import {
+  checkGuards,
+  doneIf,
+  mayContinue,
+  requireReadable,
+  requireWrite,
+  skip,
+  writesMade,
+} from '../../steps/step.ts';
+
+type JobPlan = PlanBuilder<Snapshot<RayJob>>;
+
+function whySpared(plan: JobPlan, request: CleanupRequest): string | undefined {
+  const job = plan.snapshot.object;
+  const ageMs = plan.input.now - finishedAt(job);
+  const selectingJobs = unfinishedSelectingJobs(plan.snapshot);
+  if (jobFailedValidation(job)) return 'it failed validation, and its Ray job may still be running';
+  const mayRun = rayPods(plan.snapshot).length > 0 && whyRayJobMayRun(job);
+  if (mayRun) return mayRun;
+  if (ageMs < request.olderThanMs) return `it finished only ${humanDuration(ageMs)} ago; see --older-than`;
+  if (selectingJobs.length > 0) return `its cluster runs the work of ${abbreviateList(selectingJobs)}`;
+  return plan.snapshot.children.length > 0 ? whyClusterStays(job, plan.input.now) : undefined;
+}
+
+/** Someone may have submitted a job by hand to the cluster that the RayJob left. */
+function headsAreIdle(plan: JobPlan): StepResult {
+  for (const { object, pods } of clustersOf(plan.snapshot)) {
+    if (specSuspends(object) || !pods.some(isRunning)) continue;
+    const head = runningHead(pods);
+    const answer = head && plan.ask(headQuestion(head));
+    if (head && !answer) return 'waiting';
+    const work = describeActiveJobs(answer);
+    if (work) return skip(`its cluster's head reports ${work}`);
+    if (answer?.answered) continue;
+    const jobs = doubtfulSelectingJobs(plan.snapshot);
+    if (jobs.length > 0) return skip(`its cluster may still run the work of ${abbreviateList(jobs)}`);
+    const why = answer ? `the head gave no answer (${answer.why})` : 'it has no running head';
+    plan.note('note', `not checked for running work: ${why}`);
+  }
+  return 'done';
+}
+
+/**
+ * Garbage collection would take a deleted cluster's Pods and Services in any order, so the cluster is
+ * suspended first, and deleted only once it is empty.
+ */
+function emptyClusters(plan: PlanBuilder, why: string): StepResult {
+  const { snapshot } = plan;
+  for (const { object, pods } of clustersOf(snapshot)) {
+    const stopped = specSuspends(object) || isDeleting(object) || pods.length === 0;
+    if (!stopped)
+      requireWrite(
+        plan,
+        patchAction('suspend', object, { spec: { suspend: true } }, { why: 'so that no Pod is replaced' }),
+      );
+    if (mayContinue(plan, doneIf(stopped))) deletePods(plan, pods, why);
+  }
+  const pods = [...rayPods(snapshot), ...snapshot.awaitingGC.pods];
+  if (plan.failures.length === 0)
+    for (const pod of pods) plan.waitFor(refOf(pod), whyPodRemains(pod, plan.input.now));
+  return doneIf(pods.length === 0);
+}
+
+/** Done as soon as the deletions are planned. */
+function deleteClusters(plan: JobPlan, why: string): StepResult {
+  const error = readErrorOf(plan.snapshot, 'PersistentVolumeClaim');
+  if (error && !error.permanent) return requireReadable(plan, 'PersistentVolumeClaim', error);
+  if (error) plan.note('warning', `claims that its cluster owns go with it, unnamed: ${error.message}`);
+  for (const { object, claims } of clustersOf(plan.snapshot)) {
+    const losses = ['logs', ...claims.map(refOf)].join(', ');
+    if (isDeleting(object)) plan.waitFor(refOf(object), heldByFinalizers(object.metadata.finalizers));
+    else requireWrite(plan, deleteAction(object, { why: `${why}; ${losses} go too` }));
+  }
+  return 'done';
+}
+
+/** What is still to be done with one of the RayJob's own Services. */
+function operationOn(service: Service, { snapshot, input }: JobPlan): ServiceHandling['operation'] {
+  const { operation } = handlingOf(
+    service,
+    snapshot,
+    input.request.services ?? 'auto',
+    readRelease(service).value,
+  );
+  return operation === 'release' && releasedStatus(service, snapshot) ? undefined : operation;
+}
+
+function removeLeftoverServices(plan: JobPlan, own: readonly Service[], why: string): void {
+  const { snapshot } = plan;
+  // The operator would recreate a cluster's Services for as long as that cluster exists.
+  const deleted = writesMade(plan, 'delete').map(({ action }) => action.write.uid);
+  const orphaned = allServices(snapshot).filter(
+    (service) =>
+      !snapshot.services.includes(service) &&
+      (plan.input.preview || deleted.includes(controllerOf(service)?.uid)),
+  );
+  for (const service of [...orphaned, ...own]) {
+    const operation = own.includes(service) ? operationOn(service, plan) : 'delete';
+    if (operation === 'delete') deleteService(plan, service, why, snapshot);
+    else if (operation && !isDeleting(service)) requireWrite(plan, releaseAction(snapshot, service, why));
+    else plan.waitFor(refOf(service), whyServiceRemains(service, snapshot));
+  }
+  // Garbage collection may get to the cluster's Services first, and the cloud still takes its time.
+  for (const service of snapshot.awaitingGC.services.filter((each) => !orphaned.includes(each))) {
+    const state = isDeleting(service) ? whyServiceRemains(service, snapshot) : 'awaits garbage collection';
+    plan.waitFor(refOf(service), state);
+  }
+}
+
+export function cleanUpFinished(plan: JobPlan, request: CleanupRequest): StepResult {
+  const { snapshot } = plan;
+  const error = podReadError(snapshot) ?? readErrorOf(snapshot, 'Service', 'RayJob');
+  if (error) return requireReadable(plan, 'Pod', error);
+  const own = snapshot.services.filter((service) => operationOn(service, plan) ?? isReleasing(service));
+  for (const service of snapshot.services.filter((each) => !own.includes(each))) {
+    const why = !releasedStatus(service, snapshot) && whyNeeded(service, allIngresses(snapshot));
+    if (why) plan.note('warning', `${refOf(service)} is kept: ${why}`);
+  }
+  if (snapshot.children.length + own.length + snapshot.awaitingGC.services.length === 0) return 'done';
+  const spared = whySpared(plan, request);
+  if (spared) return skip(spared);
+  const allowed = checkGuards(plan, request, [headsAreIdle, awaitIngresses]);
+  if (allowed !== 'done') return allowed;
+  warnOfServicesLostWithClusters(plan);
+
+  const why = `finished ${humanDuration(plan.input.now - finishedAt(snapshot.object))} ago`;
+  if (mayContinue(plan, emptyClusters(plan, why)) && deleteClusters(plan, why) === 'done')
+    removeLeftoverServices(plan, own, why);
+  return doneIf(!plan.hasWorkLeft);
+}

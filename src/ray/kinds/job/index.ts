@@ -1,0 +1,149 @@
+import type { RayJob } from '../../../model/objects.ts';
+import type { StepResult } from '../../../model/plan.ts';
+import type { SuspendRequest } from '../../../model/request.ts';
+import type { PhaseStatus } from '../../../model/results.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { readRecord } from '../../state/annotations.ts';
+import { appliedManifestSets } from '../../state/gitops.ts';
+import {
+  hasClusterSelector,
+  jobFailedValidation,
+  jobHasFinished,
+  jobIsTerminal,
+  stageOf,
+  whyJobFailed,
+  whyRayJobMayRun,
+} from '../../state/jobs.ts';
+import { foreignController } from '../../state/metadata.ts';
+import { Label } from '../../state/names.ts';
+import { kubectlRay } from '../../state/suggestions.ts';
+import { LEAVING_SUSPENSION } from '../../state/suspension.ts';
+import { rayPods } from '../../state/tree.ts';
+import { noSelectingJobs } from '../../steps/activity.ts';
+import { askForRejections, validWith } from '../../steps/guards.ts';
+import type { PlanBuilder } from '../../steps/plan-builder.ts';
+import { hasSuspensionLeftovers } from '../../steps/restore.ts';
+import { checkGuards, type Guard, refuse, skip } from '../../steps/step.ts';
+import type { KindAdapter } from '../adapter.ts';
+import { childPhase, PARENT_DEPENDENTS } from '../parent.ts';
+import { cleanUpFinished } from './cleanup.ts';
+import { finishedButRunning, jobStatusFindings, validationFailure } from './findings.ts';
+import { operatorWouldSuspend, takeJobDown } from './teardown.ts';
+
+type JobPlan = PlanBuilder<Snapshot<RayJob>>;
+
+const statusShowsSuspension = (job: RayJob): boolean =>
+  stageOf(job) === 'Suspending' || stageOf(job) === 'Suspended';
+
+function activePhase(snapshot: Snapshot<RayJob>): PhaseStatus {
+  const job = snapshot.object;
+  const stage = stageOf(job);
+  if (stage === 'Complete') return { phase: 'Complete', message: '' };
+  if (jobIsTerminal(job)) return { phase: 'Failed', message: whyJobFailed(job) };
+  if (statusShowsSuspension(job)) return LEAVING_SUSPENSION;
+
+  const started = stage === 'Running' || stage === 'Waiting';
+  const elsewhere = hasClusterSelector(job)
+    ? `on raycluster/${job.spec.clusterSelector?.[Label.cluster] ?? ''}`
+    : foreignController(job) && `as reported by ${foreignController(job)}`;
+  if (elsewhere) return { phase: started ? 'Running' : 'Starting', message: elsewhere };
+
+  const child = childPhase(snapshot, job.status?.rayClusterName);
+  if (child?.phase !== 'Ready') {
+    return { phase: started ? 'Degraded' : 'Starting', message: child?.message ?? 'it has no cluster' };
+  }
+  if (!started) return { phase: 'Starting', message: 'its cluster is ready; the job is not submitted yet' };
+  return { phase: 'Running', message: stage === 'Waiting' ? 'waiting for spec.jobId' : '' };
+}
+
+const shutdownAllowed: Guard<SuspendRequest, Snapshot<RayJob>> = ({ snapshot }, request) => {
+  if (snapshot.object.spec.shutdownAfterJobFinishes || request.allowShutdown) return 'done';
+  return refuse(
+    'without shutdownAfterJobFinishes the operator would fail it for good, and its Pods would run on; ',
+    '--allow-shutdown sets that field until the job is resumed',
+  );
+};
+
+function maySuspend(plan: JobPlan, request: SuspendRequest): StepResult {
+  const job = plan.snapshot.object;
+  if (request.ifIdle) return skip('busy: the job has not finished');
+  const staysValid = validWith({ suspend: true, shutdownAfterJobFinishes: true });
+  const allowed = checkGuards(plan, request, [
+    operatorWouldSuspend,
+    noSelectingJobs,
+    shutdownAllowed,
+    staysValid,
+  ]);
+  if (allowed !== 'done') return allowed;
+
+  plan.note('warning', 'a resumed job starts over on a new cluster');
+  // A manifest that also sets `suspend: false` resumes the job, which is valid.
+  const applies = (field: string) => appliedManifestSets(job, field);
+  if (!job.spec.shutdownAfterJobFinishes && applies('shutdownAfterJobFinishes') && !applies('suspend')) {
+    plan.note(
+      'warning',
+      'its applied manifest sets shutdownAfterJobFinishes: false, and applying that while it is suspended ' +
+        'fails the job for good; resume it before the next kubectl apply',
+    );
+  }
+  return 'done';
+}
+
+function mayResume({ snapshot }: JobPlan): StepResult {
+  if (jobFailedValidation(snapshot.object))
+    return refuse('it failed validation, from which the operator never recovers; create it anew');
+  return jobHasFinished(snapshot.object) && !hasSuspensionLeftovers(snapshot)
+    ? { result: 'done', message: 'it has finished, and does not run again' }
+    : 'done';
+}
+
+function revertExtraCommit(plan: JobPlan): object | undefined {
+  const job = plan.snapshot.object;
+  const before = readRecord(job).value?.shutdownAfterJobFinishes;
+  if (before === undefined || !job.spec.shutdownAfterJobFinishes) return undefined;
+  const restored = { ...job, spec: { ...job.spec, suspend: false, shutdownAfterJobFinishes: false } };
+  const fault = askForRejections(plan, restored)?.[0];
+  if (!fault) return { shutdownAfterJobFinishes: before };
+  plan.note(
+    'warning',
+    `shutdownAfterJobFinishes stays true, or the operator would reject the job: ${fault.message}`,
+  );
+  return undefined;
+}
+
+export const rayJob: KindAdapter<RayJob> = {
+  childKind: 'RayCluster',
+  runsInChildClusters: true,
+  canBeQueued: (job) => !hasClusterSelector(job),
+  isTerminal: jobIsTerminal,
+  hasFinished: jobHasFinished,
+  statusIsSuspended: (job) => stageOf(job) === 'Suspended',
+  statusShowsSuspension,
+
+  dependents: [...PARENT_DEPENDENTS, { kind: 'Job', label: Label.originName }],
+  clusterName: (job) => (hasClusterSelector(job) ? undefined : job.status?.rayClusterName),
+
+  clusterSpec: (job) => (hasClusterSelector(job) ? undefined : job.spec.rayClusterSpec),
+  activePhase,
+  reportedFailure: validationFailure,
+  statusFindings: jobStatusFindings,
+  wasteFindings: finishedButRunning,
+
+  adviceWhenFinished: (snapshot) =>
+    (rayPods(snapshot).length > 0 && whyRayJobMayRun(snapshot.object)) || [
+      kubectlRay('cleanup', snapshot.object, '--finished'),
+      ' removes what it left running',
+    ],
+  maySuspend,
+  extraCommit: ({ spec: { shutdownAfterJobFinishes } }) =>
+    shutdownAfterJobFinishes
+      ? undefined
+      : {
+          spec: { shutdownAfterJobFinishes: true },
+          record: { shutdownAfterJobFinishes: shutdownAfterJobFinishes ?? null },
+        },
+  takeDown: takeJobDown,
+  mayResume,
+  revertExtraCommit,
+  cleanUpFinished,
+};

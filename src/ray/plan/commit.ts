@@ -1,0 +1,150 @@
+/** The commit: the write that suspends an object, and the record that goes with it. */
+import { isDeepStrictEqual } from 'node:util';
+import type { StepResult } from '../../model/plan.ts';
+import type { SuspendRequest } from '../../model/request.ts';
+import type { SuspensionRecord } from '../../model/stored.ts';
+import { adapterFor } from '../kinds/index.ts';
+import { restorePatch, wasReplacedWhileRunning } from '../services/manifest.ts';
+import { releaseOf } from '../services/release.ts';
+import { readRecord } from '../state/annotations.ts';
+import { whyOverridden } from '../state/attempts.ts';
+import { holdsQuota, isActive, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
+import { annotationOf, isDeleting, refOf, timestamp } from '../state/metadata.ts';
+import { Annotation, Manager } from '../state/names.ts';
+import { currentRecord } from '../state/record.ts';
+import { isSuspended } from '../state/suspension.ts';
+import { readErrorOf } from '../state/tree.ts';
+import { patchAction, recordPatch } from '../steps/actions.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { assessForRun, storeRecord, warnOfServicesLostWithClusters } from '../steps/services.ts';
+import { mayContinue, requireWrite, waitOut, writesMade } from '../steps/step.ts';
+
+/** How long Kueue gets to finish a deactivated slice before the next is deactivated all the same. */
+const SLICE_WAIT_MS = 5000;
+/** The refusals that the Services in a record may be the cause of. */
+const INVALID_OR_TOO_LARGE = [400, 413, 422];
+
+/** From an earlier suspension, keeps only the Services that still lack what was recorded. */
+function unrestored(plan: PlanBuilder, record: SuspensionRecord): SuspensionRecord['services'] {
+  const { snapshot } = plan;
+  if (!snapshot.traits.recreatesServices) return [];
+  if (readErrorOf(snapshot, 'Service')) return record.services;
+  return record.services.filter((recorded) => {
+    const live = snapshot.services.find(({ metadata }) => metadata.name === recorded.name);
+    if (!live || isDeleting(live)) return true;
+    const patch = restorePatch(live, releaseOf(live, record), { recorded, cluster: snapshot.object });
+    if (!patch || !wasReplacedWhileRunning(live, recorded, snapshot.pods)) return patch;
+    plan.note(
+      'warning',
+      `${refOf(live)} was replaced since the last suspension, and is recorded as it is now`,
+    );
+    return false;
+  });
+}
+
+/** An existing suspension keeps its author and reason, unless its target is named with a new reason. */
+function wantedRecord(plan: PlanBuilder, request: SuspendRequest): SuspensionRecord | undefined {
+  const record = currentRecord(plan.snapshot, request.services);
+  const isNew = !isSuspended(plan.snapshot);
+  const { reason = '' } = request;
+  if (!isNew && !(request.named && reason && reason !== record.reason)) return record;
+  const by = plan.ask({ about: 'user' });
+  if (by === undefined) return undefined;
+  const authored = { ...record, by, reason, at: timestamp(plan.runTimer('requested')) };
+  return isNew ? { ...authored, services: unrestored(plan, record) } : authored;
+}
+
+function patchSpec(plan: PlanBuilder, record: SuspensionRecord): StepResult {
+  const { snapshot } = plan;
+  const { object } = snapshot;
+  const extra = adapterFor(object).extraCommit?.(object);
+  const suspending = (stored: SuspensionRecord, variant?: string) =>
+    patchAction(
+      'suspend',
+      object,
+      { metadata: recordPatch(stored), spec: { suspend: true, ...extra?.spec } },
+      { variant },
+    );
+  const bare = { ...record, ...extra?.record };
+  // Recording the Services now saves a write later, but must never stand in the commit's way.
+  if (snapshot.traits.recreatesServices && !readErrorOf(snapshot, 'Service')) {
+    const attempt = plan.write(suspending(assessForRun(plan, bare).record, 'with-services'));
+    if (!attempt) return 'waiting';
+    if (!INVALID_OR_TOO_LARGE.includes(attempt.status ?? 0)) return requireWrite(plan, attempt.action);
+  }
+  return requireWrite(plan, suspending(bare));
+}
+
+/** Done once the record is stored. Under Kueue it goes first, so that no deactivation is ever without one. */
+function storeRecordFirst(plan: PlanBuilder, bare: SuspensionRecord): StepResult {
+  const { object } = plan.snapshot;
+  const record = withServices(plan, bare);
+  const wasWritten = writesMade(plan, 'record').length > 0;
+  // Services that change meanwhile are recorded again after the deactivation, so that they cannot delay it.
+  const ignored = { at: record.at, ...(wasWritten && { services: record.services }) };
+  if (isDeepStrictEqual({ ...readRecord(object).value, ...ignored }, record)) return 'done';
+  if (!wasWritten) plan.state.recordBefore = annotationOf(object, Annotation.suspension) ?? null;
+  const refusal = storeRecord(plan, record);
+  return refusal ? plan.fail(refusal) : 'waiting';
+}
+
+/**
+ * Of an elastic object's two slices, the admitted one must go first and be finished by Kueue. If the
+ * pending one goes first, Kueue finishes it, fails to make it again, and never suspends the object.
+ */
+function deactivateWorkloads(plan: PlanBuilder): void {
+  const workloads = liveWorkloads(plan.snapshot).toSorted((a, b) => +holdsQuota(b) - +holdsQuota(a));
+  for (const workload of workloads) {
+    if (isActive(workload))
+      requireWrite(plan, patchAction('deactivate', workload, { spec: { active: false } }));
+    if (workload === workloads.at(-1) || plan.input.preview) continue;
+    if (isActive(workload)) return;
+    if (waitOut(plan, `workload-slice/${workload.metadata.uid}`, SLICE_WAIT_MS) === 'waiting') {
+      plan.commitPending = true;
+      return void plan.waitFor(refOf(workload), 'Kueue has not finished this slice');
+    }
+  }
+}
+
+/** Plans the write that suspends the object. It is never done: the next plan finds the object suspended. */
+export function commit(plan: PlanBuilder, request: SuspendRequest): StepResult {
+  const wanted = wantedRecord(plan, request);
+  if (!wanted) return 'waiting';
+  warnOfServicesLostWithClusters(plan);
+  const record = { ...wanted, manager: Manager.plugin };
+  if (!isKueueManaged(plan.snapshot)) return patchSpec(plan, record);
+  if (mayContinue(plan, storeRecordFirst(plan, record))) deactivateWorkloads(plan);
+  return 'waiting';
+}
+
+/** Stores a changed reason, policy or child. None of that is worth stopping the teardown for. */
+export function updateRecord(plan: PlanBuilder, record: SuspensionRecord): void {
+  const { value: stored, problem } = readRecord(plan.snapshot.object);
+  const implied = stored ?? { ...currentRecord(plan.snapshot), children: [] };
+  if (!problem && isDeepStrictEqual(record, implied)) return;
+  const refusal = storeRecord(plan, record);
+  if (refusal) plan.fail(refusal);
+}
+
+/** Some operators delete a RayCluster's Services once its Pods are gone, so they are recorded before that. */
+function withServices(plan: PlanBuilder, record: SuspensionRecord): SuspensionRecord {
+  const { snapshot } = plan;
+  const wasRefused = [...plan.input.attempts.values()].some(
+    ({ action, status = 0 }) => action.write.uid === record.uid && INVALID_OR_TOO_LARGE.includes(status),
+  );
+  const canRecord = snapshot.traits.recreatesServices && !readErrorOf(snapshot, 'Service') && !wasRefused;
+  return canRecord ? assessForRun(plan, record).record : record;
+}
+
+/** Brings the record of an object that is already suspended up to date. */
+export function refreshRecord(plan: PlanBuilder, request: SuspendRequest, hasBegun: boolean): void {
+  // From here on, a record that this run wrote has its suspension, and is not to be withdrawn.
+  plan.state.recordBefore = undefined;
+  const record = wantedRecord(plan, request);
+  if (!record) return;
+  // Without its record, a suspension has lost its author, its policy and whatever a resume must undo.
+  const [attempt] = writesMade(plan, 'suspend');
+  if (attempt?.overridden?.some((field) => field.endsWith(Annotation.suspension)))
+    plan.fail(`the suspension is not recorded: ${whyOverridden(attempt)}`);
+  else updateRecord(plan, hasBegun ? withServices(plan, record) : record);
+}

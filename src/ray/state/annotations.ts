@@ -1,0 +1,89 @@
+/**
+ * Reading the two annotations. Whoever may edit the object may have written them, so each is checked in
+ * full.
+ */
+import * as v from 'valibot';
+import type { KubeObject, RayObject, Strings } from '../../model/objects.ts';
+import type { ParsedAnnotation, ReleaseRecord, SuspensionRecord } from '../../model/stored.ts';
+import { isMapping, type Mapping } from '../../util/values.ts';
+import { annotationOf } from './metadata.ts';
+import { Annotation } from './names.ts';
+
+export const SERVICE_POLICIES = ['auto', 'release', 'delete', 'keep'] as const;
+
+const MAX_RECORD_BYTES = 32 * 1024;
+/** What the API server allows for all of an object's annotations. */
+const MAX_ANNOTATIONS_BYTES = 256 * 1024;
+
+const strings = v.custom<Strings>(
+  (value) => isMapping(value) && Object.values(value).every((each) => typeof each === 'string'),
+);
+const integer = v.pipe(v.number(), v.integer());
+const objectName = v.pipe(v.string(), v.regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/));
+const header = { version: v.literal(1), uid: v.string() };
+
+const serviceSpec = v.pipe(
+  v.custom(isMapping),
+  v.object({
+    type: v.optional(v.picklist(['ClusterIP', 'NodePort', 'LoadBalancer'])),
+    selector: v.optional(strings),
+    ports: v.optional(
+      v.array(v.object({ port: integer, name: v.optional(v.string()), nodePort: v.optional(integer) })),
+    ),
+  }),
+);
+const manifest = v.object({ labels: strings, annotations: strings, spec: serviceSpec });
+
+const suspensionRecord = v.object({
+  ...header,
+  ...v.entriesFromList(['by', 'at', 'reason', 'manager'], v.string()),
+  policy: v.picklist(SERVICE_POLICIES),
+  services: v.array(v.object({ name: objectName, uid: v.string(), manifest })),
+  children: v.array(v.object({ kind: v.picklist(['RayCluster', 'Job']), name: objectName, uid: v.string() })),
+  shutdownAfterJobFinishes: v.nullish(v.literal(false)),
+});
+
+const releaseRecord = v.object({
+  ...header,
+  annotations: strings,
+  spec: serviceSpec,
+  addresses: v.array(v.string()),
+  releasedAs: v.optional(v.literal('NodePort')),
+});
+
+/** A valid record is returned as it was written, so that fields from a later release are kept. */
+function parse<T>(object: KubeObject, key: string, schema: v.GenericSchema<unknown, T>): ParsedAnnotation<T> {
+  const raw = annotationOf(object, key);
+  if (raw === undefined) return {};
+  const { output: json } = v.safeParse(v.pipe(v.string(), v.parseJson()), raw);
+  const value = v.is(schema, json) ? (json as T) : undefined;
+  const { uid, version } = isMapping(json) ? json : ({} as Mapping);
+  if (typeof uid === 'string' && uid !== object.metadata.uid) return { isForeign: true, copy: value };
+  if (Number.isInteger(version) && version !== 1)
+    return { problem: `annotation ${key} has version ${Number(version)}, which this release cannot read` };
+  return value ? { value } : { problem: `annotation ${key} is damaged` };
+}
+
+/** Parses once for each version of an object, since every step of every plan reads the records. */
+function reader<T>(key: string, schema: v.GenericSchema<unknown, T>) {
+  const known = new WeakMap<KubeObject, ParsedAnnotation<T>>();
+  return (object: KubeObject): ParsedAnnotation<T> => {
+    const parsed = known.get(object) ?? parse(object, key, schema);
+    known.set(object, parsed);
+    return parsed;
+  };
+}
+
+export const readRecord = reader<SuspensionRecord>(Annotation.suspension, suspensionRecord);
+
+export const parseRelease = reader<ReleaseRecord>(Annotation.released, releaseRecord);
+
+/** Whether the record can be written, beside the object's other annotations. */
+export function recordFits(record: SuspensionRecord, object: RayObject): boolean {
+  const value = JSON.stringify(record);
+  const annotations = Object.entries({ ...object.metadata.annotations, [Annotation.suspension]: value });
+  return (
+    Buffer.byteLength(value) <= MAX_RECORD_BYTES &&
+    Buffer.byteLength(annotations.flat().join('')) <= MAX_ANNOTATIONS_BYTES
+  );
+}

@@ -1,0 +1,32 @@
+import type { FindingContext, FindingId } from '../../model/findings.ts';
+import type { Diagnosis } from '../../model/results.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import type { Text } from '../../model/text.ts';
+import type { Severity } from '../../model/validation.ts';
+import { headOf } from './pods.ts';
+import { rayPods } from './tree.ts';
+
+/** Looks at one Ray object, not at those below it. */
+export type Detector = (snapshot: Snapshot, context: FindingContext) => Diagnosis[];
+
+export const finding = (id: FindingId, severity: Severity, message: string, fix: Text): Diagnosis => ({
+  id,
+  severity,
+  message,
+  fix,
+});
+
+/** How long something may take before it needs attention. Until then it is only `info`. */
+export const SETTLING_MS = 60_000;
+
+export const warnAfterSettling = (ageMs: number): Severity => (ageMs < SETTLING_MS ? 'info' : 'warning');
+
+export const CHECK_OPERATOR =
+  'Check that the KubeRay operator is running, and that it watches this namespace.';
+export const MEND_THE_CAUSE = 'Mend the cause that it names; the operator tries again by itself.';
+
+/** For an object whose stored status says that it is up. */
+export function staleIfNoHead(snapshot: Snapshot, stored: string): Diagnosis[] {
+  const message = `the stored status says ${stored}, but there is no head Pod`;
+  return headOf(rayPods(snapshot)) ? [] : [finding('stale-status', 'warning', message, CHECK_OPERATOR)];
+}

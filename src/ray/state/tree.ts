@@ -1,0 +1,83 @@
+/** Reading a snapshot as a whole. */
+import type { Job, Kind, Pod, RayCluster, RayObject, Service } from '../../model/objects.ts';
+import type { Holdings, Report } from '../../model/report.ts';
+import type { ReadError, ReadErrors, Snapshot } from '../../model/snapshot.ts';
+import { holdsLoadBalancer, isDisowned } from './load-balancers.ts';
+import { heldBy, sum } from './pods.ts';
+
+/** The object and every Ray object below it. */
+export const withDescendants = (snapshot: Snapshot): Snapshot[] => [
+  snapshot,
+  ...snapshot.children.flatMap(withDescendants),
+];
+
+/** What suspending the object would stop. A schedule's jobs are targets of their own. */
+export const affectedBySuspension = (snapshot: Snapshot): Snapshot[] =>
+  snapshot.traits.isSchedule ? [snapshot] : withDescendants(snapshot);
+
+export const clustersOf = (snapshot: Snapshot): Snapshot<RayCluster>[] =>
+  withDescendants(snapshot).filter(
+    (member): member is Snapshot<RayCluster> => member.object.kind === 'RayCluster',
+  );
+
+/** Heads and workers. */
+export const rayPods = (snapshot: Snapshot): Pod[] =>
+  withDescendants(snapshot).flatMap((member) => member.pods);
+
+/** Every Pod that is the object's: also those of its Jobs, and of children that are gone. */
+export const allPods = (snapshot: Snapshot): Pod[] =>
+  withDescendants(snapshot).flatMap(({ pods, jobs, awaitingGC }) => [
+    ...pods,
+    ...jobs.flatMap((job) => job.pods),
+    ...awaitingGC.pods,
+  ]);
+
+export const allServices = (snapshot: Snapshot): Service[] =>
+  withDescendants(snapshot).flatMap(({ services, awaitingGC }) => [...services, ...awaitingGC.services]);
+
+export function holdings(pods: readonly Pod[], services: readonly Service[]): Holdings {
+  return {
+    gpus: heldBy(pods, 'gpu'),
+    loadBalancers: services.filter(holdsLoadBalancer).length,
+  };
+}
+
+/** What removing these frees. A disowned load balancer outlives its Service. */
+export const freeable = (pods: readonly Pod[], services: readonly Service[]): Holdings =>
+  holdings(
+    pods,
+    services.filter((service) => !isDisowned(service)),
+  );
+
+export const holdingsOf = (snapshot: Snapshot): Holdings =>
+  holdings(allPods(snapshot), allServices(snapshot));
+
+/** Why any of these kinds could not be read; a permanent error comes first. */
+export function readErrorOf(
+  { readErrors }: { readonly readErrors: ReadErrors },
+  ...kinds: Kind[]
+): ReadError | undefined {
+  const found = kinds.flatMap((kind) => readErrors[kind] ?? []);
+  return found.find((readError) => readError.permanent) ?? found[0];
+}
+
+/** Pods are found through their owners, so an unread owner hides them too. */
+export function podReadError(snapshot: Snapshot): ReadError | undefined {
+  const { childKind } = snapshot.traits;
+  const owners: Kind[] = childKind ? ['RayCluster', childKind] : [];
+  // Jobs lead only to a submitter's Pod, so the permission to read them is optional.
+  const jobs = snapshot.readErrors.Job?.permanent ? undefined : snapshot.readErrors.Job;
+  return readErrorOf(snapshot, 'Pod', ...owners) ?? jobs;
+}
+
+/** The Ray objects and Jobs that the object controls. */
+export const childObjects = ({ children, jobs }: Snapshot): (RayObject | Job)[] => [
+  ...children.map(({ object }) => object),
+  ...jobs.map(({ job }) => job),
+];
+
+/** What could not be read counts as nothing. */
+export function totalHoldings(all: readonly Pick<Report, keyof Holdings>[]): Holdings {
+  const add = (key: keyof Holdings) => sum(all.map((each) => each[key] ?? 0));
+  return { gpus: add('gpus'), loadBalancers: add('loadBalancers') };
+}

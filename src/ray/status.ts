@@ -1,0 +1,114 @@
+/** Everything that `status` says of one object. */
+import type { FindingContext } from '../model/findings.ts';
+import type { Pod, Service } from '../model/objects.ts';
+import type { Attempts } from '../model/plan.ts';
+import type { ServiceResult, TargetStatus } from '../model/results.ts';
+import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
+import { omit } from '../util/values.ts';
+import { findingsOf } from './findings/index.ts';
+import { adapterFor } from './kinds/index.ts';
+import { phaseOf, serviceStatusesOf } from './phase.ts';
+import { ingressReports } from './services/ingresses.ts';
+import { serviceStatus, type ServiceStatus } from './services/status.ts';
+import { kueueReport } from './state/kueue.ts';
+import { isDeleting, nameOf } from './state/metadata.ts';
+import { desiredGpus, desiredPods, heldBy, isReady, sum } from './state/pods.ts';
+import { isTerminal, specSuspends, suspensionOf, wantsNoPods } from './state/suspension.ts';
+import {
+  allPods,
+  allServices,
+  clustersOf,
+  holdings,
+  podReadError,
+  rayPods,
+  readErrorOf,
+} from './state/tree.ts';
+
+function desiredOf(snapshot: Snapshot): number {
+  const { object } = snapshot;
+  if (wantsNoPods(snapshot) || isDeleting(object)) return 0;
+  if (snapshot.traits.isSchedule) return sum(snapshot.children.map(desiredOf));
+  // Live clusters come first: an autoscaler changes their specs, not their parent's.
+  const live = clustersOf(snapshot).map((cluster) => cluster.object);
+  if (isTerminal(snapshot)) {
+    return sum(live.filter((cluster) => !specSuspends(cluster)).map(({ spec }) => desiredPods(spec)));
+  }
+  const template = adapterFor(object).clusterSpec?.(object);
+  const specs = live.length > 0 ? live.map(({ spec }) => spec) : template ? [template] : [];
+  return sum(specs.map(desiredPods));
+}
+
+/** Pass undefined for what could not be read. */
+function counts(
+  desired: number,
+  counted: readonly Pod[],
+  pods?: readonly Pod[],
+  services?: readonly Service[],
+) {
+  const known = (count: number) => (pods ? count : null);
+  return {
+    pods: {
+      desired,
+      existing: known(counted.length),
+      ready: known(counted.filter(isReady).length),
+      terminating: known(counted.filter(isDeleting).length),
+    },
+    gpus: known(heldBy(pods ?? [], 'gpu')),
+    cpus: known(Math.round(heldBy(pods ?? [], 'cpu') * 1000) / 1000),
+    memoryBytes: known(Math.round(heldBy(pods ?? [], 'memory'))),
+    loadBalancers: services ? holdings([], services).loadBalancers : null,
+  };
+}
+
+const withoutObject = (status: ServiceStatus): ServiceResult => omit(status, ['service', 'operation']);
+
+export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?: Attempts): TargetStatus {
+  const { object } = snapshot;
+  const services = serviceStatusesOf(snapshot, attempts).map(withoutObject);
+  const current = phaseOf(snapshot, services);
+  const pods = allPods(snapshot);
+  const spec = adapterFor(object).clusterSpec?.(object);
+  const suspension = suspensionOf(snapshot);
+  const leavesServices = suspension && !snapshot.traits.isSchedule;
+  return {
+    ...nameOf(object),
+    createdAt: object.metadata.creationTimestamp,
+    ...current,
+    ...counts(
+      desiredOf(snapshot),
+      // A submitter is not one of the desired Pods, but it is one that has yet to go.
+      wantsNoPods(snapshot) ? pods : rayPods(snapshot),
+      podReadError(snapshot) ? undefined : pods,
+      readErrorOf(snapshot, 'Service') ? undefined : allServices(snapshot),
+    ),
+    gpusWhenRunning: spec ? desiredGpus(spec) : 0,
+    services,
+    remainingServices: leavesServices ? services.filter(({ state }) => state !== 'deleted') : [],
+    ingresses: ingressReports(snapshot),
+    conditions: adapterFor(object).conditions?.(snapshot, current) ?? [],
+    kueue: kueueReport(snapshot),
+    suspension: suspension && { by: suspension.by, at: suspension.at, reason: suspension.reason },
+    findings: findingsOf(snapshot, context),
+  };
+}
+
+/** The status of an object that does not exist, with the orphans that it left if they were looked for. */
+export function absentStatus(name: RayName, message: string, orphans?: Orphans): TargetStatus {
+  return {
+    ...name,
+    createdAt: null,
+    phase: 'Absent',
+    message,
+    ...counts(0, orphans?.pods ?? [], orphans?.pods, orphans?.services),
+    gpusWhenRunning: 0,
+    services: (orphans?.services ?? []).map((service) =>
+      withoutObject(serviceStatus(service, 'leftover', 'it has no owner')),
+    ),
+    remainingServices: [],
+    ingresses: [],
+    conditions: [],
+    kueue: null,
+    suspension: null,
+    findings: [],
+  };
+}

@@ -1,0 +1,56 @@
+/** Every write is built here, so that each carries its preconditions. */
+import type { KubeObject, Pod, RayObject } from '../../model/objects.ts';
+import type { Action, Patch } from '../../model/plan.ts';
+import type { ActionVerb } from '../../model/report.ts';
+import type { SuspensionRecord } from '../../model/stored.ts';
+import { Annotation } from '../state/names.ts';
+import { freeable } from '../state/tree.ts';
+
+type Details = Pick<Action, 'why' | 'frees'> & {
+  /** Tells this change from another with the same verb and object. */
+  readonly variant?: string;
+};
+
+function address(verb: ActionVerb, { kind, metadata }: KubeObject, { variant, ...details }: Details) {
+  const key = `${verb}:${metadata.uid}${variant ? `:${variant}` : ''}`;
+  return { key, verb, kind, namespace: metadata.namespace, name: metadata.name, ...details };
+}
+
+export function patchAction(
+  verb: ActionVerb,
+  object: KubeObject,
+  patch: Patch,
+  details: Details = {},
+): Action {
+  const { uid, resourceVersion } = object.metadata;
+  const subresource = patch.status ? 'status' : undefined;
+  return {
+    ...address(verb, object, details),
+    write: { method: 'patch', uid, resourceVersion, subresource, patch },
+  };
+}
+
+/** Deletes the object only if it is still as it was seen. */
+export function deleteAction(object: KubeObject, { why }: Pick<Action, 'why'>): Action {
+  const { uid, resourceVersion } = object.metadata;
+  const frees = freeable(object.kind === 'Pod' ? [object] : [], object.kind === 'Service' ? [object] : []);
+  return { ...address('delete', object, { why, frees }), write: { method: 'delete', uid, resourceVersion } };
+}
+
+/** Guarded by the UID alone, since a Pod's status changes too often for a resourceVersion to hold. */
+export function deletePodAction(pod: Pod, details: Pick<Action, 'why'>): Action {
+  return { ...deleteAction(pod, details), write: { method: 'delete', uid: pod.metadata.uid } };
+}
+
+export function createServiceAction(owner: RayObject, name: string, object: object, variant = ''): Action {
+  const { namespace } = owner.metadata;
+  const key = `create:${name}:${variant}`;
+  return { key, verb: 'create', kind: 'Service', namespace, name, write: { method: 'create', object } };
+}
+
+export const recordPatch = (record: SuspensionRecord): Patch['metadata'] => ({
+  annotations: { [Annotation.suspension]: JSON.stringify(record), [Annotation.wake]: null },
+});
+
+export const changesMoreThanAnnotations = ({ verb }: Action): boolean =>
+  verb !== 'record' && verb !== 'forget' && verb !== 'wake';

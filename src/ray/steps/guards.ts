@@ -1,0 +1,95 @@
+/** The guards that are the same for every kind. */
+import type { RayObject } from '../../model/objects.ts';
+import type { Violation } from '../../model/validation.ts';
+import { readRecord } from '../state/annotations.ts';
+import { gitOpsRevert } from '../state/gitops.ts';
+import { whyKept } from '../state/keep-until.ts';
+import { isKueueManaged, isQueued, queueLabelOf } from '../state/kueue.ts';
+import { isDeleting, rayOwnerOf, refOf } from '../state/metadata.ts';
+import { kubectlRay } from '../state/suggestions.ts';
+import { affectedBySuspension, readErrorOf } from '../state/tree.ts';
+import { operatorRejections } from '../state/validity.ts';
+import type { PlanBuilder } from './plan-builder.ts';
+import { doneIf, type Guard, refuse, requireReadable, skip } from './step.ts';
+
+export const notDeleting: Guard = ({ snapshot: { object } }, request) =>
+  isDeleting(object)
+    ? (request.named ? refuse : skip)('it is being deleted; see ', kubectlRay('status', object))
+    : 'done';
+
+export const notAChildCluster: Guard = ({ snapshot: { object, traits } }, request) => {
+  const owner = traits.isStoppedByOwner && rayOwnerOf(object);
+  if (!owner) return 'done';
+  const command = kubectlRay(request.verb, owner);
+  return refuse(`${refOf(owner)} controls it, and would stall or fail without it; run `, command);
+};
+
+/** Suspending or cleaning a job or service removes its clusters, so their annotations count too. */
+export const notKept: Guard = ({ snapshot, input }, request) => {
+  const reasons = affectedBySuspension(snapshot).map(({ object }) => whyKept(object, input.now));
+  const why = !request.named && reasons.find(Boolean);
+  return why ? skip(why) : 'done';
+};
+
+export const recordReadable: Guard = ({ snapshot }, request) => {
+  const { problem } = readRecord(snapshot.object);
+  if (!problem || request.force) return 'done';
+  return refuse(`${problem}, and may hold Services to restore; suspend --force overwrites it`);
+};
+
+/** Without its Workloads, a queued object cannot be told from a suspended one. */
+export const workloadsReadable: Guard = (plan) => {
+  const error = readErrorOf(plan.snapshot, 'Workload');
+  if (!error?.permanent) return requireReadable(plan, 'Workload', error);
+  const queue = queueLabelOf(plan.snapshot);
+  return queue === undefined ? 'done' : refuse(`it is in Kueue's queue ${queue}, and ${error.message}`);
+};
+
+export const workloadExists: Guard = (plan) => {
+  const { snapshot } = plan;
+  if (isKueueManaged(snapshot) || !isQueued(snapshot)) return 'done';
+  plan.commitPending = true;
+  const why = 'Kueue has not replaced its Workload yet; if Kueue is gone, remove the queue label';
+  return plan.waitFor(refOf(snapshot.object), why);
+};
+
+export const workloadsWritable: Guard = (plan) => {
+  if (!isKueueManaged(plan.snapshot)) return 'done';
+  const { namespace } = plan.snapshot.object.metadata;
+  const allowed = plan.ask({ about: 'workloadAccess', namespace });
+  if (allowed !== false) return doneIf(allowed === true);
+  const needed = `you may not patch workloads.kueue.x-k8s.io in namespace ${namespace}`;
+  return refuse(`Kueue would undo any change but one to its Workload, and ${needed}; ask for that`);
+};
+
+export const notRevertedByGitOps =
+  (field: string): Guard =>
+  ({ snapshot }, request) => {
+    const revert = !request.force && !isKueueManaged(snapshot) && gitOpsRevert(snapshot.object, field);
+    if (!revert) return 'done';
+    const remedy = `take it out of Git, list /spec/${field} under ${revert.rule}, or use --force`;
+    return refuse(`${revert.tool} sets spec.${field} and would revert it; ${remedy}`);
+  };
+
+/**
+ * Why the operator would ignore or fail this object; undefined until the operator's version is known.
+ * That costs a large read, so it is asked for only if the newest rules find a fault.
+ */
+export function askForRejections(plan: PlanBuilder, object: RayObject): Violation[] | undefined {
+  if (operatorRejections(object).length === 0) return [];
+  const version = plan.ask({ about: 'version' });
+  return version === undefined ? undefined : operatorRejections(object, version ?? undefined);
+}
+
+/** Never write a spec that the operator rejects: a RayJob fails for good, and its Pods run on. */
+export const validWith =
+  (fields: object): Guard =>
+  (plan, request) => {
+    const { object } = plan.snapshot;
+    const faults = askForRejections(plan, { ...object, spec: { ...object.spec, ...fields } } as RayObject);
+    if (!faults?.[0]) return doneIf(faults !== undefined);
+    return (request.verb === 'cleanup' ? skip : refuse)(
+      `the operator would reject it: ${faults[0].message} [${faults[0].id}]; see `,
+      kubectlRay('validate', object),
+    );
+  };

@@ -1,0 +1,46 @@
+/** The steps that free a suspended object's compute: its Pods, and its quota. */
+import type { Pod } from '../../model/objects.ts';
+import type { StepResult } from '../../model/plan.ts';
+import { humanDuration, plural } from '../../util/format.ts';
+import { holdsQuota, isDeactivated, liveWorkloads } from '../state/kueue.ts';
+import { isDeleting, refOf } from '../state/metadata.ts';
+import { whyPodRemains } from '../state/pods.ts';
+import { allPods, podReadError } from '../state/tree.ts';
+import { deletePodAction } from './actions.ts';
+import type { PlanBuilder } from './plan-builder.ts';
+import { doneIf, requireReadable } from './step.ts';
+
+/** Deletes at once, rather than after the operator's pause. Where that is refused, the operator still will. */
+export function deletePods(plan: PlanBuilder, pods: readonly Pod[], why?: string): void {
+  for (const pod of pods.filter((each) => !isDeleting(each))) {
+    const attempt = plan.write(deletePodAction(pod, { why }));
+    if (attempt?.outcome === 'refused')
+      plan.note('warning', `${attempt.message}; waiting for the operator to delete the Pods`, 'delete-pods');
+  }
+}
+
+/** Done once no Pod exists, terminating ones included. */
+export function awaitPodsGone(plan: PlanBuilder): StepResult {
+  const { snapshot, state, input } = plan;
+  const error = podReadError(snapshot);
+  if (error) return requireReadable(plan, 'Pod', error);
+  const pods = allPods(snapshot);
+  for (const pod of pods) plan.waitFor(refOf(pod), whyPodRemains(pod, input.now));
+  const tookMs = input.now - plan.runTimer('teardown');
+  state.mostPodsSeen = Math.max(pods.length, state.mostPodsSeen ?? 0);
+  if (state.mostPodsSeen > 0 && pods.length === 0) {
+    const took = tookMs >= 1000 ? ` (${humanDuration(tookMs)})` : '';
+    plan.note('done', `${plural(state.mostPodsSeen, 'Pod')} gone${took}`, 'pods-gone');
+  }
+  return doneIf(pods.length === 0);
+}
+
+/** Done once Kueue has taken back the quota of the deactivated Workloads. */
+export function awaitQuotaRelease(plan: PlanBuilder): StepResult {
+  if (!isDeactivated(plan.snapshot)) return 'done';
+  const holding = liveWorkloads(plan.snapshot).filter(holdsQuota);
+  for (const workload of holding) plan.waitFor(refOf(workload), 'Kueue has not released its quota');
+  plan.state.quotaSeen ||= holding.length > 0;
+  if (plan.state.quotaSeen && holding.length === 0) plan.note('done', 'quota released');
+  return doneIf(holding.length === 0);
+}

@@ -1,0 +1,77 @@
+/** Putting steps together, and the small steps that all others use. */
+import type { Kind } from '../../model/objects.ts';
+import type { Action, Attempt, StepResult, Timer, Verdict } from '../../model/plan.ts';
+import type { ActionVerb } from '../../model/report.ts';
+import type { Request } from '../../model/request.ts';
+import type { ReadError, Snapshot } from '../../model/snapshot.ts';
+import type { Text } from '../../model/text.ts';
+import { pluralOf } from '../../util/format.ts';
+import { whyOverridden } from '../state/attempts.ts';
+import { refOf } from '../state/metadata.ts';
+import type { PlanBuilder } from './plan-builder.ts';
+
+export const refuse = (...message: Text[]): Verdict => ({ result: 'refused', message });
+
+export const skip = (...message: Text[]): Verdict => ({ result: 'skipped', message });
+
+/** A step that writes nothing, and decides whether the run may go on. */
+export type Guard<R extends Request = Request, S = Snapshot> = (
+  plan: PlanBuilder<S>,
+  request: R,
+) => StepResult;
+
+/** Done if every guard is. Otherwise the result of the first that is not, even in a preview. */
+export function checkGuards<R extends Request, S>(
+  plan: PlanBuilder<S>,
+  request: R,
+  guards: readonly Guard<R, S>[],
+): StepResult {
+  for (const guard of guards) {
+    const result = guard(plan, request);
+    if (result !== 'done') return result;
+  }
+  return 'done';
+}
+
+/** Whether to plan what follows a step. A preview shows every step, so it takes each wait to be over. */
+export function mayContinue(plan: PlanBuilder<unknown>, result: StepResult): boolean {
+  if (plan.questions.length > 0) return false;
+  return result === 'done' || (result === 'waiting' && plan.input.preview && plan.failures.length === 0);
+}
+
+export const doneIf = (condition: boolean): StepResult => (condition ? 'done' : 'waiting');
+
+/** Done once the timer has run for this long. */
+export const waitOut = (plan: PlanBuilder<unknown>, timer: Timer, durationMs: number): StepResult =>
+  plan.waitUntil(plan.runTimer(timer) + durationMs);
+
+/** Waits out a read error that may pass, and fails on a permanent one. */
+export function requireReadable(plan: PlanBuilder<unknown>, kind: Kind, error?: ReadError): StepResult {
+  if (!error) return 'done';
+  return error.permanent
+    ? plan.fail(error.message)
+    : plan.waitFor(pluralOf(kind.toLowerCase()), error.message);
+}
+
+/** Plans a write that the run cannot do without. One that is needed again after it was made has been undone. */
+export function requireWrite(plan: PlanBuilder<unknown>, action: Action): StepResult {
+  const attempt = plan.write(action);
+  if (!attempt) return 'waiting';
+  const object = refOf(action);
+  if (attempt.outcome === 'refused') return plan.fail(attempt.message ?? `cannot ${action.verb} ${object}`);
+  if (action.write.method === 'delete') return plan.waitFor(object, 'deleted, but still there');
+  const cause = whyOverridden(attempt);
+  return plan.fail(
+    `the write to ${object} (${action.verb}) was undone at once${cause ? `: ${cause}` : ''}; it is not repeated`,
+  );
+}
+
+/** The writes with these verbs that this run has made. */
+export const writesMade = ({ input }: PlanBuilder<unknown>, ...verbs: ActionVerb[]): Attempt[] =>
+  [...input.attempts.values()].filter(
+    ({ action, outcome }) => outcome === 'done' && verbs.includes(action.verb),
+  );
+
+/** A second write to the target in one plan would conflict with the first. */
+export const plansWriteToTarget = ({ actions, snapshot }: PlanBuilder): boolean =>
+  actions.some(({ write }) => write.uid === snapshot.object.metadata.uid);

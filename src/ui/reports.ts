@@ -1,0 +1,43 @@
+/** The items of `-o json` and `-o yaml`, from what an operation returned. */
+import type { Action } from '../model/plan.ts';
+import type { ActionReport, ChangeReport, Report } from '../model/report.ts';
+import type { ChangeResult, TargetStatus } from '../model/results.ts';
+import { abbreviateList, remain } from '../util/format.ts';
+import type { Render } from './suggestions.ts';
+
+function statusMessage({ phase, message, remainingServices }: TargetStatus): string {
+  if (phase !== 'Suspended' || remainingServices.length === 0) return message;
+  const names = remainingServices.map(({ name }) => name);
+  return `${remain(names.length, 'Service')}: ${abbreviateList(names, 5)}`;
+}
+
+/** Why a change ended as it did or, failing that, the state that it left. */
+export const causeOf = (result: ChangeResult, render: Render): string =>
+  render(result.cause ?? result.message);
+
+export function toReport(status: TargetStatus, render: Render): Report {
+  const { remainingServices: _, ...report } = status;
+  return {
+    ...report,
+    message: statusMessage(status),
+    services: status.services.map(({ detail = '', by, ...rest }) => ({
+      ...rest,
+      message: by ? `by ${by}` : detail,
+    })),
+    findings: status.findings.map((finding) => ({ ...finding, fix: render(finding.fix) })),
+  };
+}
+
+function actionReport({ verb, kind, name, why, frees }: Action): ActionReport {
+  const freesAny = frees !== undefined && frees.gpus + frees.loadBalancers > 0;
+  return { verb, kind, name, ...(why && { why }), ...(freesAny && { frees }) };
+}
+
+export function toChangeReport(change: ChangeResult, render: Render): ChangeReport {
+  const { result, cause, wasCutShort, actions, freed, pending, warnings, ...status } = change;
+  const { kind, namespace, name, createdAt, ...rest } = toReport(status, render);
+  const waits = wasCutShort && abbreviateList(pending.map(({ object, why }) => `${object} (${why})`));
+  const message = render(cause ?? rest.message) + (waits ? `; waiting for ${waits}` : '');
+  const head = { kind, namespace, name, createdAt, result, actions: actions.map(actionReport) };
+  return { ...head, ...rest, message, freed, pending, warnings: warnings.map(render) };
+}
