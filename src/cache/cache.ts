@@ -193,7 +193,7 @@ export class Cache {
       ...needsOf(seen, this.options),
       ...builder.departed.flatMap((child) => dependentsOf({ ...child, namespace })),
     ]);
-    // Whether there is trouble to explain shows only once the rest has been read.
+    // Which Events are needed depends on the phase, and so is known only once the rest has been read.
     const isRead = needs.every((need) => this.reflectorOf(need));
     if (this.options.events && isRead) needs.push(...checked(eventNeedsOf(seen)));
     return { seen, keys: [READ_ERRORS, ...builder.keys], needs };

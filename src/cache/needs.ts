@@ -57,7 +57,7 @@ export function needsOfName(name: RayName, extras: ExtraReads): Need[] {
   return needs;
 }
 
-/** What tells the operator's Pods and head Service from another cluster's, besides `ray.io/cluster`. */
+/** The values of `ray.io/identifier` on a cluster's Pods and head Service. */
 function identifiersOf(cluster: string): string[] {
   return ['head', 'worker'].map((type) => `${cluster}-${type}`).filter(isLabelValue);
 }
@@ -105,7 +105,7 @@ function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): N
 export const needsOf = (snapshot: Snapshot, extras: ExtraReads): Need[] =>
   withDescendants(snapshot).flatMap((member) => needsOfMember(member, member === snapshot, extras));
 
-/** Events explain trouble, so none are read for what is healthy. Of the unready Pods, only one's are read. */
+/** Events explain trouble, so none are read for what is healthy. Of several unready Pods, one stands for all. */
 export function eventNeedsOf(snapshot: Snapshot): Need[] {
   return withDescendants(snapshot).flatMap((member) => {
     const unready = member.pods.filter((pod) => !isReady(pod) && !isDeleting(pod));

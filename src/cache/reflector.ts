@@ -25,9 +25,9 @@ export interface ReflectorContext {
 
 /** How often to list for someone who may list but not watch. */
 const POLL_INTERVAL_MS = 1000;
-/** How long a watch may take to open before what it would have told is counted as unknown. */
+/** How long a watch may take to open before its objects count as unreadable. */
 const WATCH_OPEN_TIMEOUT_MS = 1000;
-/** A restarted API server refuses what it allowed before until its caches are full. */
+/** How often a refusal after a successful list is retried: a restarted API server denies access until its caches are full. */
 const MAX_REFUSAL_RETRIES = 6;
 
 const UNANSWERED: ReadError = { message: 'the API server has not answered yet', permanent: false };

@@ -13,7 +13,7 @@ import type { Reflector } from './reflector.ts';
 import { TYPES } from './resources.ts';
 import { isRayObject } from './snapshots.ts';
 
-/** A name that means no one object. */
+/** A name that was not found, could not be read, or is ambiguous. */
 export interface UnresolvedName {
   readonly name: RayName;
   readonly message: string;
@@ -184,7 +184,7 @@ async function selectAll(
 
 /** Reads the targets, and gives a function that says what they mean at the time of each call. */
 export function select(cache: Cache, spec: TargetSpec, options: SelectOptions): Promise<() => Selection> {
-  // Its answer is needed as soon as the targets' UIDs are known; if it fails, their reflector asks again.
+  // Kueue's API version is needed as soon as the targets' UIDs are known. If discovery fails here, it is repeated then.
   if (options.prefetch) cache.resources.typeOf('Workload').catch(() => {});
   return spec.names
     ? selectNamed(cache, spec.names, options)

@@ -78,7 +78,7 @@ export class SnapshotBuilder {
     const found = this.under(Key.orphans(owner));
     const [pods, services] = [ofKind(found, 'Pod'), ofKind(found, 'Service')];
     const selected = new Set(services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []));
-    if (owner.kind === 'RayCluster') selected.add(owner.name);
+    if (!adapterFor(owner).childKind) selected.add(owner.name);
     const labelled = [...selected].flatMap((cluster) => this.under(Key.labelled(owner.namespace, cluster)));
     const otherPods = ofKind(labelled, 'Pod').filter((pod) => !pods.includes(pod));
     const routes = services.flatMap(({ metadata }) => this.under(Key.routes(owner.namespace, metadata.name)));

@@ -78,7 +78,7 @@ export class Store {
     if (!known || !isOlder(object, known)) this.replace(uid, object);
   }
 
-  /** Without a source, the server has said that the object is gone. */
+  /** Removes the object from one reflector or, without one, from all: the API server has said that it is gone. */
   remove(uid: string, source?: object): void {
     if (source) removeFrom(this.sources, uid, source);
     else this.sources.delete(uid);

@@ -13,7 +13,7 @@ import { askLeftoverHeads, diagnose } from './diagnose.ts';
 
 export interface StatusResult {
   readonly statuses: readonly TargetStatus[];
-  /** One line for each name that means no one object. */
+  /** A message for each name that was not found, could not be read, or is ambiguous. */
   readonly unresolved: readonly string[];
   readonly warnings: readonly string[];
 }

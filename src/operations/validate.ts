@@ -11,7 +11,7 @@ import { spansNamespaces } from '../ray/state/target-grammar.ts';
 
 export interface LiveObjects {
   readonly objects: RayObject[];
-  /** One line for each name that means no one object. */
+  /** A message for each name that was not found, could not be read, or is ambiguous. */
   readonly unresolved: string[];
   /** Kinds that a selection had to leave out, and why. */
   readonly warnings: string[];

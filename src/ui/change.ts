@@ -64,7 +64,7 @@ function outcomeLine(change: ChangeResult, view: ChangeView): string {
   return `${label} ${DONE[view.verb]}${detail ? `: ${detail}` : ''}`;
 }
 
-/** The record is still there because the resume is unfinished, which is no cause. */
+/** Why a resume timed out. `stale-record` is left out, since it is an effect of that and not a cause. */
 function whyNotStarted(change: ChangeResult, view: ChangeView): string[] {
   const causes = change.findings.filter(
     (finding) => needsAttention(finding) && finding.id !== 'stale-record',
@@ -123,7 +123,7 @@ function summary(changes: readonly ChangeResult[], view: ChangeView): string {
 }
 
 function outcomeLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
-  // A cleanup looks at everything, and most of it is fine.
+  // A cleanup of a selection lists only the objects that needed something.
   const sweeps = view.verb === 'cleanup' && view.selection;
   const worthALine = changes.filter(
     (change) => !(sweeps && change.result === 'unchanged' && !isUnfinished(change)),

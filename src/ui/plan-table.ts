@@ -52,7 +52,7 @@ function overviewOf(change: ChangeResult, view: ChangeView): Row[] {
   ];
 }
 
-/** The reason is what a user decides by, so where it does not fit it moves to lines of its own. */
+/** The last column gives the reason, so it is never cut: where it does not fit, it moves to lines of its own. */
 function layOut(rows: readonly Row[], width: number): string[] {
   const room = width - columnWidths(rows).reduce((used, each) => used + each + 2, 0);
   if (rows.every((row) => (row.at(-1)?.length ?? 0) <= room)) return table(rows, Infinity);

@@ -1,9 +1,9 @@
 import Table from 'cli-table3';
 import { printable, truncate } from './text.ts';
 
-const GAP = 2;
+const COLUMN_GAP = 2;
 /** The last column is never cut shorter than this, even if the terminal then has to wrap the row. */
-const NARROWEST = 16;
+const MIN_LAST_COLUMN = 16;
 /** cli-table3 takes quadratic time to lay out, so a long table is drawn in parts of the same widths. */
 const ROWS_AT_ONCE = 20;
 
@@ -13,7 +13,7 @@ const JOINTS = ['left-mid', 'mid-mid', 'right-mid'];
 const BORDERLESS = {
   chars: {
     ...Object.fromEntries([...EDGES, ...CORNERS, ...JOINTS].map((part) => [part, ''])),
-    middle: ' '.repeat(GAP),
+    middle: ' '.repeat(COLUMN_GAP),
   },
   style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
 };
@@ -34,7 +34,7 @@ export function columnWidths(rows: readonly Row[], atLeast: readonly number[] = 
 
 /** Borderless lines, like kubectl's. */
 export function table(rows: readonly Row[], width: number, widths = columnWidths(rows)): string[] {
-  const left = Math.max(NARROWEST, width - widths.reduce((used, each) => used + each + GAP, 0));
+  const left = Math.max(MIN_LAST_COLUMN, width - widths.reduce((used, each) => used + each + COLUMN_GAP, 0));
   const lines: string[] = [];
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     const part = new Table({ ...BORDERLESS, colWidths: [...widths] });

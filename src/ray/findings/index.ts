@@ -29,7 +29,7 @@ const DETECTORS: readonly Detector[] = [
 
 const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 
-/** What follows from a parent's own finding of the same id, and would only repeat it. */
+/** A child's findings with these ids are dropped if its parent has the same. */
 const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status'];
 
 function walk(snapshot: Snapshot, context: FindingContext): Diagnosis[] {

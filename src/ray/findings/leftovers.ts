@@ -64,7 +64,7 @@ export const foreignRecordFindings: Detector = (snapshot) =>
     return finding('foreign-record', 'warning', message, ['Take from it what you need, then: ', remove]);
   });
 
-/** These concern the object with all below it, as a suspension does. */
+/** Findings about the suspension of a whole target. Unlike a detector, this is not called for its children. */
 export function suspensionFindings(snapshot: Snapshot): Diagnosis[] {
   const { object } = snapshot;
   if (isDeleting(object)) return [];

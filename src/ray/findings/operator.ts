@@ -38,7 +38,7 @@ function warningEvents(snapshot: Snapshot, context: FindingContext): Diagnosis[]
     ...(isUnsettled(snapshot) ? [object] : []),
     ...jobs.filter(({ pods }) => pods.length === 0).map(({ job }) => job),
   ];
-  // Whatever was made after a warning shows that its cause has passed.
+  // A Pod that was created after a warning shows that the warning's cause has passed.
   const progress = Math.max(context.now - EVENT_LIFETIME_MS, ...rayPods(snapshot).map(createdAt));
   return subjects.flatMap((subject) => {
     const event = warningsAbout(snapshot, subject).find((each) => seenAt(each) >= progress);

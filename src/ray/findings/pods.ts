@@ -126,7 +126,7 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
 
 export const podFindings: Detector = (snapshot, context) => {
   const head = headOf(snapshot.pods);
-  // A Job's failed Pod is history once another has taken its place.
+  // Only a Job's newest Pod counts, since it replaces those that failed.
   const submitters = snapshot.jobs.flatMap(({ pods }) =>
     pods.toSorted((a, b) => createdAt(b) - createdAt(a)).slice(0, 1),
   );

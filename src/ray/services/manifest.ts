@@ -51,7 +51,7 @@ export function recordOf(service: Service, release: ReleaseRecord | undefined): 
   return { name, uid, manifest: { labels, annotations: kept, spec: restorableSpec(spec) } };
 }
 
-/** The recorded manifest, made unable to select another cluster's Pods or pass for its Service. */
+/** The recorded manifest, with its selector and identity labels forced to this cluster, in case the record was forged. */
 function confineToCluster({ manifest }: RecordedService, cluster: RayObject): ServiceManifest {
   const { name } = cluster.metadata;
   const identity = IDENTITY_LABELS.filter((key) => key in manifest.labels);

@@ -46,7 +46,7 @@ const cloudAnnotations = (annotations: Strings): Strings =>
 export const isStillReleased = (service: Service, release: ReleaseRecord): boolean =>
   (service.spec.type ?? 'ClusterIP') === (release.releasedAs ?? 'ClusterIP') && !isLoadBalancer(service);
 
-/** A backup brings a released Service back with a new UID, so a record with another UID counts on one. */
+/** A backup brings a released Service back with a new UID, so a record with another UID still applies to a Service that is released. */
 export function readRelease(service: Service): ParsedAnnotation<ReleaseRecord> {
   const stored = parseRelease(service);
   return stored.copy && isStillReleased(service, stored.copy) ? { value: stored.copy } : stored;

@@ -58,7 +58,7 @@ export const terminatingStatus = (service: Service, snapshot?: Snapshot): Servic
 export const isReleasing = (service: Service): boolean =>
   !isLoadBalancer(service) && cloudFinalizers(service).length > 0;
 
-/** A Service that is still as releasing left it. */
+/** The status of a released Service; undefined if it is not released, or was exposed again. */
 export function releasedStatus(
   service: Service,
   snapshot: Snapshot,
@@ -73,7 +73,7 @@ export function releasedStatus(
   return serviceStatus(service, 'released', before ?? problem);
 }
 
-/** A named target's Services are read by label, so its resume would not find one without these again. */
+/** A named target's Services are read by label, so `resume` could not find one that lacks all of these. */
 const hasIdentity = (service: Service): boolean => IDENTITY_LABELS.some((key) => labelOf(service, key));
 
 const isRecreated = ({ metadata }: Service, record: SuspensionRecord): boolean =>

@@ -36,7 +36,7 @@ export const appliedManifestSets = (object: RayObject, field: string): boolean =
   lastAppliedSets(object, field) ||
   managersOf(object, 'f:spec', `f:${field}`).some(({ operation }) => operation === 'Apply');
 
-/** A tracking id that names another object was copied from it. */
+/** A tracking id counts only if it names this object; any other was copied from a parent. */
 function isTrackedByArgo(object: RayObject): boolean {
   const { namespace, name } = object.metadata;
   const id = annotationOf(object, 'argocd.argoproj.io/tracking-id');

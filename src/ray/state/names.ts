@@ -23,7 +23,7 @@ export const Label = {
   workloadOwner: 'kueue.x-k8s.io/job-uid',
 } as const;
 
-/** Each of KubeRay's Services names its owner in one of these, and no one of them is on all. */
+/** Each of KubeRay's Services names its owner in one of these labels, but which one varies. */
 export const IDENTITY_LABELS = [Label.cluster, Label.originName, Label.headless];
 
 export const Annotation = {

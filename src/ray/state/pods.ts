@@ -16,7 +16,7 @@ export const isRunning = (pod: Pod): boolean => !isDeleting(pod) && pod.status?.
 
 export const isReady = (pod: Pod): boolean => !isDeleting(pod) && !podHasEnded(pod) && isTrue(pod, 'Ready');
 
-/** The head that matters while an old one is being replaced. */
+/** The head Pod; while an old one is being replaced, the new one. */
 export function headOf(pods: readonly Pod[]): Pod | undefined {
   const heads = pods.filter(isHead);
   return heads.find((pod) => !isDeleting(pod)) ?? heads[0];
@@ -94,7 +94,7 @@ export function whyPodRemains(pod: Pod, now: number): string {
   return `terminating for ${humanDuration(now - deletingSince(pod))}${node}${held}`;
 }
 
-/** Why a Pod is not ready, in Kubernetes' one word for it. */
+/** The reason that kubectl would show for a Pod that is not ready, such as `ImagePullBackOff`. */
 export function whyUnready(pod: Pod): string {
   if (isDeleting(pod)) return 'Terminating';
   const { initContainerStatuses = [], containerStatuses = [], conditions = [] } = pod.status ?? {};

@@ -1,4 +1,4 @@
-/** Whether an object is suspended, and whose doing that is. */
+/** Whether an object is suspended, and by whom. */
 import type { KubeObject, ManagedFields, RayObject } from '../../model/objects.ts';
 import type { Suspension } from '../../model/report.ts';
 import type { PhaseStatus } from '../../model/results.ts';
@@ -14,7 +14,7 @@ export const isIdleSuspended = (object: RayObject): boolean =>
 export const specSuspends = (object: RayObject): boolean =>
   object.spec.suspend === true || isIdleSuspended(object);
 
-/** Whether what `suspend` writes is in place. Under Kueue, `spec.suspend` is Kueue's and proves nothing. */
+/** Whether what `suspend` writes is in place. Under Kueue, Kueue also sets `spec.suspend` on what is only queued. */
 export const isSuspendCommitted = (snapshot: Snapshot): boolean =>
   isKueueManaged(snapshot)
     ? isDeactivated(snapshot)
