@@ -1,0 +1,75 @@
+/** One command of the real plugin, running against the model. The plugin is a black box here. */
+import type { Api } from '../../../src/kube/api.ts';
+import type { RayKind } from '../../../src/model/objects.ts';
+import type { ServicePolicy } from '../../../src/model/stored.ts';
+import { change } from '../../../src/operations/change.ts';
+import { Invariants } from './invariants.ts';
+import { ScriptedApi } from './scripted-api.ts';
+import type { Server } from './server.ts';
+
+export const TIMEOUT_MS = 30_000;
+
+export type Verb = 'suspend' | 'resume' | 'cleanup';
+
+interface CommandLine {
+  readonly verb: Verb;
+  readonly kind: RayKind;
+  readonly name: string;
+  readonly services: ServicePolicy;
+}
+
+interface Outcome {
+  readonly result: string;
+  readonly message: string;
+}
+
+/** The model's only call into the plugin. */
+async function runPlugin(api: Api, line: CommandLine, interrupt: AbortSignal): Promise<Outcome> {
+  const { verb, kind, name, services } = line;
+  const flags = { suspend: { services, allowShutdown: true }, resume: {}, cleanup: { olderThan: 0 } }[verb];
+  const request = { verb, named: true, connectionArgs: [], ...flags };
+  const progress = { onStart() {}, onNote() {}, onWaiting() {}, onFinished() {} };
+  const options = { timeout: TIMEOUT_MS, wait: true, interrupt, progress };
+  const [report] = await change(api, { names: [{ kind, name }] }, request as any, options);
+  return { result: report!.result, message: report!.message };
+}
+
+export const hasSucceeded = ({ result }: Outcome): boolean => result === 'changed' || result === 'unchanged';
+
+export class Command {
+  readonly api: ScriptedApi;
+  /** Undefined while the command runs, and after it was killed. */
+  outcome?: Outcome;
+
+  readonly #invariants: Invariants;
+  readonly #killed = new AbortController();
+  #crash?: { readonly error: unknown };
+
+  constructor(server: Server, line: CommandLine) {
+    const { signal } = this.#killed;
+    this.api = new ScriptedApi(server);
+    this.#invariants = new Invariants(server, this.api, server.find(line.kind, line.name).metadata.uid);
+    runPlugin(this.api, line, signal)
+      .then((outcome) => {
+        if (signal.aborted) return;
+        this.outcome = outcome;
+        if (line.verb === 'suspend' && hasSucceeded(outcome)) this.#invariants.checkSuspended();
+      })
+      .catch((error) => {
+        if (!signal.aborted) this.#crash = { error };
+      });
+  }
+
+  /** Throws if the plugin has thrown, or has broken an invariant. */
+  check(): void {
+    if (this.#crash) throw this.#crash.error;
+    const { violations } = this.#invariants;
+    if (violations.length > 0) throw new Error(`broken invariant ${violations.join('; ')}`);
+  }
+
+  /** The connection is cut first, so the plugin gets no chance to tidy up. The interruption only frees its timers. */
+  kill(): void {
+    this.api.close();
+    this.#killed.abort(new Error('killed'));
+  }
+}

@@ -1,0 +1,168 @@
+/** One running Ray object with its controllers, some bystanders, and the commands that users run on it. */
+import { vi } from 'vitest';
+import type { ServicePolicy } from '../../../src/model/stored.ts';
+import { Command, TIMEOUT_MS, type Verb } from './command.ts';
+import { reconcileCluster, reconcileJob, runCloud, runKueue, runNode } from './controllers.ts';
+import { isTrue, ownedBy } from './objects.ts';
+import { Server } from './server.ts';
+
+export const WATCHED_KINDS = ['RayCluster', 'RayJob', 'Pod', 'Service', 'Workload', 'PersistentVolumeClaim'];
+
+/** Long enough for the plugin to react to what it was just told. */
+export const MOMENT_MS = 50;
+const ROUND_MS = 500;
+/** How long after its timeout a command may still be tidying up. */
+const OVERTIME_MS = 3000;
+
+const NAME = 'work';
+const template = { spec: { containers: [{ name: 'ray' }] } };
+const clusterSpec = {
+  headGroupSpec: { template },
+  workerGroupSpecs: [{ groupName: 'gpu', replicas: 1, minReplicas: 0, maxReplicas: 1, template }],
+};
+
+export interface Setup {
+  readonly kind: 'RayCluster' | 'RayJob';
+  readonly kueue: boolean;
+  /** Whether the operator deletes a suspended cluster's Services. */
+  readonly deletesServices: boolean;
+  readonly services: ServicePolicy;
+}
+
+/** Which controllers run. All do, unless they are set to false. */
+interface Running {
+  readonly operator?: boolean;
+  readonly cloud?: boolean;
+}
+
+export class Scene {
+  readonly server = new Server();
+
+  readonly #commands: Command[] = [];
+  /** The operator's copy of each cluster, by UID. */
+  readonly #operatorCache = new Map();
+
+  /** Plays one scene on a fake clock that always starts at the same time. */
+  static async play<T>(setup: Setup, action: (scene: Scene) => Promise<T>): Promise<T> {
+    vi.useFakeTimers({ now: Date.parse('2030-01-01T00:00:00Z') });
+    const scene = new Scene(setup);
+    try {
+      return await action(scene);
+    } finally {
+      scene.killAll();
+      await vi.advanceTimersByTimeAsync(OVERTIME_MS);
+      vi.useRealTimers();
+    }
+  }
+
+  private constructor(readonly setup: Setup) {
+    const { server } = this;
+    const { kind, kueue } = setup;
+    const spec =
+      kind === 'RayJob'
+        ? { rayClusterSpec: clusterSpec, ...(kueue && { shutdownAfterJobFinishes: true }) }
+        : clusterSpec;
+    const target = server.create({ apiVersion: 'ray.io/v1', kind, metadata: { name: NAME }, spec }, 'user');
+    const ownerReferences = ownedBy(target);
+    if (kueue) {
+      const metadata = {
+        name: 'w',
+        labels: { 'kueue.x-k8s.io/job-uid': target.metadata.uid },
+        ownerReferences,
+      };
+      server.create({ kind: 'Workload', metadata, spec: { active: true } }, 'kueue');
+    }
+    this.runControllersFor(8);
+
+    for (const service of server.all('Service', target))
+      server.patch(service, { metadata: { labels: { edited: 'live' } } }, 'user');
+    const stranger = { name: 'stranger', labels: { 'ray.io/cluster': NAME, 'ray.io/node-type': 'head' } };
+    server.create({ kind: 'Pod', metadata: stranger, spec: {} }, 'user');
+    server.create({ kind: 'Service', metadata: stranger, spec: { type: 'LoadBalancer', ports: [] } }, 'user');
+    server.create({ kind: 'PersistentVolumeClaim', metadata: { name: 'data', ownerReferences } }, 'user');
+  }
+
+  get target() {
+    return this.server.find(this.setup.kind, NAME);
+  }
+
+  /** What a resume must bring back of each of the target's Services. */
+  get services() {
+    return this.server
+      .all('Service', this.target)
+      .map(({ metadata: { name, labels, annotations = {} }, spec }) => ({ name, labels, annotations, spec }))
+      .toSorted((a, b) => a.name.localeCompare(b.name));
+  }
+
+  get pods() {
+    return this.server.all('Pod').filter(({ metadata }) => metadata.name !== 'stranger');
+  }
+
+  get workloadsWithQuota() {
+    return this.server.all('Workload').filter((workload) => isTrue(workload, 'QuotaReserved'));
+  }
+
+  start(verb: Verb): Command {
+    const { kind, services } = this.setup;
+    const command = new Command(this.server, { verb, kind, name: NAME, services });
+    this.#commands.push(command);
+    return command;
+  }
+
+  killAll(): void {
+    for (const command of this.#commands.splice(0)) command.kill();
+  }
+
+  /** The plugin runs only during this call. It throws if a command has broken an invariant. */
+  async pass(durationMs: number): Promise<void> {
+    await vi.advanceTimersByTimeAsync(durationMs);
+    for (const command of this.#commands) command.check();
+  }
+
+  runOperator({ stale = false } = {}): void {
+    const { server } = this;
+    const cache = this.#operatorCache;
+    for (const job of server.all('RayJob')) reconcileJob(server, job);
+    for (const cluster of server.all('RayCluster')) {
+      const { uid } = cluster.metadata;
+      if (!stale || !cache.has(uid)) cache.set(uid, cluster);
+      reconcileCluster(server, cache.get(uid), this.setup.deletesServices);
+      if (!stale) cache.set(uid, server.objects.get(uid));
+    }
+  }
+
+  runControllers({ operator = true, cloud = true }: Running = {}): void {
+    if (operator) this.runOperator();
+    if (cloud) runCloud(this.server);
+    runKueue(this.server);
+    runNode(this.server);
+  }
+
+  /** For when no command is running. */
+  runControllersFor(rounds: number): void {
+    for (let round = 0; round < rounds; round++) {
+      this.runControllers();
+      vi.advanceTimersByTime(ROUND_MS);
+    }
+  }
+
+  /** The command's writes land, each controller has a turn, and the command hears what became of it all. */
+  async playRound({ api }: Command, running?: Running): Promise<void> {
+    api.letAllThrough();
+    await this.pass(MOMENT_MS);
+    this.runControllers(running);
+    for (const kind of WATCHED_KINDS) api.deliver(kind);
+    await this.pass(ROUND_MS - MOMENT_MS);
+  }
+
+  /** Plays rounds until the command ends. */
+  async finish(command: Command, running?: Running) {
+    const deadline = Date.now() + TIMEOUT_MS + OVERTIME_MS;
+    await this.pass(MOMENT_MS);
+    while (!command.outcome) {
+      if (Date.now() > deadline) throw new Error('broken invariant 7: the command outlived its timeout');
+      await this.playRound(command, running);
+    }
+    return command.outcome;
+  }
+}
