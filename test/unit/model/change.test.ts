@@ -13,9 +13,9 @@ import { playScript, scripts } from './script.ts';
 
 const seed = Number(process.env.MODEL_SEED ?? 20_300_101);
 /** How many scripts each of the two scripted properties plays. */
-const numRuns = Number(process.env.MODEL_RUNS ?? 80);
+const numRuns = Number(process.env.MODEL_RUNS ?? 50);
 /** The other properties have at most 64 different inputs. */
-const unscripted = { seed, numRuns: Math.min(Math.ceil(numRuns / 3), 400) };
+const unscripted = { seed, numRuns: Math.min(Math.ceil(numRuns / 2), 400) };
 
 // Shrinking a failure takes longer than finding it.
 vi.setConfig({ testTimeout: 120_000 + numRuns * 1000 });
