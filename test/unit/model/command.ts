@@ -2,7 +2,9 @@
 import type { Api } from '../../../src/kube/api.ts';
 import type { RayKind } from '../../../src/model/objects.ts';
 import type { ServicePolicy } from '../../../src/model/stored.ts';
-import { change } from '../../../src/operations/change.ts';
+import { prepareChange } from '../../../src/operations/change.ts';
+import { toChangeReport } from '../../../src/ui/reports.ts';
+import { textRenderer } from '../../../src/ui/suggestions.ts';
 import { Invariants } from './invariants.ts';
 import { ScriptedApi } from './scripted-api.ts';
 import type { Server } from './server.ts';
@@ -26,12 +28,14 @@ interface Outcome {
 /** The model's only call into the plugin. */
 async function runPlugin(api: Api, line: CommandLine, interrupt: AbortSignal): Promise<Outcome> {
   const { verb, kind, name, services } = line;
-  const flags = { suspend: { services, allowShutdown: true }, resume: {}, cleanup: { olderThan: 0 } }[verb];
-  const request = { verb, named: true, connectionArgs: [], ...flags };
+  const flags = { suspend: { services, allowShutdown: true }, resume: {}, cleanup: { olderThanMs: 0 } }[verb];
+  const request = { verb, named: true, ...flags };
   const progress = { onStart() {}, onNote() {}, onWaiting() {}, onFinished() {} };
-  const options = { timeout: TIMEOUT_MS, wait: true, interrupt, progress };
-  const [report] = await change(api, { names: [{ kind, name }] }, request as any, options);
-  return { result: report!.result, message: report!.message };
+  const options = { timeoutMs: TIMEOUT_MS, wait: true, interrupt, progress };
+  const change = await prepareChange(api, { names: [{ kind, name }] }, request as any, options);
+  const [outcome] = await change.execute().finally(() => change.close());
+  const { result, message } = toChangeReport(outcome!, textRenderer({}));
+  return { result, message };
 }
 
 export const hasSucceeded = ({ result }: Outcome): boolean => result === 'changed' || result === 'unchanged';
