@@ -11,7 +11,7 @@ export type Metadata = Json<k8s.V1ObjectMeta> &
 export type ManagedFields = Json<k8s.V1ManagedFieldsEntry>;
 export type Condition = Json<k8s.V1PodCondition>;
 
-interface ApiObject<K extends string> {
+interface ApiObject<K extends Kind> {
   kind: K;
   metadata: Metadata;
 }
@@ -122,9 +122,10 @@ export interface RayCronJob extends ApiObject<'RayCronJob'> {
 }
 
 export type RayObject = RayCluster | RayJob | RayService | RayCronJob;
-export type RayKind = RayObject['kind'];
+export type RayKind = 'RayCluster' | 'RayJob' | 'RayService' | 'RayCronJob';
 export const RAY_KINDS: readonly RayKind[] = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'];
 
 export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | Event | Workload;
-export type Kind = KubeObject['kind'];
+export type Kind =
+  RayKind | 'Pod' | 'Service' | 'Ingress' | 'Job' | 'PersistentVolumeClaim' | 'Event' | 'Workload';
 export type ObjectOf<K extends Kind> = Extract<KubeObject, { kind: K }>;
