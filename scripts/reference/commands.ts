@@ -1,5 +1,9 @@
+import type { Command } from '@oclif/core';
 import { loadCommands } from '../../src/cli/catalog.ts';
-import { type FlagEntry, type ManualPage, manualPage } from '../../src/cli/manual.ts';
+import { baseFlags } from '../../src/cli/flags.ts';
+import { examplesText, flagSyntax, usageText } from '../../src/cli/help.ts';
+import type { FlagTable } from '../../src/cli/split.ts';
+import { COMMANDS } from '../../src/commands/index.ts';
 import { ExitCode } from '../../src/util/errors.ts';
 
 export const COMMANDS_FILE = 'docs/commands.md';
@@ -13,27 +17,18 @@ const EXIT_MEANINGS: Record<ExitCode, string> = {
 
 /** The command reference, from the same text as the help. */
 export async function commandReference(): Promise<string> {
-  const pages = await Promise.all((await loadCommands()).map(manualPage));
-  const [first] = pages as [ManualPage];
-  const isCommon = ({ syntax }: FlagEntry) =>
-    pages.every(({ flags }) => flags.some((flag) => flag.syntax === syntax));
+  const commands = await loadCommands(COMMANDS);
   const parts = [
     '<!-- Generated from src/commands by `npm run docs`. -->',
     '# Commands',
     table(
       ['Command', 'What it does'],
-      pages.map(({ verb, summary }) => [`[\`${verb}\`](#${verb})`, summary]),
+      commands.map(({ id, summary = '' }) => [`[\`${id}\`](#${id})`, summary]),
     ),
-    ...pages.flatMap(({ verb, summary, description, usage, examples, flags }) => [
-      `## ${verb}`,
-      `${summary} ${description}`.trim(),
-      block('', usage.join('\n')),
-      flagTable(flags.filter((flag) => !isCommon(flag))),
-      block('sh', examples.join('\n\n')),
-    ]),
+    ...(await Promise.all(commands.map(commandSection))).flat(),
     '## Flags of every command',
     'Flags go before or after the command. [Connecting](connecting.md) explains how they combine with a kubeconfig.',
-    flagTable([...first.flags.filter(isCommon), ...first.connectionFlags]),
+    await flagTable(baseFlags as FlagTable),
     '## Exit codes',
     table(['Code', 'Meaning'], Object.entries(EXIT_MEANINGS)),
     '## What stays stable',
@@ -44,15 +39,30 @@ export async function commandReference(): Promise<string> {
   return `${parts.filter(Boolean).join('\n\n')}\n`;
 }
 
+async function commandSection(command: Command.Class): Promise<string[]> {
+  return [
+    `## ${command.id}`,
+    [command.summary, command.description].filter(Boolean).join(' '),
+    block('', usageText(command)),
+    await flagTable((command.flags ?? {}) as FlagTable),
+    block('sh', examplesText(command.examples)),
+  ];
+}
+
 function block(language: string, text: string): string {
   return text && `\`\`\`${language}\n${text}\n\`\`\``;
 }
 
-function flagTable(flags: readonly FlagEntry[]): string {
-  return table(
-    ['Flag', 'Meaning'],
-    flags.map(({ syntax, summary }) => [`\`${syntax}\``, summary]),
-  );
+async function flagTable(flags: FlagTable): Promise<string> {
+  const rows = Object.entries(flags).map(async ([name, flag]) => {
+    const { summary = '' } = flag;
+    const preset =
+      flag.type === 'option' &&
+      typeof flag.defaultHelp === 'function' &&
+      (await flag.defaultHelp({ options: flag, flags: {} }));
+    return [`\`${flagSyntax({ ...flag, name })}\``, preset ? `${summary} Default: ${preset}.` : summary];
+  });
+  return table(['Flag', 'Meaning'], await Promise.all(rows));
 }
 
 function table(header: readonly string[], rows: readonly (readonly string[])[]): string {

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createGenerator, type Definition, type Schema } from 'ts-json-schema-generator';
 import { flagsOf, loadCommands } from '../../src/cli/catalog.ts';
-import type { Flag } from '../../src/cli/words.ts';
+import type { Flag } from '../../src/cli/split.ts';
+import { COMMANDS } from '../../src/commands/index.ts';
 import { ExitCode } from '../../src/util/errors.ts';
 import { ROOT } from '../bundle.ts';
 
@@ -25,7 +26,7 @@ export function committedContract(): Contract {
 }
 
 export async function currentContract(): Promise<Contract> {
-  const commands = (await loadCommands()).map((command) => {
+  const commands = (await loadCommands(COMMANDS)).map((command) => {
     const flags = Object.entries(flagsOf(command)).map(([name, flag]) => [`--${name}`, describeFlag(flag)]);
     return [command.id, Object.fromEntries(flags)];
   });

@@ -1,40 +1,20 @@
-/** The commands, as help, completion and the dispatcher see them. */
-import { type Command, Config, Flags } from '@oclif/core';
-import { COMMANDS } from '../commands/index.ts';
-import { INVOCATION, VERSION } from '../util/program.ts';
-import type { FlagTable } from './words.ts';
+import type { Command } from '@oclif/core';
+import type { FlagTable } from './split.ts';
 
-export type Verb = keyof typeof COMMANDS;
+/** For each verb, a function that imports its command. */
+export type Catalog = Readonly<Record<string, () => Promise<Command.Class>>>;
 
-export const VERBS = Object.keys(COMMANDS) as Verb[];
-
-export function isVerb(word: string | undefined): word is Verb {
-  return word !== undefined && Object.hasOwn(COMMANDS, word);
-}
-
-export async function loadCommand(verb: Verb): Promise<Command.Class> {
-  const command: Command.Class = await COMMANDS[verb]();
-  command.id = verb;
-  return command;
-}
-
-export function loadCommands(): Promise<Command.Class[]> {
-  return Promise.all(VERBS.map(loadCommand));
+/**
+ * Loads the commands that a line starting with `firstWord` may concern: that verb's alone, or all of them if
+ * a flag comes first, since only their flags tell a value from the verb.
+ */
+export function loadCommands(catalog: Catalog, firstWord?: string): Promise<Command.Class[]> {
+  const all = firstWord === undefined || firstWord.startsWith('-');
+  const wanted = Object.entries(catalog).filter(([verb]) => all || verb === firstWord);
+  return Promise.all(wanted.map(async ([id, load]) => Object.assign(await load(), { id })));
 }
 
 /** The flags that any of `commands` takes. */
-export function flagsOf(...commands: readonly Command.Class[]): FlagTable {
-  const tables = commands.flatMap(({ baseFlags, flags }) => [baseFlags, flags]);
-  return Object.assign(
-    { help: Flags.boolean({ char: 'h', summary: 'Show this help.' }) },
-    ...tables,
-  ) as FlagTable;
-}
-
-/**
- * `Config.load` would search the disk for commands and plugins, ask the user database for a shell (which
- * throws in many containers) and, on Windows, start PowerShell. A bundle needs none of that.
- */
-export function oclifConfig(): Config {
-  return Object.assign(new Config({ root: '' }), { bin: INVOCATION, version: VERSION, topicSeparator: ' ' });
+export function flagsOf(...commands: readonly Pick<Command.Class, 'baseFlags' | 'flags'>[]): FlagTable {
+  return Object.assign({}, ...commands.flatMap(({ baseFlags, flags }) => [baseFlags, flags]));
 }

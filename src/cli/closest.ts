@@ -1,4 +1,4 @@
-/** The candidate that `word` is most likely a slip for, if any is within two edits. */
+/** The candidate that `word` is most likely a typo for, if any is within two edits. */
 export function closest(word: string, candidates: readonly string[]): string | undefined {
   return candidates
     .map((candidate) => ({ candidate, distance: editDistance(word, candidate) }))

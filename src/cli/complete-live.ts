@@ -6,23 +6,23 @@ import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { completeNames } from '../operations/complete-names.ts';
 import { parseKind } from '../ray/target-grammar.ts';
-import { connectionFlags, namespaceFlag } from './flags.ts';
-import { parseCommandLine } from './parse.ts';
-import type { FlagTable } from './words.ts';
+import { baseFlags, connectionFlags } from './flags.ts';
+import { parseOclifArgv, toOclifArgv } from './parse.ts';
+import type { CommandLine } from './split.ts';
 
-/** Milliseconds that someone who pressed Tab will wait. */
-const PATIENCE = 5000;
+/** How long someone who pressed Tab will wait. */
+const COMPLETION_TIMEOUT_MS = 5000;
 
 export async function kubeconfigNames(
-  args: readonly string[],
+  line: CommandLine,
   kind: 'context' | 'cluster' | 'user',
 ): Promise<string[]> {
-  const { kubeconfig } = await readConnectionFlags(args);
+  const { kubeconfig } = await readConnectionFlags(line);
   return [...loadKubeconfig(kubeconfig, process.env)[`${kind}s`].keys()].toSorted();
 }
 
-export function liveNamespaces(args: readonly string[]): Promise<string[]> {
-  return withCluster(args, async (api, signal) => {
+export function liveNamespaces(line: CommandLine): Promise<string[]> {
+  return withCluster(line, async (api, signal) => {
     const { items } = await api.list<V1Namespace>(
       { type: { apiVersion: 'v1', plural: 'namespaces' } },
       { signal },
@@ -31,24 +31,24 @@ export function liveNamespaces(args: readonly string[]): Promise<string[]> {
   });
 }
 
-/** `named` are the targets typed before `word`; the first may be a TYPE. */
+/** The line's arguments are the targets typed before `word`; the first may be a TYPE. */
 export async function liveTargets(
-  args: readonly string[],
-  { word, named, suspendedOnly }: { word: string; named: readonly string[]; suspendedOnly: boolean },
+  line: CommandLine,
+  { word, suspendedOnly }: { word: string; suspendedOnly: boolean },
 ): Promise<string[]> {
-  const kind = parseKind(named[0] ?? '');
-  const names = await withCluster(args, (api, signal) =>
+  const kind = parseKind(line.args[0] ?? '');
+  const names = await withCluster(line, (api, signal) =>
     completeNames(api, { namespace: api.namespace, word, kinds: kind && [kind], suspendedOnly, signal }),
   );
-  return names.filter((name) => !named.includes(name));
+  return names.filter((name) => !line.args.includes(name));
 }
 
 async function withCluster<T>(
-  args: readonly string[],
+  line: CommandLine,
   use: (api: Api, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const signal = AbortSignal.timeout(PATIENCE);
-  const api = await connect(await readConnectionFlags(args), { onWarning() {}, unattended: true, signal });
+  const signal = AbortSignal.timeout(COMPLETION_TIMEOUT_MS);
+  const api = await connect(await readConnectionFlags(line), { onWarning() {}, unattended: true, signal });
   try {
     return await use(api, signal);
   } finally {
@@ -56,9 +56,11 @@ async function withCluster<T>(
   }
 }
 
-/** `args` are `--NAME=VALUE` each. Those of other flags are passed over, valid or not. */
-async function readConnectionFlags(args: readonly string[]): Promise<ConnectionFlags> {
-  const flags = { ...connectionFlags, namespace: namespaceFlag } as FlagTable;
-  const ours = args.filter((arg) => Object.hasOwn(flags, arg.slice(2, arg.indexOf('='))));
-  return (await parseCommandLine(ours, { verb: '', flags })).flags as ConnectionFlags;
+/** Other flags are skipped, valid or not, and so is the one whose value is being completed. */
+async function readConnectionFlags(line: CommandLine): Promise<ConnectionFlags> {
+  const grammar = { id: '', baseFlags, flags: {}, args: {}, strict: true };
+  const flags = line.flags.filter(
+    ({ name, value }) => (name === 'namespace' || name in connectionFlags) && value !== undefined,
+  );
+  return (await parseOclifArgv(toOclifArgv({ flags, args: [] }, grammar), grammar)).flags;
 }

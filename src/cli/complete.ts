@@ -1,115 +1,66 @@
 /** Answers kubectl's `kubectl_complete-ray`: candidates for the last word, then a directive for the shell. */
-import type { Command } from '@oclif/core';
 import { printable } from '../ui/text.ts';
-import { flagsOf, isVerb, loadCommand, loadCommands } from './catalog.ts';
+import { ExitCode } from '../util/errors.ts';
+import { type Catalog, flagsOf, loadCommands } from './catalog.ts';
 import { forward } from './forward.ts';
-import { type Flag, type FlagTable, splitWords, type Word } from './words.ts';
+import { type CommandLine, type Flag, splitCommandLine } from './split.ts';
 
-/** What the shell should offer besides, in Cobra's numbers. */
-const Directive = { files: 0, nothing: 4, directories: 16 } as const;
+/** Cobra's directives, which tell the shell what to offer besides the candidates. */
+const Directive = { files: ':0', nothing: ':4', directories: ':16' } as const;
 
-interface Completion {
-  readonly candidates?: readonly (readonly [value: string, description?: string])[];
-  readonly directive?: (typeof Directive)[keyof typeof Directive];
+/** `argv` is the words after `ray`; the last is the one being typed. An error only leaves the list empty. */
+export async function complete(argv: readonly string[], catalog: Catalog): Promise<ExitCode> {
+  const lines = await answer(argv.slice(0, -1), argv.at(-1) ?? '', catalog).catch(() => [Directive.nothing]);
+  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
+  return ExitCode.ok;
 }
 
-/** `argv` is the words after `ray`; the last is the one being typed. It never fails: a prompt is no place for errors. */
-export async function complete(argv: readonly string[]): Promise<void> {
-  const completion = await completionOf(argv.slice(0, -1), argv.at(-1) ?? '').catch((): Completion => ({}));
-  if (completion === 'forwarded') return;
-  const lines = (completion.candidates ?? []).map((parts) =>
-    parts
-      .filter(Boolean)
-      .map((part = '') => printable(part))
-      .join('\t'),
-  );
-  process.stdout.write(`${[...lines, `:${completion.directive ?? Directive.nothing}`].join('\n')}\n`);
-}
-
-async function completionOf(before: readonly string[], word: string): Promise<Completion | 'forwarded'> {
-  const commands = isVerb(before[0]) ? [await loadCommand(before[0])] : await loadCommands();
-  const [verb] = positionalsOf(splitWords(before, flagsOf(...commands)));
-  const command = commands.find(({ id }) => id === verb);
-  if (verb !== undefined && verb !== 'help' && !command) {
-    return (await forward(['__complete', ...before, word], process.env)) === undefined ? {} : 'forwarded';
+/** The lines to print: none if KubeRay's plugin has answered. */
+async function answer(before: readonly string[], word: string, catalog: Catalog): Promise<string[]> {
+  const commands = await loadCommands(catalog, before[0] === 'help' ? undefined : before[0]);
+  const line = splitCommandLine(before, flagsOf(...commands));
+  const command = commands.find(({ id }) => id === line.verb);
+  if (!command && line.verb !== undefined && line.verb !== 'help') {
+    return (await forward(['__complete', ...before, word])) === undefined ? [Directive.nothing] : [];
   }
 
-  const flags = command ? flagsOf(command) : flagsOf(...commands);
-  const words = splitWords(before, flags);
-  const last = words.at(-1);
-  if (last?.kind === 'flag' && last.flag.type === 'option' && last.value === undefined) {
-    return flagValues(last.name, last.flag, word, words);
-  }
+  const possible = command ? [command] : commands;
+  const table = flagsOf(...possible);
+  const last = line.flags.at(-1);
+  if (last?.name && last.value === undefined) return flagValues(last.name, table[last.name], word, line);
   if (word.startsWith('-') && !before.includes('--')) {
-    const [typed] = splitWords([word], flags);
+    const [typed] = splitCommandLine([word], table).flags;
     // The shell puts `--flag=` back in front of each candidate.
-    if (typed?.kind === 'flag' && word.includes('='))
-      return flagValues(typed.name, typed.flag, typed.value ?? '', words);
-    return flagNames(command ? flags : commonFlags(commands), word);
+    if (typed?.name && word.includes('='))
+      return flagValues(typed.name, table[typed.name], typed.value ?? '', line);
+    const common = Object.entries(table).filter(([name]) => possible.every((each) => name in flagsOf(each)));
+    const summaries = new Map(common.map(([name, { summary }]) => [`--${name}`, summary]));
+    return offer(word, summaries.keys(), summaries);
   }
-  if (!command)
-    return startingWith(
-      word,
-      commands.map(({ id, summary }) => [id, summary]),
-    );
-  if (command.id === 'link') return { directive: Directive.directories };
-  if (command.strict) return {};
+  if (!command) return offer(word, Object.keys(catalog), new Map(commands.map((c) => [c.id, c.summary])));
+  if (command.id === 'link') return [Directive.directories];
+  if (command.strict) return [Directive.nothing];
 
   const { liveTargets } = await import('./complete-live.ts');
-  const named = positionalsOf(words).slice(1);
-  const names = await liveTargets(valuesOf(words), { word, named, suspendedOnly: command.id === 'resume' });
-  return { candidates: names.map((name) => [name]) };
+  // These already match the word, perhaps under another spelling of its TYPE.
+  return offer('', await liveTargets(line, { word, suspendedOnly: command.id === 'resume' }));
 }
 
-function flagNames(flags: FlagTable, word: string): Completion {
-  const offered = Object.entries(flags).filter(([, flag]) => !flag.hidden);
-  return startingWith(
-    word,
-    offered.map(([name, flag]) => [`--${name}`, flag.summary ?? flag.description]),
-  );
-}
-
-async function flagValues(
-  name: string,
-  flag: Flag,
-  word: string,
-  words: readonly Word[],
-): Promise<Completion> {
-  const offer = (values: readonly string[]) =>
-    startingWith(
-      word,
-      values.map((value) => [value]),
-    );
-  if (flag.type === 'boolean') return offer(['true', 'false']);
-  if (flag.options) return offer(flag.options);
-  if (/FILE|DIR/.test(String(flag.helpValue))) return { directive: Directive.files };
+async function flagValues(name: string, flag: Flag | undefined, word: string, line: CommandLine) {
+  if (flag?.type === 'boolean') return offer(word, ['true', 'false']);
+  if (flag?.options) return offer(word, flag.options);
+  if (/FILE|DIR/.test(String(flag?.helpValue))) return [Directive.files];
 
   const { kubeconfigNames, liveNamespaces } = await import('./complete-live.ts');
-  if (name === 'namespace') return offer(await liveNamespaces(valuesOf(words)));
+  if (name === 'namespace') return offer(word, await liveNamespaces(line));
   if (name === 'context' || name === 'cluster' || name === 'user')
-    return offer(await kubeconfigNames(valuesOf(words), name));
-  return {};
+    return offer(word, await kubeconfigNames(line, name));
+  return [Directive.nothing];
 }
 
-function commonFlags(commands: readonly Command.Class[]): FlagTable {
-  const tables = commands.map((command) => flagsOf(command));
-  return Object.fromEntries(
-    Object.entries(flagsOf(...commands)).filter(([name]) => tables.every((table) => name in table)),
-  );
-}
-
-function startingWith(word: string, candidates: NonNullable<Completion['candidates']>): Completion {
-  return { candidates: candidates.filter(([value]) => value.startsWith(word)) };
-}
-
-function positionalsOf(words: readonly Word[]): string[] {
-  return words.flatMap((word) => (word.kind === 'positional' ? [word.text] : []));
-}
-
-/** The finished flags of a line, each as one argument. */
-function valuesOf(words: readonly Word[]): string[] {
-  return words.flatMap((word) => {
-    if (word.kind !== 'flag' || (word.flag.type === 'option' && word.value === undefined)) return [];
-    return [`--${word.name}=${word.value ?? 'true'}`];
-  });
+function offer(prefix: string, values: Iterable<string>, summaries?: Map<string, string | undefined>) {
+  const lines = [...values]
+    .filter((value) => value.startsWith(prefix))
+    .map((value) => [printable(value), summaries?.get(value)].filter(Boolean).join('\t'));
+  return [...lines, Directive.nothing];
 }

@@ -1,24 +1,24 @@
 import { ExitCode, UserError } from '../util/errors.ts';
 
-/** `| head` is no reason to leave a change half made, nor to lose its exit code. */
+/** When a reader such as `head` closes the pipe, the command still finishes and gives its own exit code. */
 export function tolerateClosedPipes(): void {
   process.stderr.on('error', () => {});
-  // Ahead of oclif's listener, which rethrows the bare error.
+  // This listener must run before oclif's, which rethrows the error without an explanation.
   process.stdout.prependListener('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE')
       throw new UserError(`cannot write the output: ${error.message}`, ExitCode.failed);
   });
 }
 
-/** For output that would otherwise never end. */
-export function exitOnceUnread(): void {
+/** For `--watch`, which would otherwise run on with nobody reading. */
+export function exitWhenOutputCloses(): void {
   process.stdout.once('error', () => process.exit(ExitCode.ok));
 }
 
 /** `process.exit` alone drops what a slow reader has not taken yet. */
 export async function exitOnceFlushed(code: number): Promise<never> {
   await flush(process.stdout);
-  // A failed write is announced a turn after its callback, and is reported on stderr.
+  // A failed write emits its error one turn after its callback, and stderr must still be open to report it.
   await new Promise(setImmediate);
   await flush(process.stderr);
   process.exit(code);

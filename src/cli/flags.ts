@@ -2,21 +2,20 @@
 import { Flags } from '@oclif/core';
 import { parseDuration } from '../util/duration.ts';
 
-export const CONNECTION_GROUP = 'CONNECTION';
-
-function readDuration(text: string): number {
-  const milliseconds = parseDuration(text);
-  if (milliseconds === undefined) throw new Error(`"${text}" is not a duration such as 90s, 5m, 1h30m or 2d`);
-  return milliseconds;
+function readDurationMs(text: string): number {
+  const durationMs = parseDuration(text);
+  if (durationMs === undefined) throw new Error(`"${text}" is not a duration such as 90s, 5m, 1h30m or 2d`);
+  return durationMs;
 }
 
 /** A duration, in milliseconds. Give a default's spelling as `defaultHelp`. */
 export const durationFlag = Flags.custom<number>({
   helpValue: 'DURATION',
-  parse: async (text) => readDuration(text),
+  parse: async (text) => readDurationMs(text),
 });
 
-const helpGroup = CONNECTION_GROUP;
+/** The help lists these under "Kubectl's connection flags". */
+const helpGroup = "kubectl's connection";
 const text = (helpValue: string, summary: string) => Flags.string({ helpGroup, helpValue, summary });
 const list = (helpValue: string, summary: string) =>
   Flags.string({ helpGroup, helpValue, summary, multiple: true });
@@ -43,22 +42,25 @@ export const connectionFlags = {
   'request-timeout': durationFlag({
     helpGroup,
     summary: 'The limit for one request; 0 for none. Without it, 60s of silence.',
-    // Here alone, kubectl reads a bare number as seconds.
-    parse: async (value) => readDuration(/^\d+$/.test(value) ? `${value}s` : value),
+    // For this flag only, kubectl reads a bare number as seconds.
+    parse: async (value) => readDurationMs(/^\d+$/.test(value) ? `${value}s` : value),
   }),
   'disable-compression': toggle('Do not ask for compressed answers.'),
   kuberc: text('FILE', 'The kuberc whose credential plugin policy applies.'),
   'cache-dir': text('DIR', 'Accepted and unused: nothing is cached.'),
 };
 
-export const namespaceFlag = Flags.string({
-  char: 'n',
-  helpValue: 'NAME',
-  summary: "The namespace, instead of the context's.",
-});
-
-export const outputFlag = Flags.option({
-  char: 'o',
-  options: ['json', 'yaml', 'name', 'wide'] as const,
-  summary: 'The output format.',
-})();
+export const baseFlags = {
+  help: Flags.boolean({ char: 'h', summary: 'Show this help.' }),
+  namespace: Flags.string({
+    char: 'n',
+    helpValue: 'NAME',
+    summary: "The namespace, instead of the context's.",
+  }),
+  output: Flags.option({
+    char: 'o',
+    options: ['json', 'yaml', 'name', 'wide'] as const,
+    summary: 'The output format.',
+  })(),
+  ...connectionFlags,
+};

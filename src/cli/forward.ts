@@ -1,4 +1,4 @@
-/** KubeRay's own plugin is `kubectl-ray` too. Whichever verbs are not ours go to it. */
+/** KubeRay's own plugin is `kubectl-ray` too. It gets the verbs that this program does not have. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
@@ -10,12 +10,13 @@ import { EXECUTABLE } from '../util/program.ts';
 import { findExecutables } from '../util/search-path.ts';
 import { ownFile } from './self.ts';
 
-/** The programs that a command has been through. Two installs of ours would otherwise pass it back and forth. */
-const VISITED = 'KUBECTL_RAY_FORWARDED_BY';
+/** Lists the programs that have forwarded this command, so that two installs do not pass it back and forth. */
+const VISITED_VARIABLE = 'KUBECTL_RAY_FORWARDED_BY';
 
 /** Runs the next `kubectl-ray` on PATH and gives its exit code, or undefined if there is none. */
-export async function forward(argv: readonly string[], env: NodeJS.ProcessEnv): Promise<number | undefined> {
-  const visited = [...(env[VISITED]?.split(delimiter) ?? []), ownFile()];
+export async function forward(argv: readonly string[]): Promise<number | undefined> {
+  const { env } = process;
+  const visited = [...(env[VISITED_VARIABLE]?.split(delimiter) ?? []), ownFile()];
   const next = findExecutables(EXECUTABLE, env)
     // On Windows a batch file is npm's wrapper for this program; KubeRay's is an executable.
     .filter((path) => !/\.(bat|cmd)$/i.test(path))
@@ -24,7 +25,7 @@ export async function forward(argv: readonly string[], env: NodeJS.ProcessEnv): 
 
   const child = spawn(next, argv, {
     stdio: 'inherit',
-    env: { ...env, [VISITED]: [...visited, realpathSync(next)].join(delimiter) },
+    env: { ...env, [VISITED_VARIABLE]: [...visited, realpathSync(next)].join(delimiter) },
   });
   for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
   // A terminal sends Ctrl-C to the child itself, and a second one would cut its clean-up short.

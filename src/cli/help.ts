@@ -1,57 +1,72 @@
-import type { Command } from '@oclif/core';
-import { HelpFormatter } from '@oclif/core/help';
+/** oclif's help, with headings, usage lines and examples written as kubectl writes them. */
+import { type Command, CommandHelp, type Config, Help, type Interfaces } from '@oclif/core';
 import { INVOCATION, SUMMARY } from '../util/program.ts';
-import { oclifConfig } from './catalog.ts';
-import { type FlagEntry, manualPage } from './manual.ts';
+import { IMPLIED_VALUES } from './split.ts';
 
-/** Help laid out as kubectl's is: what it does, then usage, examples and flags. */
-export class Help extends HelpFormatter {
-  constructor() {
-    super(oclifConfig(), { maxWidth: Math.min(process.stdout.columns || 100, 120) });
-    // Text arrives expanded, and an example may hold anything.
-    this.render = (text) => text;
+/** Such as `-o, --output json|yaml`. */
+export function flagSyntax(flag: Command.Flag.Any): string {
+  const spellings = `${flag.char ? `-${flag.char}, ` : ''}--${flag.name}`;
+  if (flag.type === 'boolean') return spellings;
+  const { helpValue, options } = flag as Interfaces.OptionFlag<unknown>;
+  const value = [helpValue ?? options ?? 'VALUE'].flat().join('|');
+  return IMPLIED_VALUES.has(flag.name) ? `${spellings}[=${value}]` : `${spellings} ${value}`;
+}
+
+export function usageText({ id, usage }: Pick<Command.Cached, 'id' | 'usage'>): string {
+  return [usage ?? `${id} [flags]`]
+    .flat()
+    .map((line) => `${INVOCATION} ${line}`)
+    .join('\n');
+}
+
+/** Shell text that can be pasted: each command on one line, under its comment. */
+export function examplesText(examples: readonly Command.Example[] = []): string {
+  return examples
+    .map((example) =>
+      typeof example === 'string' ? example : `# ${example.description}\n${example.command}`,
+    )
+    .join('\n\n');
+}
+
+class RayCommandHelp extends CommandHelp {
+  /** No text of ours is a template, and compiling each as one is slow. */
+  override render = (text: string) => text;
+  protected override usage = () => usageText(this.command);
+  protected override examples = () => examplesText(this.command.examples);
+  protected override flagHelpLabel = (flag: Command.Flag.Any) => (flag.char ? '' : '    ') + flagSyntax(flag);
+
+  override section(header: string, body: Parameters<CommandHelp['section']>[1]): string {
+    return super.section(`${header[0]}${header.slice(1).toLowerCase()}:`, body);
+  }
+}
+
+export class RayHelp extends Help {
+  override render = (text: string) => text;
+  protected override CommandHelpClass = RayCommandHelp;
+  protected override log = (text: string) => void process.stdout.write(`${text}\n`);
+
+  constructor(config: Config) {
+    const maxWidth = Math.min(process.stdout.columns || 100, 120);
+    super(config, {
+      maxWidth,
+      stripAnsi: true,
+      hideCommandSummaryInDescription: true,
+      showFlagOptionsInTitle: true,
+    });
   }
 
-  async overview(commands: readonly Command.Class[]): Promise<string> {
-    const pages = await Promise.all(commands.map(manualPage));
-    return this.page([
+  protected override async showRootHelp(): Promise<void> {
+    const { commands } = this.config;
+    const summaries = commands.map(({ id, summary }): [string, string | undefined] => [id, summary]);
+    const parts = [
       `${SUMMARY}.`,
-      this.part('Usage', `${INVOCATION} COMMAND [flags]`),
-      this.part('Commands', this.columns(pages.map(({ verb, summary }) => [verb, summary]))),
-      this.part('Examples', pages.flatMap(({ examples }) => examples.slice(0, 1)).join('\n\n')),
+      this.section('Usage:', usageText({ id: 'COMMAND' })),
+      this.section('Commands:', summaries),
+      this.section('Examples:', examplesText(commands.flatMap(({ examples = [] }) => examples.slice(0, 1)))),
       this.wrap(
         `Use "${INVOCATION} COMMAND --help" for more. Any other command is handed to KubeRay's own plugin, if it is installed.`,
       ),
-    ]);
-  }
-
-  async command(command: Command.Class): Promise<string> {
-    const { summary, description, usage, examples, flags, connectionFlags } = await manualPage(command);
-    return this.page([
-      this.wrap(summary),
-      this.wrap(description),
-      this.part('Usage', usage.join('\n')),
-      this.part('Examples', examples.join('\n\n')),
-      this.part('Flags', this.flags(flags)),
-      this.part('Connection flags, as in kubectl', this.flags(connectionFlags)),
-    ]);
-  }
-
-  private flags(entries: readonly FlagEntry[]): string {
-    // Long names line up. The list is trimmed, so dots hold the place of a missing letter.
-    const rows = entries.map(({ syntax, summary }) => [syntax.replace(/^--/, '....--'), summary]);
-    return this.columns(rows).replace(/^\.{4}--/gm, '    --');
-  }
-
-  private columns(rows: string[][]): string {
-    return this.renderList(rows, { indentation: this.indentSpacing });
-  }
-
-  private part(title: string, body: string): string {
-    return body && `${title}:\n${this.indent(body)}`;
-  }
-
-  private page(parts: readonly string[]): string {
-    return `${parts.filter(Boolean).join('\n\n')}\n`;
+    ];
+    this.log(parts.join('\n\n'));
   }
 }

@@ -1,20 +1,20 @@
 import { ExitCode, UserError } from '../util/errors.ts';
 
-/** How long an interrupted command has to say how to finish, in milliseconds. */
-const GRACE = 2000;
+/** How long an interrupted command has to print what remains to be done. */
+const GRACE_PERIOD_MS = 2000;
 
-/** Turns SIGINT and SIGTERM into an abort, and into an exit if that is not heeded. */
+/** Turns SIGINT and SIGTERM into an abort, and into an exit after a grace period or a second signal. */
 export class Interruption {
   private readonly controller = new AbortController();
-  private heeded = false;
+  private signalInUse = false;
 
   constructor() {
     process.on('SIGINT', () => this.interrupt()).on('SIGTERM', () => this.interrupt());
   }
 
-  /** Until this is asked for, an interruption ends the process at once. */
+  /** Until a command has read this, an interruption ends the process at once. */
   get signal(): AbortSignal {
-    this.heeded = true;
+    this.signalInUse = true;
     return this.controller.signal;
   }
 
@@ -23,8 +23,8 @@ export class Interruption {
   }
 
   private interrupt(): void {
-    if (this.happened || !this.heeded) process.exit(ExitCode.interrupted);
-    setTimeout(() => process.exit(ExitCode.interrupted), GRACE);
+    if (this.happened || !this.signalInUse) process.exit(ExitCode.interrupted);
+    setTimeout(() => process.exit(ExitCode.interrupted), GRACE_PERIOD_MS);
     this.controller.abort(new UserError('interrupted', ExitCode.interrupted));
   }
 }

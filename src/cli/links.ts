@@ -10,11 +10,11 @@ export interface LinkReport {
   readonly result: 'changed' | 'unchanged' | 'refused';
 }
 
-/** What tells our scripts from anyone else's. Changing it would strand those already written. */
+/** Marks a script as ours. If this text changed, `link` could no longer replace the scripts already written. */
 const MARK = 'Written by "kubectl ray link", which may replace it.';
-const LARGEST_SCRIPT = 16_384;
+const MAX_SCRIPT_BYTES = 16_384;
 
-/** `command` starts this program. Scripts, not symbolic links: they can add the verb, and work on Windows. */
+/** `command` starts this program. Unlike symbolic links, scripts can add the verb, and work on Windows. */
 export function writeLinks(
   directory: string,
   verbs: readonly string[],
@@ -31,7 +31,7 @@ export function writeLinks(
     mkdirSync(directory, { recursive: true });
     return scripts.map(([name, ...args]) => {
       const path = join(directory, name + suffix);
-      return { path, result: place(path, script([...command, ...args])) };
+      return { path, result: writeScript(path, script([...command, ...args])) };
     });
   } catch (error) {
     throw new UserError(
@@ -40,10 +40,10 @@ export function writeLinks(
   }
 }
 
-function place(path: string, content: string): LinkReport['result'] {
+function writeScript(path: string, content: string): LinkReport['result'] {
   const existing = lstatSync(path, { throwIfNoEntry: false });
   if (existing) {
-    const old = existing.isFile() && existing.size <= LARGEST_SCRIPT ? readFileSync(path, 'utf8') : '';
+    const old = existing.isFile() && existing.size <= MAX_SCRIPT_BYTES ? readFileSync(path, 'utf8') : '';
     if (!old.includes(MARK)) return 'refused';
     if (old === content && (existing.mode & 0o100 || process.platform === 'win32')) return 'unchanged';
   }

@@ -1,86 +1,76 @@
-/** Hands a command line to oclif's parser in the one spelling that it cannot misread. */
+/** Hands a split command line to oclif's parser. */
 import { type Command, type Interfaces, Parser } from '@oclif/core';
 import { UserError } from '../util/errors.ts';
 import { INVOCATION } from '../util/program.ts';
+import { parseBoolean } from '../util/values.ts';
+import { flagsOf } from './catalog.ts';
 import { closest } from './closest.ts';
-import { type Flag, type FlagTable, readSwitch, splitWords } from './words.ts';
+import type { CommandLine, Flag } from './split.ts';
 
-/** oclif takes a value such as `-nightly` for a flag. No argument can hold this mark, so it can shield one. */
-const SHIELD = '\0';
+type Grammar = Pick<Command.Class, 'id' | 'baseFlags' | 'flags' | 'args' | 'strict'>;
 
-export interface Grammar {
-  readonly verb: string;
-  readonly flags: FlagTable;
-  readonly args?: Interfaces.ArgInput;
-  readonly strict?: boolean;
-  readonly context?: Command;
+export function usageError(fault: string, verb?: string): UserError {
+  return new UserError(`${fault}; see: ${verb ? `${INVOCATION} ${verb}` : INVOCATION} --help`);
 }
 
-export async function parseCommandLine(
-  argv: readonly string[],
-  grammar: Grammar,
-): Promise<Interfaces.ParserOutput> {
-  const usage = (fault: string) => new UserError(`${fault}; see: ${INVOCATION} ${grammar.verb} --help`);
-  const positionals: string[] = [];
-  const given = new Map<string, string[]>();
+/**
+ * Checks the line, and spells it as oclif requires: `--NAME=VALUE` with the last value winning, then `--` and
+ * the arguments. Values are quoted as JSON, since oclif refuses one that looks like a flag: `--reason=-nightly`.
+ */
+export function toOclifArgv({ flags, args }: Omit<CommandLine, 'verb'>, command: Grammar): string[] {
+  const table = flagsOf(command);
+  const usage = (fault: string) => usageError(fault, command.id);
+  const spelled = new Map<string, string[]>();
 
-  for (const word of splitWords(argv, grammar.flags)) {
-    if (word.kind === 'positional') {
-      positionals.push(word.text);
-    } else if (word.kind === 'unknown') {
-      const known = Object.keys(grammar.flags).map((name) => `--${name}`);
-      const meant = word.spelling.startsWith('--') && closest(word.spelling, known);
-      throw usage(`unknown flag ${word.spelling}${meant ? ` (did you mean ${meant}?)` : ''}`);
-    } else if (word.flag.type === 'boolean') {
-      const on = readSwitch(word.value);
-      if (on === undefined) throw usage(`--${word.name} takes true or false, not "${word.value}"`);
-      given.set(word.name, on ? [`--${word.name}`] : []);
+  for (const { spelling, name, value } of flags) {
+    const flag = table[name];
+    if (!flag) {
+      const known = Object.keys(table).map((each) => `--${each}`);
+      const meant = spelling.startsWith('--') && closest(spelling, known);
+      throw usage(`unknown flag ${spelling}${meant ? ` (did you mean ${meant}?)` : ''}`);
+    }
+    if (value === undefined) throw usage(`--${name} needs a value`);
+    if (flag.type === 'boolean') {
+      const on = parseBoolean(value);
+      if (on === undefined) throw usage(`--${name} takes true or false, not "${value}"`);
+      spelled.set(name, on ? [`--${name}`] : []);
+    } else if (flag.options?.includes(value) === false) {
+      throw usage(`--${name} takes one of ${flag.options.join(', ')}, not "${value}"`);
     } else {
-      const { name, flag, value } = word;
-      if (value === undefined) throw usage(`--${name} needs a value`);
-      if (flag.options && !flag.options.includes(value)) {
-        throw usage(`--${name} takes one of ${flag.options.join(', ')}, not "${value}"`);
-      }
-      const earlier = flag.multiple ? (given.get(name) ?? []) : [];
-      given.set(name, [...earlier, `--${name}`, flag.options ? value : SHIELD + value]);
+      const earlier = (flag.multiple && spelled.get(name)) || [];
+      spelled.set(name, [...earlier, `--${name}=${JSON.stringify(value)}`]);
     }
   }
 
-  const { args = {}, strict, context } = grammar;
-  const surplus = positionals[Object.keys(args).length];
-  if (strict !== false && surplus !== undefined) throw usage(`unexpected argument "${surplus}"`);
+  const surplus = args[Object.keys(command.args).length];
+  if (command.strict && surplus !== undefined) throw usage(`unexpected argument "${surplus}"`);
+  return [...[...spelled.values()].flat(), '--', ...args];
+}
 
+/** Parses what `toOclifArgv` gave. */
+export async function parseOclifArgv(argv: string[], command: Grammar): Promise<Interfaces.ParserOutput> {
+  const { id, args, strict } = command;
+  const flags = Object.entries(flagsOf(command)).map(([name, flag]) => [name, unquoting(flag)]);
   try {
-    const parsed = await Parser.parse([...[...given.values()].flat(), '--', ...positionals], {
-      flags: mapValues(grammar.flags, unshielding),
-      args: mapValues(args, (arg) => ({ ...arg, ignoreStdin: true })),
-      strict,
-      context,
-    });
+    const parsed = await Parser.parse(argv, { flags: Object.fromEntries(flags), args, strict });
     // oclif's own `argv` reorders repeated words.
-    return { ...parsed, argv: positionals };
+    return { ...parsed, argv: argv.slice(argv.indexOf('--') + 1) };
   } catch (error) {
-    throw usage(oneLine((error as Error).message));
+    throw usageError(oneLine((error as Error).message), id);
   }
 }
 
-function unshielding(flag: Flag): Flag {
-  if (flag.type === 'boolean' || flag.options) return flag;
-  const parse: typeof flag.parse = (input, context, options) =>
-    flag.parse(input.replace(SHIELD, ''), context, options);
-  return { ...flag, multipleNonGreedy: true, parse };
+function unquoting(flag: Flag): Flag {
+  if (flag.type === 'boolean') return flag;
+  const parse: typeof flag.parse = (quoted, ...rest) => flag.parse(JSON.parse(quoted), ...rest);
+  return { ...flag, options: undefined, parse };
 }
 
-/** oclif words a fault over several lines, and ends it with its own pointer to the help. */
+/** oclif spreads an error over several lines, and ends it with its own pointer to the help. */
 function oneLine(message: string): string {
   return message
-    .replaceAll(SHIELD, '')
     .replace(/^The following errors? occurred:|See more help with --help/g, '')
     .replace(/^Parsing (--\S+)/, 'invalid $1:')
     .replace(/\s+/g, ' ')
     .trim();
-}
-
-function mapValues<T>(record: Readonly<Record<string, T>>, change: (value: T) => T): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 }

@@ -1,8 +1,7 @@
-import { Command, type Interfaces } from '@oclif/core';
-import { connectionFlags, namespaceFlag, outputFlag } from '../cli/flags.ts';
+import { Command, type Config, type Interfaces } from '@oclif/core';
+import { baseFlags } from '../cli/flags.ts';
 import { Interruption } from '../cli/interruption.ts';
-import { parseCommandLine } from '../cli/parse.ts';
-import type { FlagTable } from '../cli/words.ts';
+import { parseOclifArgv } from '../cli/parse.ts';
 import type { Api } from '../kube/api.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { reportWarning } from '../ui/errors.ts';
@@ -15,19 +14,39 @@ type Values = Record<string, any>;
 
 /** A verb. It parses its flags, calls one function, prints the result and returns its exit code. */
 export abstract class RayCommand extends Command {
-  static override baseFlags = { namespace: namespaceFlag, output: outputFlag, ...connectionFlags };
+  static override baseFlags = baseFlags;
 
   private readonly interruption = new Interruption();
   private readonly connections: Api[] = [];
 
+  /**
+   * oclif calls this to run the command. Its own version would load the `Config` again, without the
+   * precautions of `loadConfig`. This one does not call `init`, `catch` or `finally`.
+   */
+  static override async run<T extends Command>(
+    this: new (argv: string[], config: Config) => T,
+    argv: string[] = [],
+    config?: Interfaces.LoadOptions,
+  ): Promise<ReturnType<T['run']>> {
+    const command = new this(argv, config as Config) as T & RayCommand;
+    try {
+      return await command.run();
+    } catch (error) {
+      // Whatever fails after an interruption fails because of it.
+      throw command.interruption.happened ? command.interrupt.reason : error;
+    } finally {
+      for (const api of command.connections) api.close();
+    }
+  }
+
   abstract override run(): Promise<ExitCode>;
 
-  /** Aborted at the first SIGINT or SIGTERM. A second one, or two seconds, ends the process. */
+  /** Aborted at the first SIGINT or SIGTERM. The process ends at a second signal, or after two seconds. */
   protected get interrupt(): AbortSignal {
     return this.interruption.signal;
   }
 
-  /** Call it before starting a spinner, for a login may need the terminal. Closed when the command ends. */
+  /** Call it before starting a spinner, since a login may need the terminal. Closed when the command ends. */
   protected async connect(flags: ConnectionFlags): Promise<Api> {
     const { connect } = await import('../kube/connect.ts');
     const api = await connect(flags, {
@@ -42,29 +61,10 @@ export abstract class RayCommand extends Command {
     reportWarning(text);
   }
 
+  /** The argument only gives the result its type. `this.argv` comes from `toOclifArgv`. */
   protected override async parse<F extends Values, B extends Values, A extends Values>(
-    command: Interfaces.Input<F, B, A>,
+    _command: Interfaces.Input<F, B, A>,
   ): Promise<Interfaces.ParserOutput<F, B, A>> {
-    this.parsed = true;
-    const parsed = await parseCommandLine(this.argv, {
-      verb: this.id ?? '',
-      flags: { ...command.baseFlags, ...command.flags } as FlagTable,
-      args: command.args,
-      strict: command.strict,
-      context: this,
-    });
-    return parsed as Interfaces.ParserOutput<F, B, A>;
-  }
-
-  /** oclif's own would log the arguments, `--token` among them, whenever DEBUG is set. */
-  protected override async init(): Promise<void> {}
-
-  /** Whatever fails after an interruption fails because of it. */
-  protected override async catch(error: Error): Promise<never> {
-    throw this.interruption.happened ? this.interrupt.reason : error;
-  }
-
-  protected override async finally(): Promise<void> {
-    for (const api of this.connections) api.close();
+    return (await parseOclifArgv(this.argv, this.ctor)) as Interfaces.ParserOutput<F, B, A>;
   }
 }

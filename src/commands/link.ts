@@ -33,7 +33,7 @@ export class Link extends RayCommand {
       command: '/path/to/kubectl-ray link ~/.local/bin',
     },
   ];
-  static override args = { dir: Args.string() };
+  static override args = { dir: Args.string({ ignoreStdin: true }) };
 
   async run(): Promise<ExitCode> {
     const { args, flags } = await this.parse(Link);
@@ -41,17 +41,10 @@ export class Link extends RayCommand {
     const directory = resolve(args.dir);
     const links = writeLinks(directory, LINKED_VERBS, ownCommand(process.env));
 
+    const paths = links.filter((link) => !isRefused(link)).map(({ path }) => path);
+    const outcomes = links.map(({ path, result }) => `${path} ${OUTCOMES[result]}`);
     if (flags.output === 'json' || flags.output === 'yaml') await printDocument(links, flags.output);
-    else if (flags.output === 'name')
-      print(
-        process.stdout,
-        links.filter((link) => !isRefused(link)).map(({ path }) => path),
-      );
-    else
-      print(
-        process.stdout,
-        links.map(({ path, result }) => `${path} ${OUTCOMES[result]}`),
-      );
+    else print(process.stdout, flags.output === 'name' ? paths : outcomes);
 
     const onPath = process.env.PATH?.split(delimiter).some((entry) => entry && resolve(entry) === directory);
     if (!onPath) reportWarning(`${directory} is not on PATH; add it, or kubectl will not find these`);

@@ -4,8 +4,9 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../../../scripts/bundle.ts';
 import { commandReference, COMMANDS_FILE } from '../../../scripts/reference/commands.ts';
 import { brokenPromises, committedContract, currentContract } from '../../../scripts/reference/contract.ts';
-import { loadCommands, VERBS } from '../../../src/cli/catalog.ts';
-import { manualPage } from '../../../src/cli/manual.ts';
+import { flagsOf, loadCommands } from '../../../src/cli/catalog.ts';
+import { examplesText } from '../../../src/cli/help.ts';
+import { COMMANDS } from '../../../src/commands/index.ts';
 import { LINKED_VERBS } from '../../../src/commands/link.ts';
 
 const current = await currentContract();
@@ -48,13 +49,13 @@ test('an addition is no break', () => {
 });
 
 test('every command has a summary and examples, and every flag a meaning', async () => {
-  for (const page of await Promise.all((await loadCommands()).map(manualPage))) {
-    expect(page).toMatchObject({ summary: expect.stringMatching(/\S/) });
-    expect(page.examples.join('\n')).toContain(`kubectl ray ${page.verb}`);
-    expect(page.flags.filter(({ summary }) => !summary)).toEqual([]);
+  for (const command of await loadCommands(COMMANDS)) {
+    expect(command.summary).toMatch(/\S/);
+    expect(examplesText(command.examples)).toContain(`kubectl ray ${command.id}`);
+    expect(Object.values(flagsOf(command)).filter(({ summary }) => !summary)).toEqual([]);
   }
 });
 
 test("`link` covers every command but the one that KubeRay's plugin has too", () => {
-  expect([...LINKED_VERBS, 'version'].toSorted()).toEqual(VERBS.toSorted());
+  expect([...LINKED_VERBS, 'version'].toSorted()).toEqual(Object.keys(COMMANDS).toSorted());
 });

@@ -1,24 +1,24 @@
 import { Flags } from '@oclif/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { connectionFlags, durationFlag, namespaceFlag, outputFlag } from '../../../src/cli/flags.ts';
-import { parseCommandLine } from '../../../src/cli/parse.ts';
-import type { FlagTable } from '../../../src/cli/words.ts';
+import { flagsOf } from '../../../src/cli/catalog.ts';
+import { baseFlags, durationFlag } from '../../../src/cli/flags.ts';
+import { parseOclifArgv, toOclifArgv } from '../../../src/cli/parse.ts';
+import { splitCommandLine } from '../../../src/cli/split.ts';
 
 const flags = {
-  ...connectionFlags,
-  namespace: namespaceFlag,
-  output: outputFlag,
   'all-namespaces': Flags.boolean({ char: 'A' }),
   watch: Flags.boolean({ char: 'w' }),
   'no-wait': Flags.boolean(),
   reason: Flags.string(),
   timeout: durationFlag(),
   'dry-run': Flags.string({ options: ['client', 'server', 'none'] }),
-} as FlagTable;
+};
 
 async function parse(argv: string[], strict = false) {
-  const parsed = await parseCommandLine(argv, { verb: 'try', flags, strict });
+  const command = { id: 'try', baseFlags, flags, args: {}, strict };
+  const line = splitCommandLine(['try', ...argv], flagsOf(command));
+  const parsed = await parseOclifArgv(toOclifArgv(line, command), command);
   return { ...parsed.flags, ...(parsed.argv.length > 0 && { argv: parsed.argv }) };
 }
 
@@ -36,6 +36,7 @@ test.each<[string[], object]>([
   [['--dry-run=server'], { 'dry-run': 'server' }],
   [['--reason', '-nightly'], { reason: '-nightly' }],
   [['--reason', '--help'], { reason: '--help' }],
+  [['--reason=--watch', '--watch'], { reason: '--watch', watch: true }],
   [['--reason=a=b'], { reason: 'a=b' }],
   [['--reason='], { reason: '' }],
   [['--as-group', 'a,b', 'x', '--as-group=c'], { 'as-group': ['a,b', 'c'], argv: ['x'] }],
@@ -59,6 +60,7 @@ test('any text can be a value', async () => {
 test.each([
   [['--tokn=secret'], 'unknown flag --tokn (did you mean --token?)'],
   [['-wx'], 'unknown flag -x'],
+  [['-w-watch'], 'unknown flag -- (did you mean --as?)'],
   [['-n'], '--namespace needs a value'],
   [['-o', 'xml'], '--output takes one of json, yaml, name, wide, not "xml"'],
   [['--dry-run='], '--dry-run takes one of client, server, none, not ""'],
