@@ -122,10 +122,10 @@ export interface RayCronJob extends ApiObject<'RayCronJob'> {
 }
 
 export type RayObject = RayCluster | RayJob | RayService | RayCronJob;
-export type RayKind = 'RayCluster' | 'RayJob' | 'RayService' | 'RayCronJob';
-export const RAY_KINDS: readonly RayKind[] = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'];
+export const RAY_KINDS = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'] as const;
+export type RayKind = (typeof RAY_KINDS)[number];
 
 export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | Event | Workload;
-export type Kind =
-  RayKind | 'Pod' | 'Service' | 'Ingress' | 'Job' | 'PersistentVolumeClaim' | 'Event' | 'Workload';
+type OtherKind = 'Pod' | 'Service' | 'Ingress' | 'Job' | 'PersistentVolumeClaim' | 'Event' | 'Workload';
+export type Kind = (typeof RAY_KINDS)[number] | OtherKind;
 export type ObjectOf<K extends Kind> = Extract<KubeObject, { kind: K }>;
