@@ -18,7 +18,7 @@ import {
 } from './needs.ts';
 import { type Query, Reflector, type ReflectorContext } from './reflector.ts';
 import { Resources } from './resources.ts';
-import { isRayObject, SnapshotBuilder } from './snapshots.ts';
+import { hasRayKind, SnapshotBuilder } from './snapshots.ts';
 import { READ_ERRORS, Store } from './store.ts';
 
 /** What one loop works on: a Ray object or, without a UID, the orphans that carry its name. */
@@ -185,7 +185,7 @@ export class Cache {
     }
 
     const object = this.store.get(target.uid);
-    if (!object || !isRayObject(object)) return { keys: [], needs: [] };
+    if (!object || !hasRayKind(object)) return { keys: [], needs: [] };
     const seen = builder.snapshot(object);
     const { namespace } = object.metadata;
     note(target.reflector);

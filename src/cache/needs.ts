@@ -19,9 +19,9 @@ export interface Need {
   readonly namespace: string;
   readonly label?: string;
   readonly value?: string;
-  /** Instead, the cluster's objects that have lost the label, or have another value in it. */
+  /** Find the objects that should carry the label, but have lost it or have another value in it. */
   readonly unlabelled?: boolean;
-  /** Instead, the one object of this name. */
+  /** Find the one object of this name, rather than by a label. */
   readonly name?: string;
 }
 

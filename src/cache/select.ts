@@ -11,7 +11,7 @@ import { UserError } from '../util/errors.ts';
 import type { Cache, Target } from './cache.ts';
 import type { Reflector } from './reflector.ts';
 import { TYPES } from './resources.ts';
-import { isRayObject } from './snapshots.ts';
+import { hasRayKind } from './snapshots.ts';
 
 /** A name that was not found, could not be read, or is ambiguous. */
 export interface UnresolvedName {
@@ -39,7 +39,7 @@ const MAX_TARGETS_BY_NAME = 10;
 
 const OTHER_KINDS = RAY_KINDS.filter((kind) => kind !== DEFAULT_KIND);
 
-const objectsIn = (reflector: Reflector): RayObject[] => reflector.objects().filter(isRayObject);
+const objectsIn = (reflector: Reflector): RayObject[] => reflector.objects().filter(hasRayKind);
 
 export const targetOf = (object: RayObject, reflector?: Reflector): Target => ({
   uid: object.metadata.uid,
@@ -152,6 +152,7 @@ async function selectAll(
   );
   if (selector === undefined) {
     cache.widen();
+    // The queries of a widened cache do not depend on a name, so any name starts them.
     if (options.prefetch) cache.prefetch([{ kind: DEFAULT_KIND, namespace: '', name: 'any' }]);
   }
   await read(reflectors, options.signal);

@@ -10,7 +10,7 @@ import { Key, type Store } from './store.ts';
 const ofKind = <K extends Kind>(objects: readonly KubeObject[], kind: K): ObjectOf<K>[] =>
   objects.filter((object): object is ObjectOf<K> => object.kind === kind);
 
-export const isRayObject = (object: KubeObject): object is RayObject => isRayKind(object.kind);
+export const hasRayKind = (object: KubeObject): object is RayObject => isRayKind(object.kind);
 
 /** Builds one snapshot, and keeps what it read so that the loop knows what to wake for. */
 export class SnapshotBuilder {

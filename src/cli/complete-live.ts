@@ -5,7 +5,7 @@ import { connect } from '../kube/connect.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { completeNames } from '../operations/complete-names.ts';
-import { parseKind } from '../ray/state/target-grammar.ts';
+import { parseKind } from '../ray/targets.ts';
 import { baseFlags, connectionFlags } from './flags.ts';
 import { parseOclifArgv, toOclifArgv } from './parse.ts';
 import type { CommandLine } from './split.ts';

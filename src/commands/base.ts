@@ -7,8 +7,6 @@ import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { reportWarning } from '../ui/errors.ts';
 import type { ExitCode } from '../util/errors.ts';
 
-export { durationFlag } from '../cli/flags.ts';
-
 // oxlint-disable-next-line typescript/no-explicit-any -- the constraint of oclif's own `parse`
 type Values = Record<string, any>;
 

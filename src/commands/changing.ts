@@ -89,6 +89,7 @@ export abstract class ChangingCommand extends RayCommand {
     try {
       progress.start();
       change = await prepareChange(api, spec, request, changeOptions);
+      // `cleanup` chooses for itself what to delete, so it shows its plan even when it does not ask.
       const previews = !dryRun && (confirms || verb === 'cleanup') && (await change.preview());
       if (previews) {
         progress.stop();

@@ -3,7 +3,7 @@ import { Flags } from '@oclif/core';
 import { RAY_KINDS } from '../model/objects.ts';
 import type { Request, TargetSpec } from '../model/request.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
-import { type Defaults, parseTargetWords } from '../ray/state/target-grammar.ts';
+import { type Defaults, parseTargetWords } from '../ray/targets.ts';
 
 export const targetFlags = {
   selector: Flags.string({

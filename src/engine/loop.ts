@@ -8,8 +8,8 @@ import type { Orphans, Snapshot } from '../model/snapshot.ts';
 import { makePlan } from '../ray/plan/index.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { Manager } from '../ray/state/names.ts';
-import { withDescendants } from '../ray/state/tree.ts';
-import { changesMoreThanAnnotations } from '../ray/steps/actions.ts';
+import { isSnapshot, withDescendants } from '../ray/state/tree.ts';
+import { hasChangedAnything } from '../ray/steps/actions.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
 import { AnswerCache, questionKey } from './answers.ts';
@@ -45,15 +45,17 @@ export interface LoopHooks {
   onChanged(): void;
 }
 
-/** How long a plan's cleanup actions may take once time has run out. */
-const CLEANUP_TIMEOUT_MS = 1000;
+/** How long a plan's exit actions may take once time has run out. */
+const EXIT_ACTIONS_TIMEOUT_MS = 1000;
 
 /** The pause between two plans for one target grows by this with each loop that is running. */
 const DEBOUNCE_PER_LOOP_MS = 1;
 const MAX_DEBOUNCE_MS = 250;
+/** A timer for less than this would take longer than the pause is worth. */
+const MIN_TIMER_MS = 3;
 
 function operatorLastWroteAt(seen: Snapshot | Orphans): number {
-  const objects = 'object' in seen ? withDescendants(seen).map(({ object }) => object) : [];
+  const objects = isSnapshot(seen) ? withDescendants(seen).map(({ object }) => object) : [];
   const entries = objects.flatMap(({ metadata }) => metadata.managedFields ?? []);
   return Math.max(
     0,
@@ -106,7 +108,7 @@ export class Loop {
       const startedAt = performance.now();
       const { seen, plan } = this.replan();
       const planningMs = performance.now() - startedAt;
-      if (!hasChanged && this.actionsTaken().some(changesMoreThanAnnotations)) {
+      if (!hasChanged && hasChangedAnything(this.attempts)) {
         hasChanged = true;
         hooks.onChanged();
       }
@@ -125,13 +127,13 @@ export class Loop {
         planningMs + this.context.runningLoops * DEBOUNCE_PER_LOOP_MS,
         MAX_DEBOUNCE_MS,
       );
-      await (debounceMs > 3 ? sleep(debounceMs, signal) : new Promise(setImmediate));
+      await (debounceMs > MIN_TIMER_MS ? sleep(debounceMs, signal) : new Promise(setImmediate));
     }
     this.context.runningLoops--;
     if (signal.aborted) this.replan();
     this.stopListening();
     if (this.unexpected) throw this.unexpected.error;
-    await Promise.all((this.last.plan?.cleanupActions ?? []).map((action) => this.cleanUp(action)));
+    await Promise.all((this.last.plan?.exitActions ?? []).map((action) => this.writeOnExit(action)));
     return this.last;
   }
 
@@ -217,9 +219,9 @@ export class Loop {
     if (attempt) this.attempts.set(action.key, attempt);
   }
 
-  private async cleanUp(action: Action): Promise<void> {
+  private async writeOnExit(action: Action): Promise<void> {
     const { writer } = this.context;
-    const attempt = await withTimeout(CLEANUP_TIMEOUT_MS, undefined, (signal) =>
+    const attempt = await withTimeout(EXIT_ACTIONS_TIMEOUT_MS, undefined, (signal) =>
       writer.perform(action, signal),
     );
     if (attempt) this.attempts.set(action.key, attempt);

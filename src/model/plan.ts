@@ -154,14 +154,14 @@ export interface Note {
 
 /** How a run ends. */
 export interface Verdict {
-  readonly result: 'done' | 'skipped' | 'refused' | 'failed';
+  readonly result: 'succeeded' | 'skipped' | 'refused' | 'failed';
   readonly message?: Text;
 }
 
 export interface Plan {
   readonly actions: readonly Action[];
   /** To be taken if the run ends without a verdict. */
-  readonly cleanupActions: readonly Action[];
+  readonly exitActions: readonly Action[];
   readonly questions: readonly Question[];
   readonly pending: readonly Pending[];
   readonly notes: readonly Note[];
@@ -178,7 +178,7 @@ export interface Plan {
 /**
  * What a step of a plan returns.
  * - `done`: what it is for is true in the snapshot, so the next step may run.
- * - `waiting`: it has planned a write, asked a question, or waits for a controller.
+ * - `waiting`: it has called the plan's `writeOnce`, `ask` or `waitFor`.
  * - `failed`: it cannot finish, and has said why. Steps that do not depend on it go on.
  * - a verdict, such as a refusal: the run ends now.
  */

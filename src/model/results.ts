@@ -12,7 +12,7 @@ export interface ServiceResult extends Omit<ServiceReport, 'message'> {
 }
 
 /** A finding whose fix may hold a command. */
-export interface Diagnosis extends Omit<Finding, 'fix'> {
+export interface RawFinding extends Omit<Finding, 'fix'> {
   readonly id: FindingId;
   readonly fix: Text;
 }
@@ -21,7 +21,7 @@ export interface TargetStatus extends Omit<Report, 'services' | 'findings'> {
   readonly services: readonly ServiceResult[];
   /** The Services that its suspension has left in place. */
   readonly remainingServices: readonly ServiceResult[];
-  readonly findings: readonly Diagnosis[];
+  readonly findings: readonly RawFinding[];
 }
 
 export interface ChangeResult extends TargetStatus {

@@ -24,9 +24,9 @@ export interface KindTraits<T extends RayObject = RayObject> {
 
   /** Whether Kueue would manage it, given a queue. */
   canBeQueued(object: T): boolean;
-  /** Whether it has come to its end, and never runs again. */
+  /** Whether it never runs again: it has finished, or it failed validation. */
   isTerminal?(object: T): boolean;
-  /** Whether it has run to its end. One that the operator gave up on is terminal without having finished. */
+  /** Whether it is `Complete` or `Failed`. */
   hasFinished?(object: T): boolean;
   /** Whether the stored status says that a suspension is complete. */
   statusIsSuspended(object: T): boolean;

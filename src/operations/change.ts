@@ -9,8 +9,8 @@ import type { Api } from '../kube/api.ts';
 import type { Note } from '../model/plan.ts';
 import type { Request, TargetSpec } from '../model/request.ts';
 import type { ChangeResult, Progress } from '../model/results.ts';
-import { spansNamespaces } from '../ray/state/target-grammar.ts';
 import { checksActivity } from '../ray/steps/activity.ts';
+import { spansNamespaces } from '../ray/targets.ts';
 import { CancelScope, TimeoutError } from '../util/cancellation.ts';
 import { humanDuration } from '../util/format.ts';
 import { withOrphans, withScheduledJobs } from './cleanup-targets.ts';
@@ -34,7 +34,7 @@ export interface ChangeOptions {
 }
 
 /** How long Services may take to be listed before the suspension goes ahead without them. */
-const SERVICE_GRACE_MS = 500;
+const SERVICE_LIST_WAIT_MS = 500;
 /** How long they and the Ingresses may take for a preview, which should show what becomes of each Service. */
 const PREVIEW_GRACE_MS = 5000;
 
@@ -47,7 +47,7 @@ async function readTargets(context: RunContext, spec: TargetSpec, isDryRun: bool
   await cache.sync(
     selection.targets,
     signal,
-    request.verb === 'suspend' && !isDryRun ? SERVICE_GRACE_MS : undefined,
+    request.verb === 'suspend' && !isDryRun ? SERVICE_LIST_WAIT_MS : undefined,
   );
   if (request.verb !== 'cleanup') return selection;
   return { ...selection, targets: withScheduledJobs(cache, selection.targets, request.named, api.now()) };

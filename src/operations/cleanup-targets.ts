@@ -10,6 +10,7 @@ import { adapterFor } from '../ray/kinds/index.ts';
 import { whyKept } from '../ray/state/keep-until.ts';
 import { Label } from '../ray/state/names.ts';
 import { formerOwnerOf } from '../ray/state/orphans.ts';
+import { isSnapshot } from '../ray/state/tree.ts';
 import { unlessAborted } from '../util/cancellation.ts';
 
 /** Each RayCronJob is followed by its jobs, which can finish, be suspended or get stuck like any other. */
@@ -22,7 +23,7 @@ export function withScheduledJobs(
   const named = new Set(targets.map(({ uid }) => uid));
   return targets.flatMap((target) => {
     const { seen } = adapterFor(target.name).isSchedule ? cache.observe(target) : {};
-    if (!seen || !('object' in seen)) return target;
+    if (!isSnapshot(seen)) return target;
     if (!areNamed && whyKept(seen.object, now)) return target;
     const jobs = seen.children.map(({ object }) => object).filter(({ metadata }) => !named.has(metadata.uid));
     const [reflector] = dependentsOf(target.name).map((need) => cache.reflectorOf(need));

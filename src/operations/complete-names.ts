@@ -6,7 +6,7 @@ import { adapterFor } from '../ray/kinds/index.ts';
 import { rayOwnerOf, refOf } from '../ray/state/metadata.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { specSuspends } from '../ray/state/suspension.ts';
-import { parseKind } from '../ray/state/target-grammar.ts';
+import { parseKind } from '../ray/targets.ts';
 
 export interface NameQuery {
   readonly namespace: string;

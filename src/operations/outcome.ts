@@ -5,13 +5,13 @@ import type { Loop, PlanResult, RunContext } from '../engine/loop.ts';
 import type { Action, Plan } from '../model/plan.ts';
 import type { Holdings } from '../model/report.ts';
 import type { ChangeResult, TargetStatus } from '../model/results.ts';
-import { joinTexts } from '../ray/state/suggestions.ts';
-import { allPods, allServices, freeable } from '../ray/state/tree.ts';
+import { joinTexts } from '../ray/messages/suggestions.ts';
+import { allPods, allServices, freeable, isSnapshot } from '../ray/state/tree.ts';
 import { absentStatus } from '../ray/status.ts';
 import { changesMoreThanAnnotations } from '../ray/steps/actions.ts';
 import { TimeoutError } from '../util/cancellation.ts';
 import { humanDuration } from '../util/format.ts';
-import { diagnose } from './diagnose.ts';
+import { statusWithVersion } from './target-status.ts';
 
 type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'wasCutShort'>;
 
@@ -20,7 +20,7 @@ export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
 export const freeableIn = (seen: PlanResult['seen']): Holdings =>
   !seen
     ? NOTHING
-    : 'object' in seen
+    : isSnapshot(seen)
       ? freeable(allPods(seen), allServices(seen))
       : freeable(seen.pods, seen.services);
 
@@ -35,8 +35,8 @@ export async function finalStatus(
   loop: Loop,
   context: RunContext,
 ): Promise<TargetStatus> {
-  return seen && 'object' in seen
-    ? diagnose(seen, { now: context.api.now() }, context.answerer, loop.attempts)
+  return isSnapshot(seen)
+    ? statusWithVersion(seen, { now: context.api.now() }, context.answerer, loop.attempts)
     : absentStatus(loop.target.name, '', seen);
 }
 
@@ -70,7 +70,7 @@ export function outcomeOf(plan: Plan | undefined, actions: readonly Action[], cu
   }
   const { result, message: cause } = verdict;
   const changes = actions.filter(changesMoreThanAnnotations);
-  if (result === 'done') return { result: success, cause };
+  if (result === 'succeeded') return { result: success, cause };
   if (result === 'failed' || changes.length === 0) return { result, cause };
   // Removing a stuck child's finalizers is a change of its own, even if the rest of the target is skipped.
   if (result === 'skipped' && changes.every(({ verb }) => verb === 'remove-finalizers'))

@@ -3,7 +3,7 @@ import type { Loop, PlanResult, RunContext } from '../engine/loop.ts';
 import type { Action, Plan } from '../model/plan.ts';
 import type { Holdings } from '../model/report.ts';
 import type { ChangeResult } from '../model/results.ts';
-import { totalHoldings } from '../ray/state/tree.ts';
+import { isSnapshot, totalHoldings } from '../ray/state/tree.ts';
 import { finalStatus, freeableIn, outcomeOf } from './outcome.ts';
 
 /** How often a server-side dry run is planned anew after a conflict. */
@@ -18,7 +18,7 @@ export interface Preview {
 /** What the operator deletes for a parent is in no action of the plan, and is freed by the commit. */
 function holdingsFreedBy(actions: readonly Action[], seen: PlanResult['seen']): Holdings {
   const byActions = totalHoldings(actions.flatMap(({ frees }) => frees ?? []));
-  if (!seen || !('object' in seen) || !seen.traits.runsInChildClusters) return byActions;
+  if (!isSnapshot(seen) || !seen.traits.runsInChildClusters) return byActions;
   const commits = actions.some(
     ({ verb, write }) =>
       verb === 'deactivate' || (verb === 'suspend' && write.uid === seen.object.metadata.uid),

@@ -6,10 +6,11 @@ import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { TargetStatus } from '../model/results.ts';
-import { spansNamespaces } from '../ray/state/target-grammar.ts';
+import { isSnapshot } from '../ray/state/tree.ts';
+import { spansNamespaces } from '../ray/targets.ts';
 import { CancelScope } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
-import { askLeftoverHeads, diagnose } from './diagnose.ts';
+import { askLeftoverHeads, statusWithVersion } from './target-status.ts';
 
 export interface StatusResult {
   readonly statuses: readonly TargetStatus[];
@@ -49,9 +50,7 @@ export async function* watchStatus(
     do {
       const { targets, unresolved, warnings } = selected();
       await cache.sync(targets, signal);
-      const snapshots = targets
-        .flatMap((target) => cache.observe(target).seen ?? [])
-        .filter((seen) => 'object' in seen);
+      const snapshots = targets.flatMap((target) => cache.observe(target).seen ?? []).filter(isSnapshot);
       // A table asks no heads: that would make it as slow as the slowest of them.
       const heads = spec.names
         ? await Promise.all(snapshots.map((each) => askLeftoverHeads(each, answerer)))
@@ -59,7 +58,9 @@ export async function* watchStatus(
       const startedAt = performance.now();
       const now = api.now();
       const statuses = await Promise.all(
-        snapshots.map((snapshot, index) => diagnose(snapshot, { now, heads: heads[index] }, answerer)),
+        snapshots.map((snapshot, index) =>
+          statusWithVersion(snapshot, { now, heads: heads[index] }, answerer),
+        ),
       );
       const diagnosisMs = performance.now() - startedAt;
       yield { statuses, unresolved: unresolved.map(({ message }) => message), warnings };

@@ -1,13 +1,13 @@
 /** Reading the targets themselves, without what they own. */
 import { Cache } from '../cache/cache.ts';
 import { select } from '../cache/select.ts';
-import { isRayObject } from '../cache/snapshots.ts';
+import { hasRayKind } from '../cache/snapshots.ts';
 import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { RayObject } from '../model/objects.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
-import { spansNamespaces } from '../ray/state/target-grammar.ts';
+import { spansNamespaces } from '../ray/targets.ts';
 
 export interface LiveObjects {
   readonly objects: RayObject[];
@@ -25,7 +25,7 @@ export async function readObjects(api: Api, spec: TargetSpec, signal: AbortSigna
     const version = new Answerer(api, signal).answer({ about: 'version' });
     const { targets, unresolved, warnings } = (await select(cache, spec, { signal, prefetch: false }))();
     return {
-      objects: targets.flatMap(({ uid = '' }) => cache.store.get(uid) ?? []).filter(isRayObject),
+      objects: targets.flatMap(({ uid = '' }) => cache.store.get(uid) ?? []).filter(hasRayKind),
       unresolved: unresolved.map(({ message }) => message),
       warnings,
       version: (await version) ?? undefined,

@@ -19,8 +19,8 @@ import { isQueued, queueLabelOf, whyQueued } from './state/kueue.ts';
 import { foreignController, isDeleting } from './state/metadata.ts';
 import { currentRecord } from './state/record.ts';
 import {
-  isSuspended,
   isSuspendedRemotely,
+  isSuspensionRequested,
   isTerminal,
   specSuspends,
   wantsNoPods,
@@ -71,7 +71,7 @@ export function phaseOf(snapshot: Snapshot, services = serviceStatusesOf(snapsho
     return { phase: 'Deleting', message: `held by ${object.metadata.finalizers?.join(', ')}` };
   if (isTerminal(snapshot)) return adapter.activePhase(snapshot);
   if (snapshot.traits.isSchedule) {
-    return isSuspended(snapshot)
+    return isSuspensionRequested(snapshot)
       ? { phase: 'Suspended', message: adapter.whileSuspended?.(snapshot) ?? '' }
       : adapter.activePhase(snapshot);
   }

@@ -1,7 +1,7 @@
 /** Printing what `suspend`, `resume` and `cleanup` did. What went wrong goes to stderr, in any format. */
 import type { Result } from '../model/report.ts';
 import type { ChangeResult } from '../model/results.ts';
-import { kubectlRay } from '../ray/state/suggestions.ts';
+import { kubectlRay } from '../ray/messages/suggestions.ts';
 import { totalHoldings } from '../ray/state/tree.ts';
 import { remain } from '../util/format.ts';
 import { printDocument } from './document.ts';

@@ -1,5 +1,5 @@
 import type { Holdings, Report } from '../model/report.ts';
-import type { Diagnosis, ServiceResult } from '../model/results.ts';
+import type { RawFinding, ServiceResult } from '../model/results.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { plural } from '../util/format.ts';
@@ -30,11 +30,11 @@ export function amounts(
     .join(joiner);
 }
 
-export const needsAttention = ({ severity }: Diagnosis): boolean => severity !== 'info';
+export const needsAttention = ({ severity }: RawFinding): boolean => severity !== 'info';
 
 /** A fix is not wrapped if it holds a command, which must stay one line to be pasted. */
 export function findingLines(
-  { id, severity, message, fix }: Diagnosis,
+  { id, severity, message, fix }: RawFinding,
   width: number,
   render: Render,
 ): string[] {

@@ -1,8 +1,8 @@
 /** One object, in full. */
 import type { IngressReport, KueueReport } from '../model/report.ts';
 import type { TargetStatus } from '../model/results.ts';
+import { kubectlRay } from '../ray/messages/suggestions.ts';
 import { refOf } from '../ray/state/metadata.ts';
-import { kubectlRay } from '../ray/state/suggestions.ts';
 import { plural } from '../util/format.ts';
 import { findingLines, hanging, serviceState } from './lines.ts';
 import { since } from './status-table.ts';

@@ -4,7 +4,7 @@ import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import type { Request, TargetSpec } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { refOf } from '../ray/state/metadata.ts';
-import { spansNamespaces } from '../ray/state/target-grammar.ts';
+import { spansNamespaces } from '../ray/targets.ts';
 import { type FlagValues, type Render, textRenderer } from './suggestions.ts';
 
 export type OutputFormat = 'json' | 'yaml' | 'name' | 'wide' | undefined;

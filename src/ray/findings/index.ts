@@ -1,11 +1,11 @@
 /** Why an object is stuck or costs money, found by walking from it to all that it owns. */
 import type { FindingContext } from '../../model/findings.ts';
-import type { Diagnosis } from '../../model/results.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Severity } from '../../model/validation.ts';
 import { pluralOf } from '../../util/format.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { type Detector, finding } from '../state/finding.ts';
+import { type Detector, finding } from '../messages/finding.ts';
 import { queueLabelOf } from '../state/kueue.ts';
 import { refOf } from '../state/metadata.ts';
 import { foreignRecordFindings, stuckDeleting, suspensionFindings, unreadableRecords } from './leftovers.ts';
@@ -32,20 +32,20 @@ const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 /** A child's findings with these ids are dropped if its parent has the same. */
 const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status'];
 
-function walk(snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+function walk(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const own = DETECTORS.flatMap((detect) => detect(snapshot, context));
   const below = snapshot.children.flatMap((child) =>
     walk(child, context)
       .filter(({ id }) => !(INHERITED.includes(id) && own.some((each) => each.id === id)))
       .map((found) => {
-        const namesItsSubject = /\b(pod|raycluster|rayjob|service|job|workload)\//.test(found.message);
+        const namesItsSubject = /\b(pod|ray[a-z]+|service|job|workload)\//.test(found.message);
         return namesItsSubject ? found : { ...found, message: `${refOf(child.object)}: ${found.message}` };
       }),
   );
   return [...own, ...below];
 }
 
-function partialFindings(snapshot: Snapshot): Diagnosis[] {
+function partialFindings(snapshot: Snapshot): RawFinding[] {
   const optional = ['Event', 'Job', 'Ingress', ...(queueLabelOf(snapshot) === undefined ? ['Workload'] : [])];
   return Object.entries(snapshot.readErrors).map(([kind, { message }]) => {
     const severity = optional.includes(kind) ? 'info' : 'warning';
@@ -54,7 +54,7 @@ function partialFindings(snapshot: Snapshot): Diagnosis[] {
   });
 }
 
-export function findingsOf(snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+export function findingsOf(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const all = [...walk(snapshot, context), ...suspensionFindings(snapshot), ...partialFindings(snapshot)];
   return all.toSorted((a, b) => RANK[a.severity] - RANK[b.severity]);
 }

@@ -1,20 +1,20 @@
 /** What does not finish deleting, and what a suspension left behind. */
 import type { FindingContext } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
-import type { Diagnosis } from '../../model/results.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
+import { type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
+import { kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { serviceStatusesOf } from '../phase.ts';
 import { foreignRecords } from '../services/foreign-records.ts';
 import { readRelease, releaseOf } from '../services/release.ts';
 import { readRecord } from '../state/annotations.ts';
 import { KUBERAY_FINALIZERS } from '../state/finalizers.ts';
-import { type Detector, finding, warnAfterSettling } from '../state/finding.ts';
 import { isLoadBalancer, whyProtected } from '../state/load-balancers.ts';
 import { deletingSince, isDeleting, refOf } from '../state/metadata.ts';
 import { Annotation } from '../state/names.ts';
-import { kubectl, kubectlRay } from '../state/suggestions.ts';
-import { hasFinished, isSuspended, specSuspends, wantsNoPods } from '../state/suspension.ts';
+import { hasFinished, isSuspensionRequested, specSuspends, wantsNoPods } from '../state/suspension.ts';
 import { allPods, allServices } from '../state/tree.ts';
 
 const OTHER_FINALIZERS: Readonly<Record<string, string>> = {
@@ -23,7 +23,7 @@ const OTHER_FINALIZERS: Readonly<Record<string, string>> = {
   'service.kubernetes.io/load-balancer-cleanup': 'the cloud to delete the load balancer',
 };
 
-function finalizersOf(object: KubeObject, snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+function finalizersOf(object: KubeObject, snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const age = context.now - deletingSince(object);
   return (object.metadata.finalizers ?? []).map((name) => {
     const own = KUBERAY_FINALIZERS.get(name);
@@ -65,7 +65,7 @@ export const foreignRecordFindings: Detector = (snapshot) =>
   });
 
 /** Findings about the suspension of a whole target. Unlike a detector, this is not called for its children. */
-export function suspensionFindings(snapshot: Snapshot): Diagnosis[] {
+export function suspensionFindings(snapshot: Snapshot): RawFinding[] {
   const { object } = snapshot;
   if (isDeleting(object)) return [];
   const cleanup = kubectlRay('cleanup', object);
@@ -99,7 +99,7 @@ export function suspensionFindings(snapshot: Snapshot): Diagnosis[] {
       }),
     ];
   }
-  if (isSuspended(snapshot) || hasFinished(snapshot)) return [];
+  if (isSuspensionRequested(snapshot) || hasFinished(snapshot)) return [];
   const released = snapshot.traits.isSchedule
     ? []
     : allServices(snapshot).filter((service) => releaseOf(service, readRecord(object).value));

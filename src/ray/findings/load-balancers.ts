@@ -1,10 +1,10 @@
 /** Load balancers that a cloud cannot make, or has not deleted. */
+import { type Detector, finding } from '../messages/finding.ts';
+import { kubectl } from '../messages/suggestions.ts';
 import { isReleasing, whyServiceRemains } from '../services/status.ts';
 import { lastWarningAbout } from '../state/events.ts';
-import { type Detector, finding } from '../state/finding.ts';
 import { awaitsAddress } from '../state/load-balancers.ts';
 import { isDeleting, refOf } from '../state/metadata.ts';
-import { kubectl } from '../state/suggestions.ts';
 
 export const loadBalancerFindings: Detector = (snapshot) =>
   snapshot.services

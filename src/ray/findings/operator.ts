@@ -1,23 +1,28 @@
 /** What the operator cannot do, will not do, or has got wrong. */
 import type { FindingContext } from '../../model/findings.ts';
-import type { Diagnosis } from '../../model/results.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { humanDuration } from '../../util/format.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { isUnsettled } from '../phase.ts';
-import { seenAt, warningsAbout } from '../state/events.ts';
 import {
   CHECK_OPERATOR,
   type Detector,
   finding,
   MEND_THE_CAUSE,
   warnAfterSettling,
-} from '../state/finding.ts';
+} from '../messages/finding.ts';
+import { kubectl, kubectlRay } from '../messages/suggestions.ts';
+import { isUnsettled } from '../phase.ts';
+import { seenAt, warningsAbout } from '../state/events.ts';
 import { isQueued } from '../state/kueue.ts';
 import { operatorWroteStatus } from '../state/managed-fields.ts';
 import { createdAt, foreignController, isDeleting, refOf } from '../state/metadata.ts';
-import { kubectl, kubectlRay } from '../state/suggestions.ts';
-import { isSuspended, isTerminal, specSuspends, suspendFieldManagers } from '../state/suspension.ts';
+import {
+  isSuspensionRequested,
+  isTerminal,
+  specSuspends,
+  suspendFieldManagers,
+} from '../state/suspension.ts';
 import { clustersOf, podReadError, rayPods } from '../state/tree.ts';
 import { operatorRejections } from '../state/validity.ts';
 
@@ -32,7 +37,7 @@ const invalidSpec: Detector = ({ object }, context) =>
 const reportedFailure: Detector = ({ object }) => adapterFor(object).reportedFailure?.(object) ?? [];
 
 /** Warnings in the operator's, or the Job controller's, own words. */
-function warningEvents(snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+function warningEvents(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const { object, jobs } = snapshot;
   const subjects = [
     ...(isUnsettled(snapshot) ? [object] : []),
@@ -53,7 +58,7 @@ function warningEvents(snapshot: Snapshot, context: FindingContext): Diagnosis[]
   });
 }
 
-function operatorSilence(snapshot: Snapshot, context: FindingContext): Diagnosis[] {
+function operatorSilence(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const { object } = snapshot;
   const controller = foreignController(object);
   if (controller) {
@@ -67,7 +72,7 @@ function operatorSilence(snapshot: Snapshot, context: FindingContext): Diagnosis
     finding('operator-silent', warnAfterSettling(age), message, CHECK_OPERATOR),
   ];
 
-  if (isSuspended(snapshot)) {
+  if (isSuspensionRequested(snapshot)) {
     const untouched = specSuspends(object) && rayPods(snapshot).some((pod) => !isDeleting(pod));
     return untouched
       ? report(`the operator has not deleted its Pods, ${humanDuration(waited)} after the suspension`)
@@ -93,7 +98,7 @@ export const operatorFindings: Detector = (snapshot, context) =>
 export const suspendedChildren: Detector = (snapshot) => {
   const { object, traits } = snapshot;
   if (!traits.runsInChildClusters || isDeleting(object)) return [];
-  if (isSuspended(snapshot) || isQueued(snapshot) || isTerminal(snapshot)) return [];
+  if (isSuspensionRequested(snapshot) || isQueued(snapshot) || isTerminal(snapshot)) return [];
   return clustersOf(snapshot)
     .filter((child) => specSuspends(child.object))
     .map(({ object: child }) => {

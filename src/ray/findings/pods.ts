@@ -1,19 +1,19 @@
 /** Pods that cannot start, keep dying or do not go. Pods with one cause make one finding. */
 import type { FindingContext, FindingId } from '../../model/findings.ts';
 import type { ContainerStatus, Pod } from '../../model/objects.ts';
-import type { Diagnosis } from '../../model/results.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
 import { plural } from '../../util/format.ts';
+import { type Detector, finding, SETTLING_MS, warnAfterSettling } from '../messages/finding.ts';
+import { kubectl } from '../messages/suggestions.ts';
 import { conditionOf } from '../state/conditions.ts';
 import { warningsAbout } from '../state/events.ts';
-import { type Detector, finding, SETTLING_MS, warnAfterSettling } from '../state/finding.ts';
 import { createdAt, isDeleting, refOf } from '../state/metadata.ts';
 import { headOf, isHead, isReady, podHasEnded, whyPodRemains, whyUnready } from '../state/pods.ts';
-import { kubectl } from '../state/suggestions.ts';
 
-interface Cause extends Diagnosis {
+interface Cause extends RawFinding {
   /** What Pods with this cause have in common, where their messages may differ. */
   readonly key: string;
 }

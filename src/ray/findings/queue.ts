@@ -1,11 +1,12 @@
 /** Waiting for Kueue, and quota that nothing uses. */
 import type { FindingContext } from '../../model/findings.ts';
 import type { Workload } from '../../model/objects.ts';
-import type { Diagnosis } from '../../model/results.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { humanDuration } from '../../util/format.ts';
+import { type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
+import { kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { conditionOf } from '../state/conditions.ts';
-import { type Detector, finding, warnAfterSettling } from '../state/finding.ts';
 import {
   holdsQuota,
   isActive,
@@ -15,7 +16,6 @@ import {
   whyPending,
 } from '../state/kueue.ts';
 import { createdAt, foreignController, refOf } from '../state/metadata.ts';
-import { kubectl, kubectlRay } from '../state/suggestions.ts';
 import { isTerminal } from '../state/suspension.ts';
 import { podReadError, rayPods } from '../state/tree.ts';
 
@@ -24,7 +24,7 @@ const NEVER_ADMISSIBLE =
   /maximum capacity|unavailable in ClusterQueue|untolerated taint|node affinity|namespace doesn't match/;
 const OUT_OF_QUOTA = /insufficient unused quota|preemption/i;
 
-function notAdmitted(workload: Workload, isScaleUp: boolean, context: FindingContext): Diagnosis {
+function notAdmitted(workload: Workload, isScaleUp: boolean, context: FindingContext): RawFinding {
   const why = whyPending(workload);
   const describe = kubectl('describe', workload);
   if (why === undefined) {
@@ -60,7 +60,7 @@ function notAdmitted(workload: Workload, isScaleUp: boolean, context: FindingCon
   );
 }
 
-function idleQuota(snapshot: Snapshot, workload: Workload, context: FindingContext): Diagnosis[] {
+function idleQuota(snapshot: Snapshot, workload: Workload, context: FindingContext): RawFinding[] {
   const { object } = snapshot;
   const mayRun = isAdmitted(workload) || !isActive(workload);
   if (!mayRun || foreignController(object) || podReadError(snapshot) || rayPods(snapshot).length > 0)

@@ -3,7 +3,7 @@ import type { ClusterSpec, Kind, RayObject } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { ConditionReport } from '../../model/report.ts';
 import type { CleanupRequest, Request, ResumeRequest, SuspendRequest } from '../../model/request.ts';
-import type { Diagnosis, PhaseStatus } from '../../model/results.ts';
+import type { PhaseStatus, RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import type { Text } from '../../model/text.ts';
@@ -32,7 +32,7 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   serviceNames?(object: T): string[];
 
   // status
-  /** The cluster that the spec describes, if it describes one. */
+  /** The cluster that the spec describes, if any. `validate/views.ts` has the same for unchecked manifests. */
   clusterSpec?(object: T): ClusterSpec | undefined;
   /** The phase of an object that is neither suspended, queued nor being deleted. */
   activePhase(snapshot: Snapshot<T>): PhaseStatus;
@@ -40,21 +40,24 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   whileSuspended?(snapshot: Snapshot<T>): string;
   conditions?(snapshot: Snapshot<T>, phase: PhaseStatus): ConditionReport[];
   /** A failure that the operator has written into the status. */
-  reportedFailure?(object: T): Diagnosis[];
+  reportedFailure?(object: T): RawFinding[];
   /** Findings about the stored status. It is called only when the Pods are known. */
-  statusFindings?(snapshot: Snapshot<T>): Diagnosis[];
+  statusFindings?(snapshot: Snapshot<T>): RawFinding[];
   /** Findings about what it holds for nothing. */
-  wasteFindings?(snapshot: Snapshot<T>, context: FindingContext): Diagnosis[];
+  wasteFindings?(snapshot: Snapshot<T>, context: FindingContext): RawFinding[];
 
   // suspend
   /** What to tell someone who suspends an object that has finished. */
   adviceWhenFinished?(snapshot: Snapshot<T>): Text;
-  /** The kind's own guards, checked before the commit. */
+  /**
+   * The kind's own guards, checked before the commit. With `request.ifIdle` they must skip whatever is not known
+   * to be idle: nothing else does.
+   */
   maySuspend?(plan: PlanBuilder<Snapshot<T>>, request: SuspendRequest): StepResult;
   /** What the commit writes beside `spec.suspend`, and what it keeps in the record to undo that. */
   extraCommit?(object: T): { readonly spec: object; readonly record: Partial<SuspensionRecord> } | undefined;
-  /** The steps after the commit. */
-  takeDown?(plan: PlanBuilder<Snapshot<T>>, request: Request): StepResult;
+  /** The steps after the commit, which `cleanup` also runs. They must wait until the Pods are seen to be gone. */
+  takeDown(plan: PlanBuilder<Snapshot<T>>, request: Request): StepResult;
 
   // resume
   mayResume?(plan: PlanBuilder<Snapshot<T>>, request: ResumeRequest): StepResult;

@@ -6,7 +6,7 @@ import { abbreviateList, plural } from '../../util/format.ts';
 import { countRuns } from '../../validate/schedule.ts';
 import { refOf, timestamp } from '../state/metadata.ts';
 import { Label } from '../state/names.ts';
-import { isSuspended, isTerminal } from '../state/suspension.ts';
+import { isSuspensionRequested, isTerminal } from '../state/suspension.ts';
 import { readErrorOf } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
@@ -20,7 +20,7 @@ function jobsStillRunning(snapshot: Snapshot): string {
   const error = readErrorOf(snapshot, 'RayJob');
   if (error) return `its jobs are unknown: ${error.message}`;
   const jobs = snapshot.children
-    .filter((child) => !isTerminal(child) && !isSuspended(child))
+    .filter((child) => !isTerminal(child) && !isSuspensionRequested(child))
     .map(({ object }) => refOf(object));
   return jobs.length > 0 ? `${plural(jobs.length, 'job')} still running: ${abbreviateList(jobs, 10)}` : '';
 }
@@ -52,5 +52,6 @@ export const rayCronJob: KindAdapter<RayCronJob> = {
   dependents: [{ kind: 'RayJob', label: Label.cronJob }],
   activePhase: ({ object }) => ({ phase: 'Scheduled', message: object.spec.schedule ?? '' }),
   whileSuspended: jobsStillRunning,
+  takeDown: () => 'done',
   beforeResume: settleMissedRuns,
 };

@@ -7,7 +7,7 @@ import { KUBERAY_FINALIZERS } from '../state/finalizers.ts';
 import { isDeactivated, isQueued, lacksWorkload } from '../state/kueue.ts';
 import { deletingSince, isDeleting, refOf } from '../state/metadata.ts';
 import { currentRecord } from '../state/record.ts';
-import { isSuspended, isTerminal } from '../state/suspension.ts';
+import { isSuspensionRequested, isTerminal } from '../state/suspension.ts';
 import { affectedBySuspension } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import { notAChildCluster, notKept, recordReadable, workloadsReadable } from '../steps/guards.ts';
@@ -38,11 +38,11 @@ function removeFinalizers(plan: PlanBuilder, request: CleanupRequest): StepResul
     const finalizers = all.filter((name) => !KUBERAY_FINALIZERS.has(name));
     const cost = all.flatMap((name) => KUBERAY_FINALIZERS.get(name)?.cost ?? []).join('; ');
     const why = `deleting for ${humanDuration(ageMs)}; ${cost}`;
-    const attempt = plan.write(
+    const attempt = plan.writeOnce(
       patchAction('remove-finalizers', object, { metadata: { finalizers } }, { why }),
     );
     // Losing its last finalizer deletes the object without a new version, so only the watch tells.
-    if (attempt?.outcome === 'done') plan.waitFor(refOf(object), 'released, but still there');
+    if (attempt?.outcome === 'done') plan.waitFor(refOf(object), 'finalizers removed, but still there');
     else if (attempt?.message) plan.fail(attempt.message);
   }
   return doneIf(stuck.length === 0);
@@ -71,7 +71,7 @@ function clean(plan: PlanBuilder, request: CleanupRequest): StepResult {
 
   if (isTerminal(snapshot))
     return (request.finished && adapterFor(object).cleanUpFinished?.(plan, request)) || 'done';
-  if (isSuspended(snapshot) && !isQueued(snapshot)) return finishSuspension(plan, request);
+  if (isSuspensionRequested(snapshot) && !isQueued(snapshot)) return finishSuspension(plan, request);
   const undone = hasSuspensionLeftovers(snapshot) ? undoSuspension(plan) : 'done';
   return isQueued(snapshot) && undone === 'done' && plan.input.attempts.size === 0 && !plan.hasWorkLeft
     ? skip('queued')

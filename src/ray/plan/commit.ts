@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { StepResult } from '../../model/plan.ts';
 import type { SuspendRequest } from '../../model/request.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { restorePatch, wasReplacedWhileRunning } from '../services/manifest.ts';
@@ -12,11 +13,11 @@ import { holdsQuota, isActive, isKueueManaged, liveWorkloads } from '../state/ku
 import { annotationOf, isDeleting, refOf, timestamp } from '../state/metadata.ts';
 import { Annotation, Manager } from '../state/names.ts';
 import { currentRecord } from '../state/record.ts';
-import { isSuspended } from '../state/suspension.ts';
+import { isSuspensionRequested } from '../state/suspension.ts';
 import { readErrorOf } from '../state/tree.ts';
 import { patchAction, recordPatch } from '../steps/actions.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
-import { assessForRun, storeRecord, warnOfServicesLostWithClusters } from '../steps/services.ts';
+import { assessForRun, planRecordWrite, warnOfServicesLostWithClusters } from '../steps/services.ts';
 import { mayContinue, requireWrite, waitOut, writesMade } from '../steps/step.ts';
 
 /** How long Kueue gets to finish a deactivated slice before the next is deactivated all the same. */
@@ -45,7 +46,7 @@ function unrestored(plan: PlanBuilder, record: SuspensionRecord): SuspensionReco
 /** An existing suspension keeps its author and reason, unless its target is named with a new reason. */
 function wantedRecord(plan: PlanBuilder, request: SuspendRequest): SuspensionRecord | undefined {
   const record = currentRecord(plan.snapshot, request.services);
-  const isNew = !isSuspended(plan.snapshot);
+  const isNew = !isSuspensionRequested(plan.snapshot);
   const { reason = '' } = request;
   if (!isNew && !(request.named && reason && reason !== record.reason)) return record;
   const by = plan.ask({ about: 'user' });
@@ -53,6 +54,9 @@ function wantedRecord(plan: PlanBuilder, request: SuspendRequest): SuspensionRec
   const authored = { ...record, by, reason, at: timestamp(plan.runTimer('requested')) };
   return isNew ? { ...authored, services: unrestored(plan, record) } : authored;
 }
+
+const canRecordServices = (snapshot: Snapshot): boolean =>
+  snapshot.traits.recreatesServices === true && !readErrorOf(snapshot, 'Service');
 
 function patchSpec(plan: PlanBuilder, record: SuspensionRecord): StepResult {
   const { snapshot } = plan;
@@ -67,8 +71,8 @@ function patchSpec(plan: PlanBuilder, record: SuspensionRecord): StepResult {
     );
   const bare = { ...record, ...extra?.record };
   // Recording the Services now saves a write later, but must never stand in the commit's way.
-  if (snapshot.traits.recreatesServices && !readErrorOf(snapshot, 'Service')) {
-    const attempt = plan.write(suspending(assessForRun(plan, bare).record, 'with-services'));
+  if (canRecordServices(snapshot)) {
+    const attempt = plan.writeOnce(suspending(assessForRun(plan, bare).record, 'with-services'));
     if (!attempt) return 'waiting';
     if (!INVALID_OR_TOO_LARGE.includes(attempt.status ?? 0)) return requireWrite(plan, attempt.action);
   }
@@ -84,7 +88,7 @@ function storeRecordFirst(plan: PlanBuilder, bare: SuspensionRecord): StepResult
   const ignored = { at: record.at, ...(wasWritten && { services: record.services }) };
   if (isDeepStrictEqual({ ...readRecord(object).value, ...ignored }, record)) return 'done';
   if (!wasWritten) plan.state.recordBefore = annotationOf(object, Annotation.suspension) ?? null;
-  const refusal = storeRecord(plan, record);
+  const refusal = planRecordWrite(plan, record);
   return refusal ? plan.fail(refusal) : 'waiting';
 }
 
@@ -106,7 +110,7 @@ function deactivateWorkloads(plan: PlanBuilder): void {
   }
 }
 
-/** Plans the write that suspends the object. It is never done: the next plan finds the object suspended. */
+/** Plans the write that suspends the object. Never returns `'done'`: the next plan finds the object suspended. */
 export function commit(plan: PlanBuilder, request: SuspendRequest): StepResult {
   const wanted = wantedRecord(plan, request);
   if (!wanted) return 'waiting';
@@ -122,22 +126,20 @@ export function updateRecord(plan: PlanBuilder, record: SuspensionRecord): void 
   const { value: stored, problem } = readRecord(plan.snapshot.object);
   const implied = stored ?? { ...currentRecord(plan.snapshot), children: [] };
   if (!problem && isDeepStrictEqual(record, implied)) return;
-  const refusal = storeRecord(plan, record);
+  const refusal = planRecordWrite(plan, record);
   if (refusal) plan.fail(refusal);
 }
 
 /** Some operators delete a RayCluster's Services once its Pods are gone, so they are recorded before that. */
 function withServices(plan: PlanBuilder, record: SuspensionRecord): SuspensionRecord {
-  const { snapshot } = plan;
   const wasRefused = [...plan.input.attempts.values()].some(
     ({ action, status = 0 }) => action.write.uid === record.uid && INVALID_OR_TOO_LARGE.includes(status),
   );
-  const canRecord = snapshot.traits.recreatesServices && !readErrorOf(snapshot, 'Service') && !wasRefused;
-  return canRecord ? assessForRun(plan, record).record : record;
+  return canRecordServices(plan.snapshot) && !wasRefused ? assessForRun(plan, record).record : record;
 }
 
 /** Brings the record of an object that is already suspended up to date. */
-export function refreshRecord(plan: PlanBuilder, request: SuspendRequest, hasBegun: boolean): void {
+export function refreshRecord(plan: PlanBuilder, request: SuspendRequest, isPastGuards: boolean): void {
   // From here on, a record that this run wrote has its suspension, and is not to be withdrawn.
   plan.state.recordBefore = undefined;
   const record = wantedRecord(plan, request);
@@ -146,5 +148,5 @@ export function refreshRecord(plan: PlanBuilder, request: SuspendRequest, hasBeg
   const [attempt] = writesMade(plan, 'suspend');
   if (attempt?.overridden?.some((field) => field.endsWith(Annotation.suspension)))
     plan.fail(`the suspension is not recorded: ${whyOverridden(attempt)}`);
-  else updateRecord(plan, hasBegun ? withServices(plan, record) : record);
+  else updateRecord(plan, isPastGuards ? withServices(plan, record) : record);
 }

@@ -2,8 +2,8 @@
 import type { Plan, PlanInput, StepResult } from '../../model/plan.ts';
 import type { Orphans, Snapshot } from '../../model/snapshot.ts';
 import { foreignRecords } from '../services/foreign-records.ts';
-import { readErrorOf } from '../state/tree.ts';
-import { changesMoreThanAnnotations } from '../steps/actions.ts';
+import { isSnapshot, readErrorOf } from '../state/tree.ts';
+import { hasChangedAnything } from '../steps/actions.ts';
 import { PlanBuilder } from '../steps/plan-builder.ts';
 import { requireReadable, skip } from '../steps/step.ts';
 import { planCleanup } from './cleanup.ts';
@@ -14,17 +14,15 @@ import { withdrawRecord } from './withdraw.ts';
 
 function planVerb(plan: PlanBuilder): StepResult {
   const { request, deselected, attempts } = plan.input;
-  const hasBegun = [...attempts.values()].some(
-    ({ action, outcome }) => outcome === 'done' && changesMoreThanAnnotations(action),
-  );
   // Taking its label off spares a target, but a change that has begun is finished.
-  if (deselected && !hasBegun && !plan.state.teardownBegun) return skip('it is no longer selected');
+  if (deselected && !hasChangedAnything(attempts) && !plan.state.teardownBegun)
+    return skip('it is no longer selected');
   if (request.verb === 'suspend') return planSuspend(plan, request);
   return request.verb === 'resume' ? planResume(plan, request) : planCleanup(plan, request);
 }
 
 export function makePlan(seen: Snapshot | Orphans, input: PlanInput): Plan {
-  if ('owner' in seen) {
+  if (!isSnapshot(seen)) {
     const plan = new PlanBuilder(seen, input);
     return plan.build(input.request.verb === 'cleanup' ? planOrphans(plan, input.request) : 'done');
   }

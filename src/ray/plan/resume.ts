@@ -4,15 +4,15 @@ import type { StepResult } from '../../model/plan.ts';
 import type { ResumeRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { adapterFor } from '../kinds/index.ts';
+import { kubectlRay } from '../messages/suggestions.ts';
 import { phaseOf } from '../phase.ts';
 import { readRecord } from '../state/annotations.ts';
 import { isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from '../state/kueue.ts';
 import { annotationOf } from '../state/metadata.ts';
 import { Annotation, Manager } from '../state/names.ts';
-import { kubectlRay } from '../state/suggestions.ts';
 import {
   isIdleSuspended,
-  isSuspended,
+  isSuspensionRequested,
   suspendFieldManagers,
   suspensionOf,
   whoSetSuspendField,
@@ -43,7 +43,7 @@ import {
   skip,
   writesMade,
 } from '../steps/step.ts';
-import { awaitStart } from './start.ts';
+import { awaitStart } from './await-start.ts';
 import { annotationRemoval, dropRecord } from './undo.ts';
 
 const matchesOnlyReason: Guard<ResumeRequest> = ({ snapshot }, { onlyReason }) => {
@@ -107,7 +107,7 @@ function isResuming(snapshot: Snapshot): boolean {
   return hasSuspensionLeftovers(snapshot) || (resumedByPlugin && phaseOf(snapshot).phase === 'Starting');
 }
 
-/** Plans the writes that resume the object. It is never done: the next plan finds the object resumed. */
+/** Plans the writes that resume the object. Never returns `'done'`: the next plan finds the object resumed. */
 function commitResume(plan: PlanBuilder): StepResult {
   const { snapshot } = plan;
   const { object, traits } = snapshot;
@@ -141,7 +141,7 @@ export function planResume(plan: PlanBuilder, request: ResumeRequest): StepResul
   const needsActivation = inactiveWorkloads(snapshot).length > 0;
   const isCommitted = !fieldsToClear(snapshot) && !needsActivation;
   state.commitSeen ||= isCommitted;
-  if (state.commitSeen && isSuspended(snapshot)) {
+  if (state.commitSeen && isSuspensionRequested(snapshot)) {
     const message = `it was suspended again by ${whoSetSuspendField(snapshot)}; the resume is not repeated`;
     return { result: 'failed', message };
   }
@@ -168,7 +168,7 @@ export function planResume(plan: PlanBuilder, request: ResumeRequest): StepResul
   if (!isCommitted) return 'waiting';
 
   awaitStart(plan);
-  if (plan.hasWorkLeft || plan.input.preview) return 'waiting';
+  if (plan.hasWorkLeft || plan.input.preview) return doneIf(!plan.hasWorkLeft);
   reportAddresses(plan);
   if (hasRecordToDrop && isQueued(snapshot)) {
     const advice = [kubectlRay('cleanup', object), ' checks its Services and drops the record'];

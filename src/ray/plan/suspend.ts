@@ -8,7 +8,7 @@ import { refOf } from '../state/metadata.ts';
 import {
   hasFinished,
   isSuspendCommitted,
-  isSuspended,
+  isSuspensionRequested,
   specSuspends,
   whoSetSuspendField,
 } from '../state/suspension.ts';
@@ -43,7 +43,7 @@ function mayCommit(plan: PlanBuilder, request: SuspendRequest): StepResult {
   const { object } = plan.snapshot;
   const { extraCommit, maySuspend } = adapterFor(object);
   const fields = ['suspend', ...Object.keys((request.allowShutdown && extraCommit?.(object)?.spec) || {})];
-  const isStopping = isSuspended(plan.snapshot) || writesMade(plan, 'deactivate').length > 0;
+  const isStopping = isSuspensionRequested(plan.snapshot) || writesMade(plan, 'deactivate').length > 0;
   return checkGuards(plan, request, [
     ...fields.map(notRevertedByGitOps),
     workloadsWritable,
@@ -60,7 +60,7 @@ export function takeDown(plan: PlanBuilder, request: Request): StepResult {
   if (isSuspendCommitted(plan.snapshot) && !specSuspends(object))
     plan.waitFor(refOf(object), 'Kueue has not suspended it');
   if (!mayContinue(plan, doneIf(specSuspends(object)))) return 'waiting';
-  return adapterFor(object).takeDown?.(plan, request) ?? 'done';
+  return adapterFor(object).takeDown(plan, request);
 }
 
 /** How the suspension was undone during this run, if it was. */
@@ -86,17 +86,18 @@ export function planSuspend(plan: PlanBuilder, request: SuspendRequest): StepRes
   const { snapshot, state } = plan;
   const hasDeactivated = writesMade(plan, 'deactivate').length > 0;
   state.commitSeen ||= writesMade(plan, 'suspend').length > 0;
-  const hasBegun = state.commitSeen || hasDeactivated;
+  const isPastGuards = state.commitSeen || hasDeactivated;
 
   if (hasFinished(snapshot)) {
     const advice = adapterFor(snapshot.object).adviceWhenFinished?.(snapshot) ?? '';
-    return hasBegun
+    return isPastGuards
       ? { result: 'failed', message: ['it finished before the suspension took effect; ', advice] }
-      : { result: 'done', message: ['it has finished; ', advice] };
+      : { result: 'succeeded', message: ['it has finished; ', advice] };
   }
-  const eligible = checkGuards(plan, request, hasBegun ? [notDeleting] : TARGET_GUARDS);
+  const eligible = checkGuards(plan, request, isPastGuards ? [notDeleting] : TARGET_GUARDS);
   if (eligible !== 'done') return eligible;
 
+  // Only now does someone else's suspension count, so that it cannot stand in for the guards above.
   state.commitSeen ||= isSuspendCommitted(snapshot);
   state.deactivationSeen ||= isDeactivated(snapshot) || hasDeactivated;
   const undone = whyUndone(plan);
@@ -106,7 +107,7 @@ export function planSuspend(plan: PlanBuilder, request: SuspendRequest): StepRes
     return undoSuspension(plan);
   }
 
-  if (isSuspendCommitted(snapshot)) refreshRecord(plan, request, hasBegun);
+  if (isSuspendCommitted(snapshot)) refreshRecord(plan, request, isPastGuards);
   else {
     const allowed = mayCommit(plan, request);
     if (allowed !== 'done') return allowed;

@@ -12,7 +12,7 @@ import { operatorLeftSuspension, restoreServices } from '../steps/restore.ts';
 import { mayContinue, requireWrite, waitOut } from '../steps/step.ts';
 
 /** A live operator leaves a suspension within two of its 2-second pauses. */
-const OPERATOR_WAIT_MS = 6000;
+const LEAVE_SUSPENSION_WAIT_MS = 6000;
 
 /** The patch that removes the plugin's annotations; undefined if there are none that may go. */
 export function annotationRemoval({ snapshot: { object }, input }: PlanBuilder): Patch['metadata'] {
@@ -48,7 +48,7 @@ export function undoSuspension(plan: PlanBuilder): StepResult {
   if (!recordIsStillNeeded(snapshot)) return dropRecord(plan);
   if (specSuspends(snapshot.object)) return 'done';
   if (plan.input.preview) return dropRecord(plan);
-  if (waitOut(plan, 'operator-leaves-suspension', OPERATOR_WAIT_MS) === 'waiting')
+  if (waitOut(plan, 'operator-leaves-suspension', LEAVE_SUSPENSION_WAIT_MS) === 'waiting')
     return plan.waitFor(refOf(snapshot.object), 'the operator has not left the suspension yet');
   plan.note(
     'note',

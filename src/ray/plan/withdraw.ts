@@ -9,7 +9,10 @@ import { patchAction } from '../steps/actions.ts';
 import { PlanBuilder } from '../steps/plan-builder.ts';
 import { writesMade } from '../steps/step.ts';
 
-/** Replaces a plan that ends the run, and every plan after it, until the record that the run wrote is gone. */
+/**
+ * Keeps `planned` if the run goes on, wrote no record, or got as far as deactivating a Workload. Otherwise it
+ * plans to put the earlier annotation back, and gives the run's verdict only once that is done.
+ */
 export function withdrawRecord(snapshot: Snapshot, input: PlanInput, planned: Plan): Plan {
   const plan = new PlanBuilder(snapshot, input);
   const { recordBefore, withdrawal = planned.verdict } = plan.state;
@@ -21,12 +24,12 @@ export function withdrawRecord(snapshot: Snapshot, input: PlanInput, planned: Pl
   const { object } = snapshot;
   if (!isStopping && (annotationOf(object, Annotation.suspension) ?? null) !== recordBefore) {
     const metadata = { annotations: { [Annotation.suspension]: recordBefore } };
-    const attempt = plan.write(patchAction('forget', object, { metadata }, { variant: 'withdraw' }));
+    const attempt = plan.writeOnce(patchAction('forget', object, { metadata }, { variant: 'withdraw' }));
     if (!attempt) return plan.build('waiting');
     plan.note(
       'warning',
       `its record stays, until the next resume or cleanup: ${attempt.message ?? 'it was written again'}`,
     );
   }
-  return plan.build(withdrawal.result === 'done' ? { ...withdrawal, result: 'skipped' } : withdrawal);
+  return plan.build(withdrawal.result === 'succeeded' ? { ...withdrawal, result: 'skipped' } : withdrawal);
 }

@@ -1,4 +1,12 @@
-/** Whether an object is suspended, and by whom. */
+/**
+ * Whether an object is suspended, and by whom. From the request to its result:
+ *
+ * - `isSuspensionRequested`: someone has asked for it, by `suspend` or by `idleSuspend`. Pods may still run.
+ * - `isSuspendCommitted`: what `suspend` writes is in place: `spec.suspend`, or under Kueue inactive Workloads.
+ * - `specSuspends`: the operator is told to stop it. That is also true of what Kueue has only queued.
+ * - `traits.statusShowsSuspension`: the operator says that it is suspending it, or has.
+ * - `traits.statusIsSuspended`: the operator says that it has finished.
+ */
 import type { KubeObject, ManagedFields, RayObject } from '../../model/objects.ts';
 import type { Suspension } from '../../model/report.ts';
 import type { PhaseStatus } from '../../model/results.ts';
@@ -10,17 +18,15 @@ import { managersOf, whoSet } from './managed-fields.ts';
 export const isIdleSuspended = (object: RayObject): boolean =>
   'idleSuspend' in object.spec && object.spec.idleSuspend === true;
 
-/** Whether the operator is told to keep the object down, for whatever reason. */
 export const specSuspends = (object: RayObject): boolean =>
   object.spec.suspend === true || isIdleSuspended(object);
 
-/** Whether what `suspend` writes is in place. Under Kueue, Kueue also sets `spec.suspend` on what is only queued. */
 export const isSuspendCommitted = (snapshot: Snapshot): boolean =>
   isKueueManaged(snapshot)
     ? isDeactivated(snapshot)
     : snapshot.object.spec.suspend === true && !isQueued(snapshot);
 
-export const isSuspended = (snapshot: Snapshot): boolean =>
+export const isSuspensionRequested = (snapshot: Snapshot): boolean =>
   isSuspendCommitted(snapshot) || isIdleSuspended(snapshot.object);
 
 export const isTerminal = ({ object, traits }: Snapshot): boolean => traits.isTerminal?.(object) ?? false;
@@ -28,7 +34,7 @@ export const isTerminal = ({ object, traits }: Snapshot): boolean => traits.isTe
 export const hasFinished = ({ object, traits }: Snapshot): boolean => traits.hasFinished?.(object) ?? false;
 
 export const wantsNoPods = (snapshot: Snapshot): boolean =>
-  isSuspended(snapshot) && !isTerminal(snapshot) && !snapshot.traits.isSchedule;
+  isSuspensionRequested(snapshot) && !isTerminal(snapshot) && !snapshot.traits.isSchedule;
 
 /** For an object whose Pods run in another cluster: only its Workload and its mirrored status tell of them. */
 export const isSuspendedRemotely = (snapshot: Snapshot): boolean =>
@@ -51,7 +57,7 @@ export const whoSetSuspendField = (snapshot: Snapshot): string => whoSet(...susp
 
 /** Who suspended the object: from the record, unless someone has resumed and suspended it since. */
 export function suspensionOf(snapshot: Snapshot): (Suspension & { readonly manager: string }) | null {
-  if (!isSuspended(snapshot)) return null;
+  if (!isSuspensionRequested(snapshot)) return null;
   const record = readRecord(snapshot.object).value;
   const managers = suspendFieldManagers(snapshot);
   if (record && (managers.length === 0 || managers.some(({ manager }) => manager === record.manager))) {

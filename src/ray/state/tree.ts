@@ -1,9 +1,12 @@
 /** Reading a snapshot as a whole. */
 import type { Job, Kind, Pod, RayCluster, RayObject, Service } from '../../model/objects.ts';
 import type { Holdings, Report } from '../../model/report.ts';
-import type { ReadError, ReadErrors, Snapshot } from '../../model/snapshot.ts';
+import type { Orphans, ReadError, ReadErrors, Snapshot } from '../../model/snapshot.ts';
 import { holdsLoadBalancer, isDisowned } from './load-balancers.ts';
 import { heldBy, sum } from './pods.ts';
+
+export const isSnapshot = (seen?: Snapshot | Orphans): seen is Snapshot =>
+  seen !== undefined && 'object' in seen;
 
 /** The object and every Ray object below it. */
 export const withDescendants = (snapshot: Snapshot): Snapshot[] => [

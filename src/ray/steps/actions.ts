@@ -1,6 +1,6 @@
 /** Every write is built here, so that each carries its preconditions. */
 import type { KubeObject, Pod, RayObject } from '../../model/objects.ts';
-import type { Action, Patch } from '../../model/plan.ts';
+import type { Action, Attempts, Patch } from '../../model/plan.ts';
 import type { ActionVerb } from '../../model/report.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { Annotation } from '../state/names.ts';
@@ -54,3 +54,8 @@ export const recordPatch = (record: SuspensionRecord): Patch['metadata'] => ({
 
 export const changesMoreThanAnnotations = ({ verb }: Action): boolean =>
   verb !== 'record' && verb !== 'forget' && verb !== 'wake';
+
+export const hasChangedAnything = (attempts: Attempts): boolean =>
+  [...attempts.values()].some(
+    ({ action, outcome }) => outcome === 'done' && changesMoreThanAnnotations(action),
+  );

@@ -63,6 +63,7 @@ function lastStartedAt(head: Pod): number {
   return known.length > 0 ? Math.max(...known) : createdAt(head);
 }
 
+/** Asks the target's own head, so it suits only a kind that owns its Pods. */
 export const headIsIdle: Guard<SuspendRequest> = (plan, request) => {
   if (!checksActivity(request)) return 'done';
   const unknown = (why: string) => activityUnknown(plan, request, why);

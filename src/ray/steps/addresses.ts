@@ -1,9 +1,9 @@
 /** Saying which external addresses came back. A cloud can take minutes, so a missing one is only a warning. */
 import { abbreviateList } from '../../util/format.ts';
+import { kubectlRay } from '../messages/suggestions.ts';
 import { addressesOf } from '../services/exposure.ts';
 import { canShowAddress, cloudFinalizers } from '../state/load-balancers.ts';
 import { refOf } from '../state/metadata.ts';
-import { kubectlRay } from '../state/suggestions.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { restoredServices } from './restore.ts';
 import { writesMade } from './step.ts';

@@ -1,12 +1,12 @@
 /** The guards that are the same for every kind. */
 import type { RayObject } from '../../model/objects.ts';
 import type { Violation } from '../../model/validation.ts';
+import { kubectlRay } from '../messages/suggestions.ts';
 import { readRecord } from '../state/annotations.ts';
 import { gitOpsRevert } from '../state/gitops.ts';
 import { whyKept } from '../state/keep-until.ts';
 import { isKueueManaged, isQueued, queueLabelOf } from '../state/kueue.ts';
 import { isDeleting, rayOwnerOf, refOf } from '../state/metadata.ts';
-import { kubectlRay } from '../state/suggestions.ts';
 import { affectedBySuspension, readErrorOf } from '../state/tree.ts';
 import { operatorRejections } from '../state/validity.ts';
 import type { PlanBuilder } from './plan-builder.ts';

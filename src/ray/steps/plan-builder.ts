@@ -15,12 +15,12 @@ import type {
 import type { Pending } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
-import { joinTexts } from '../state/suggestions.ts';
+import { joinTexts } from '../messages/suggestions.ts';
 
 /** Collects what the steps of one plan want done. The plan has a verdict once no step has added anything. */
 export class PlanBuilder<S = Snapshot> {
   readonly actions: Action[] = [];
-  readonly cleanupActions: Action[] = [];
+  readonly exitActions: Action[] = [];
   readonly questions: Question[] = [];
   readonly pending: Pending[] = [];
   readonly notes: Note[] = [];
@@ -37,8 +37,8 @@ export class PlanBuilder<S = Snapshot> {
     this.state = { ...input.state, timers: {} };
   }
 
-  /** Plans the write, unless this run has attempted it before: then it returns that attempt. */
-  write(action: Action): Attempt | undefined {
+  /** Adds the write to the plan, and returns undefined. If this run has attempted it before, returns that attempt. */
+  writeOnce(action: Action): Attempt | undefined {
     const attempt = this.input.attempts.get(action.key);
     if (!attempt) this.actions.push(action);
     return attempt;
@@ -87,14 +87,13 @@ export class PlanBuilder<S = Snapshot> {
 
   /** `last` is what the verb's steps returned. A verdict there ends the run, and nothing more is written. */
   build(last: StepResult): Plan {
-    const { cleanupActions, questions, pending, notes, failures, state, commitPending, requeueAt } = this;
-    const whenIdle: Verdict =
-      failures.length > 0 ? { result: 'failed', message: joinTexts(failures) } : { result: 'done' };
-    const verdict = typeof last === 'object' ? last : this.hasWorkLeft ? undefined : whenIdle;
+    const { exitActions, questions, pending, notes, failures, state, commitPending, requeueAt } = this;
+    const verdict =
+      typeof last === 'object' ? last : this.hasWorkLeft ? undefined : this.verdictWhenIdle(last);
     const actions = verdict ? [] : this.actions;
     return {
       actions,
-      cleanupActions,
+      exitActions,
       questions,
       pending,
       notes,
@@ -104,5 +103,13 @@ export class PlanBuilder<S = Snapshot> {
       requeueAt,
       verdict,
     };
+  }
+
+  private verdictWhenIdle(last: StepResult): Verdict {
+    if (this.failures.length > 0) return { result: 'failed', message: joinTexts(this.failures) };
+    // A step that stops without saying why must not pass for a success.
+    if (last !== 'done')
+      return { result: 'failed', message: 'a step stopped without a reason; this is a bug' };
+    return { result: 'succeeded' };
   }
 }

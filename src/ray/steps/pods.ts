@@ -13,7 +13,7 @@ import { doneIf, requireReadable } from './step.ts';
 /** Deletes at once, rather than after the operator's pause. Where that is refused, the operator still will. */
 export function deletePods(plan: PlanBuilder, pods: readonly Pod[], why?: string): void {
   for (const pod of pods.filter((each) => !isDeleting(each))) {
-    const attempt = plan.write(deletePodAction(pod, { why }));
+    const attempt = plan.writeOnce(deletePodAction(pod, { why }));
     if (attempt?.outcome === 'refused')
       plan.note('warning', `${attempt.message}; waiting for the operator to delete the Pods`, 'delete-pods');
   }

@@ -4,6 +4,7 @@ import type { Action, Attempt, StepResult } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { RecordedService } from '../../model/stored.ts';
 import type { Text } from '../../model/text.ts';
+import { kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { isExposed, nodePortsOf, withoutTakenPort } from '../services/exposure.ts';
 import {
   lostSourceRanges,
@@ -19,7 +20,6 @@ import { isQueued } from '../state/kueue.ts';
 import { controllerWrittenIds, isLoadBalancer } from '../state/load-balancers.ts';
 import { annotationOf, heldByFinalizers, isDeleting, labelOf, refOf } from '../state/metadata.ts';
 import { Annotation, Label } from '../state/names.ts';
-import { kubectl, kubectlRay } from '../state/suggestions.ts';
 import { specSuspends } from '../state/suspension.ts';
 import { readErrorOf, withDescendants } from '../state/tree.ts';
 import { createServiceAction, patchAction } from './actions.ts';
@@ -62,7 +62,7 @@ function withFreePorts(
   write: (spec: ServiceSpec, variant: string) => Action,
 ): Attempt | undefined {
   const action = write(spec, nodePortsOf(spec).join());
-  const attempt = plan.write(action);
+  const attempt = plan.writeOnce(action);
   const fewer = attempt?.outcome === 'refused' && withoutTakenPort(spec, attempt.message ?? '');
   if (!fewer) return attempt;
   const taken = nodePortsOf(spec).find((port) => !nodePortsOf(fewer).includes(port));

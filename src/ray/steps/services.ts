@@ -15,7 +15,7 @@ import { whyOverridden } from '../state/attempts.ts';
 import { isDisowned, isLoadBalancer } from '../state/load-balancers.ts';
 import { isDeleting, refOf } from '../state/metadata.ts';
 import { currentRecord } from '../state/record.ts';
-import { allServices, holdings, readErrorOf } from '../state/tree.ts';
+import { allServices, holdings, isSnapshot, readErrorOf } from '../state/tree.ts';
 import { deleteAction, patchAction, recordPatch } from './actions.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { plansWriteToTarget, requireReadable, requireWrite, writesMade } from './step.ts';
@@ -39,10 +39,10 @@ export function deferServices(plan: PlanBuilder): 'waiting' {
 }
 
 /** Plans to store the record. Returns why that has not worked, if it has not. */
-export function storeRecord(plan: PlanBuilder, record: SuspensionRecord): string | undefined {
+export function planRecordWrite(plan: PlanBuilder, record: SuspensionRecord): string | undefined {
   if (plansWriteToTarget(plan)) return undefined;
   const patch = { metadata: recordPatch(record) };
-  const attempt = plan.write(
+  const attempt = plan.writeOnce(
     patchAction('record', plan.snapshot.object, patch, { variant: JSON.stringify(record) }),
   );
   if (!attempt) return undefined;
@@ -76,7 +76,7 @@ export function awaitIngresses(plan: PlanBuilder<Snapshot | Orphans>): StepResul
   const { snapshot } = plan;
   const error = readErrorOf(snapshot, 'Ingress');
   if (!error?.permanent) return requireReadable(plan, 'Ingress', error);
-  if (('object' in snapshot ? allServices(snapshot) : snapshot.services).length > 0)
+  if ((isSnapshot(snapshot) ? allServices(snapshot) : snapshot.services).length > 0)
     plan.note('note', `not checked for Ingresses that route to its Services: ${error.message}`);
   return 'done';
 }
@@ -130,7 +130,7 @@ function recordThenRemove(
   const entryIn = (from?: SuspensionRecord) => from?.services.find(({ name }) => name === status.name);
   const isRecorded = isDeepStrictEqual(entryIn(readRecord(snapshot.object).value), entryIn(record));
   if (status.operation === 'delete') warnIfDisowned(plan, service);
-  const refusal = isRecorded ? undefined : storeRecord(plan, record);
+  const refusal = isRecorded ? undefined : planRecordWrite(plan, record);
   if (refusal) return void plan.fail(`${refOf(service)} is kept, since it cannot be recorded: ${refusal}`);
   if (!isRecorded && !plan.input.preview) return;
 

@@ -55,7 +55,7 @@ export function requireReadable(plan: PlanBuilder<unknown>, kind: Kind, error?: 
 
 /** Plans a write that the run cannot do without. One that is needed again after it was made has been undone. */
 export function requireWrite(plan: PlanBuilder<unknown>, action: Action): StepResult {
-  const attempt = plan.write(action);
+  const attempt = plan.writeOnce(action);
   if (!attempt) return 'waiting';
   const object = refOf(action);
   if (attempt.outcome === 'refused') return plan.fail(attempt.message ?? `cannot ${action.verb} ${object}`);

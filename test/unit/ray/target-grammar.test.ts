@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseTargetWords } from '../../../src/ray/state/target-grammar.ts';
+import { parseTargetWords } from '../../../src/ray/targets.ts';
 
 const parse = (line: string, selectors = {}, all = false) =>
   parseTargetWords(line.split(' ').filter(Boolean), selectors, { kinds: ['RayCluster'], all });

@@ -1,13 +1,13 @@
 import type { RayCluster } from '../../../model/objects.ts';
 import type { StepResult } from '../../../model/plan.ts';
-import type { Diagnosis, PhaseStatus } from '../../../model/results.ts';
+import type { PhaseStatus, RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import { finding, MEND_THE_CAUSE, staleIfNoHead } from '../../messages/finding.ts';
+import { kubectlRay } from '../../messages/suggestions.ts';
 import { conditionOf, isTrue } from '../../state/conditions.ts';
-import { finding, MEND_THE_CAUSE, staleIfNoHead } from '../../state/finding.ts';
 import { foreignController, rayOwnerOf, refOf } from '../../state/metadata.ts';
 import { ClusterCondition, IDENTITY_LABELS, Label } from '../../state/names.ts';
 import { desiredAmong, desiredPods, headOf, isHead, isReady } from '../../state/pods.ts';
-import { kubectlRay } from '../../state/suggestions.ts';
 import { isSuspendedRemotely, LEAVING_SUSPENSION } from '../../state/suspension.ts';
 import { headIsIdle, noSelectingJobs } from '../../steps/activity.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
@@ -37,14 +37,14 @@ function activePhase({ object, pods }: Snapshot<RayCluster>): PhaseStatus {
   return { phase: isTrue(object, ClusterCondition.provisioned) ? 'Degraded' : 'Starting', message };
 }
 
-function replicaFailure(object: RayCluster): Diagnosis[] {
+function replicaFailure(object: RayCluster): RawFinding[] {
   const failure = conditionOf(object, ClusterCondition.replicaFailure);
   if (failure?.status !== 'True') return [];
   const id = failure.reason?.includes('Delete') ? 'operator-warning' : 'create-failed';
   return [finding(id, 'error', `${failure.reason}: ${failure.message}`, MEND_THE_CAUSE)];
 }
 
-function headOnly({ object, pods }: Snapshot<RayCluster>): Diagnosis[] {
+function headOnly({ object, pods }: Snapshot<RayCluster>): RawFinding[] {
   const { spec } = object;
   if (rayOwnerOf(object) || spec.suspend || !spec.workerGroupSpecs?.length || desiredPods(spec) > 1)
     return [];

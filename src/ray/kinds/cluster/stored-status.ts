@@ -5,7 +5,7 @@ import { conditionOf, isTrue } from '../../state/conditions.ts';
 import { operatorWroteStatus, pluginOwns } from '../../state/managed-fields.ts';
 import { refOf, timestamp } from '../../state/metadata.ts';
 import { ClusterCondition } from '../../state/names.ts';
-import { isSuspended } from '../../state/suspension.ts';
+import { isSuspensionRequested } from '../../state/suspension.ts';
 import { patchAction } from '../../steps/actions.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
 import { waitOut, writesMade } from '../../steps/step.ts';
@@ -13,7 +13,7 @@ import { waitOut, writesMade } from '../../steps/step.ts';
 type ClusterPlan = PlanBuilder<Snapshot<RayCluster>>;
 
 /** How long the operator gets, from when the Pods are gone. */
-const OPERATOR_WAIT_MS = 2000;
+const STATUS_WAIT_MS = 2000;
 
 const { provisioned, suspending, suspended } = ClusterCondition;
 
@@ -46,7 +46,7 @@ function writeStatus(plan: ClusterPlan, why: string, changes: readonly Condition
     ...(!keepsNoConditions(object) && { conditions: [...others, ...changed] }),
   };
   const variant = JSON.stringify(changes);
-  const attempt = plan.write(patchAction('write-status', object, { status }, { why, variant }));
+  const attempt = plan.writeOnce(patchAction('write-status', object, { status }, { why, variant }));
   if (attempt) {
     const cause = attempt.message ?? 'the operator wrote it back';
     plan.note('warning', `the stored status is left to the operator: ${cause}`, 'stand-in');
@@ -66,12 +66,12 @@ function suspendingMessage(servicesLeft: readonly string[] | undefined): string 
  */
 export function settleStoredStatus(plan: ClusterPlan, servicesLeft: readonly string[] | undefined): void {
   const { object } = plan.snapshot;
-  if (!isSuspended(plan.snapshot)) return;
+  if (!isSuspensionRequested(plan.snapshot)) return;
   plan.state.operatorSeen ||= operatorWroteStatus(object);
   const message = suspendingMessage(servicesLeft);
 
   if (object.status?.state !== 'suspended') {
-    if (!plan.input.preview && waitOut(plan, 'operator-marks-suspended', OPERATOR_WAIT_MS) === 'waiting') {
+    if (!plan.input.preview && waitOut(plan, 'operator-marks-suspended', STATUS_WAIT_MS) === 'waiting') {
       return void plan.waitFor(refOf(object), 'the operator has not marked it suspended');
     }
     return writeStatus(plan, 'unless the operator marks it suspended', [
@@ -94,7 +94,7 @@ export function settleStoredStatus(plan: ClusterPlan, servicesLeft: readonly str
     // An operator that is still suspending may yet delete the Services that would be reported as remaining.
     const mayDelete =
       writesMade(plan, 'suspend', 'deactivate').length > 0 && plan.snapshot.services.length > 0;
-    if (mayDelete && waitOut(plan, 'operator-finishes-suspending', OPERATOR_WAIT_MS) === 'waiting')
+    if (mayDelete && waitOut(plan, 'operator-finishes-suspending', STATUS_WAIT_MS) === 'waiting')
       plan.waitFor(refOf(object), 'the operator has not finished suspending it');
     return;
   }

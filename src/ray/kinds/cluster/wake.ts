@@ -16,7 +16,7 @@ const WAKE_INTERVAL_MS = 15_000;
 function wake(plan: PlanBuilder, variant: string, why: string): void {
   if (plansWriteToTarget(plan)) return;
   const annotations = { [Annotation.wake]: `${timestamp(plan.input.now)} ${variant}` };
-  plan.write(patchAction('wake', plan.snapshot.object, { metadata: { annotations } }, { variant, why }));
+  plan.writeOnce(patchAction('wake', plan.snapshot.object, { metadata: { annotations } }, { variant, why }));
 }
 
 export function keepOperatorAwake(plan: PlanBuilder<Snapshot<RayCluster>>): void {

@@ -2,10 +2,11 @@
 import type { FindingContext, FindingId } from '../../../model/findings.ts';
 import type { RayJob } from '../../../model/objects.ts';
 import type { Holdings } from '../../../model/report.ts';
-import type { Diagnosis } from '../../../model/results.ts';
+import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { humanDuration, plural } from '../../../util/format.ts';
-import { finding } from '../../state/finding.ts';
+import { finding } from '../../messages/finding.ts';
+import { kubectl, kubectlRay } from '../../messages/suggestions.ts';
 import { describeActiveJobs } from '../../state/head.ts';
 import {
   finishedAt,
@@ -18,10 +19,9 @@ import {
 } from '../../state/jobs.ts';
 import { isLoadBalancer, whyProtected } from '../../state/load-balancers.ts';
 import { isDeleting } from '../../state/metadata.ts';
-import { kubectl, kubectlRay } from '../../state/suggestions.ts';
 import { allServices, clustersOf, holdingsOf, rayPods } from '../../state/tree.ts';
 
-export function validationFailure(job: RayJob): Diagnosis[] {
+export function validationFailure(job: RayJob): RawFinding[] {
   if (!jobFailedValidation(job)) return [];
   const fix = ['It does not recover; create it anew after ', kubectl('delete', job)];
   return [finding('invalid-spec', 'error', `the operator rejected it: ${job.status?.message}`, fix)];
@@ -34,7 +34,7 @@ const CONTRADICTIONS = new Map([
   ['Failed', ['RUNNING', 'SUCCEEDED']],
 ]);
 
-export function jobStatusFindings({ object: job }: Snapshot<RayJob>): Diagnosis[] {
+export function jobStatusFindings({ object: job }: Snapshot<RayJob>): RawFinding[] {
   const [stage, jobStatus = '', failure] = [stageOf(job), job.status?.jobStatus, whyJobFailed(job)];
   const warning = (id: FindingId, message: string) => [
     finding(id, 'warning', message, kubectl('describe', job)),
@@ -55,7 +55,7 @@ function describeHoldings(pods: number, { gpus, loadBalancers }: Holdings): stri
   return parts.flatMap(([count, noun]) => (count > 0 ? plural(count, noun) : [])).join(', ');
 }
 
-export function finishedButRunning(snapshot: Snapshot<RayJob>, context: FindingContext): Diagnosis[] {
+export function finishedButRunning(snapshot: Snapshot<RayJob>, context: FindingContext): RawFinding[] {
   const { object } = snapshot;
   if (!jobHasFinished(object) || isDeleting(object)) return [];
   const pods = rayPods(snapshot).filter((pod) => !isDeleting(pod)).length;

@@ -3,6 +3,7 @@ import type { StepResult } from '../../../model/plan.ts';
 import type { SuspendRequest } from '../../../model/request.ts';
 import type { PhaseStatus } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import { kubectlRay } from '../../messages/suggestions.ts';
 import { readRecord } from '../../state/annotations.ts';
 import { appliedManifestSets } from '../../state/gitops.ts';
 import {
@@ -16,7 +17,6 @@ import {
 } from '../../state/jobs.ts';
 import { foreignController } from '../../state/metadata.ts';
 import { Label } from '../../state/names.ts';
-import { kubectlRay } from '../../state/suggestions.ts';
 import { LEAVING_SUSPENSION } from '../../state/suspension.ts';
 import { rayPods } from '../../state/tree.ts';
 import { noSelectingJobs } from '../../steps/activity.ts';
@@ -93,7 +93,7 @@ function mayResume({ snapshot }: JobPlan): StepResult {
   if (jobFailedValidation(snapshot.object))
     return refuse('it failed validation, from which the operator never recovers; create it anew');
   return jobHasFinished(snapshot.object) && !hasSuspensionLeftovers(snapshot)
-    ? { result: 'done', message: 'it has finished, and does not run again' }
+    ? { result: 'succeeded', message: 'it has finished, and does not run again' }
     : 'done';
 }
 

@@ -3,11 +3,11 @@ import type { RayJob } from '../../../model/objects.ts';
 import type { StepResult } from '../../../model/plan.ts';
 import type { Request } from '../../../model/request.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import { kubectl } from '../../messages/suggestions.ts';
 import { hasClusterSelector, jobFailedValidation, stageOf } from '../../state/jobs.ts';
 import { holdsQuota, isDeactivated, liveWorkloads } from '../../state/kueue.ts';
 import { pluginOwns } from '../../state/managed-fields.ts';
 import { foreignController, isDeleting, refOf } from '../../state/metadata.ts';
-import { kubectl } from '../../state/suggestions.ts';
 import { specSuspends } from '../../state/suspension.ts';
 import { childObjects, rayPods, readErrorOf } from '../../state/tree.ts';
 import { deleteAction, patchAction } from '../../steps/actions.ts';
@@ -32,7 +32,7 @@ type JobPlan = PlanBuilder<Snapshot<RayJob>>;
 /** How long the operator may write to none of the run's targets. Silence on just one may be a backlog. */
 const OPERATOR_SILENCE_MS = 5000;
 /** How long a Service that does not answer may hold up the rest. */
-const SERVICE_GRACE_MS = 1000;
+const SERVICE_REMOVAL_WAIT_MS = 1000;
 
 const STANDING_IN = 'if the operator stays silent';
 
@@ -41,6 +41,7 @@ export const operatorWouldSuspend: Guard<Request, Snapshot<RayJob>> = (
   { snapshot: { object: job } },
   request,
 ) => {
+  // This guard also runs for a job that something else suspended, which `maySuspend` has not seen.
   const skips = request.verb === 'cleanup' || (request.verb === 'suspend' && request.ifIdle);
   const stop = (why: string) => (skips ? skip : refuse)(`${why} run `, kubectl('delete', job));
   if (jobFailedValidation(job)) return stop('it failed validation, and the operator no longer acts on it;');
@@ -74,7 +75,7 @@ function writeStatus(plan: JobPlan): void {
   if (stageOf(snapshot.object) === 'Suspended' || stageOf(snapshot.object) === stage) return;
   const cleared = { rayClusterName: null, dashboardURL: null, jobId: null, jobStatus: null };
   const status = { jobDeploymentStatus: stage, ...(forKueue && cleared) };
-  const attempt = plan.write(
+  const attempt = plan.writeOnce(
     patchAction('write-status', snapshot.object, { status }, { why: STANDING_IN, variant: stage }),
   );
   if (attempt)
@@ -93,7 +94,8 @@ function standInForOperator(plan: JobPlan): StepResult {
   }
   if (!mayContinue(plan, awaitPodsGone(plan))) return deferServices(plan);
 
-  const services = removeServices(plan)?.length === 0 ? 'done' : waitOut(plan, 'services', SERVICE_GRACE_MS);
+  const services =
+    removeServices(plan)?.length === 0 ? 'done' : waitOut(plan, 'services', SERVICE_REMOVAL_WAIT_MS);
   if (!mayContinue(plan, services)) return plan.waitFor('services', 'being removed');
 
   const undeleted = childObjects(snapshot).filter((object) => !isDeleting(object));

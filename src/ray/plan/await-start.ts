@@ -49,6 +49,6 @@ export function awaitStart(plan: PlanBuilder): void {
   const started = awaitPodsReady(plan);
   if (annotationOf(object, Annotation.wake) === undefined) return;
   const removal = patchAction('forget', object, { metadata: { annotations: { [Annotation.wake]: null } } });
-  if (started === 'waiting') plan.cleanupActions.push(removal);
-  else if (!plansWriteToTarget(plan)) plan.write(removal);
+  if (started === 'waiting') plan.exitActions.push(removal);
+  else if (!plansWriteToTarget(plan)) plan.writeOnce(removal);
 }

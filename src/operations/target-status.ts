@@ -9,7 +9,7 @@ import { clustersOf, withDescendants } from '../ray/state/tree.ts';
 import { statusOf } from '../ray/status.ts';
 
 /** The operator's version costs a large read, so it is asked for only if the newest rules find a fault. */
-export async function diagnose(
+export async function statusWithVersion(
   snapshot: Snapshot,
   context: FindingContext,
   answerer: Answerer,

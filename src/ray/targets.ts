@@ -1,7 +1,7 @@
 /** The words that name targets: `NAME…`, `TYPE/NAME…`, `TYPE NAME…`, or `[TYPE,…|all]` with a selection. */
-import { RAY_KINDS, type RayKind } from '../../model/objects.ts';
-import type { NamedTarget, TargetSpec } from '../../model/request.ts';
-import { UserError } from '../../util/errors.ts';
+import { RAY_KINDS, type RayKind } from '../model/objects.ts';
+import type { NamedTarget, TargetSpec } from '../model/request.ts';
+import { UserError } from '../util/errors.ts';
 
 export interface Selectors {
   readonly selector?: string;
@@ -16,12 +16,12 @@ export interface Defaults {
   readonly all: boolean;
 }
 
-const TYPES_HELP = 'raycluster, rayjob, rayservice or raycronjob';
+const TYPES_HELP = RAY_KINDS.join(', ')
+  .replace(/, (\w+)$/, ' or $1')
+  .toLowerCase();
 
 export function parseKind(word: string): RayKind | undefined {
-  const stem = /^(?:ray)?(cluster|job|service|cronjob)s?(?:(?:\.v1)?\.ray\.io)?$/.exec(
-    word.toLowerCase(),
-  )?.[1];
+  const stem = /^(?:ray)?([a-z]+?)s?(?:(?:\.v1)?\.ray\.io)?$/.exec(word.toLowerCase())?.[1];
   return RAY_KINDS.find((kind) => kind.toLowerCase() === `ray${stem}`);
 }
 

@@ -1,15 +1,15 @@
 import type { FindingContext, FindingId } from '../../model/findings.ts';
-import type { Diagnosis } from '../../model/results.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
-import { headOf } from './pods.ts';
-import { rayPods } from './tree.ts';
+import { headOf } from '../state/pods.ts';
+import { rayPods } from '../state/tree.ts';
 
 /** Looks at one Ray object, not at those below it. */
-export type Detector = (snapshot: Snapshot, context: FindingContext) => Diagnosis[];
+export type Detector = (snapshot: Snapshot, context: FindingContext) => RawFinding[];
 
-export const finding = (id: FindingId, severity: Severity, message: string, fix: Text): Diagnosis => ({
+export const finding = (id: FindingId, severity: Severity, message: string, fix: Text): RawFinding => ({
   id,
   severity,
   message,
@@ -26,7 +26,7 @@ export const CHECK_OPERATOR =
 export const MEND_THE_CAUSE = 'Mend the cause that it names; the operator tries again by itself.';
 
 /** For an object whose stored status says that it is up. */
-export function staleIfNoHead(snapshot: Snapshot, stored: string): Diagnosis[] {
+export function staleIfNoHead(snapshot: Snapshot, stored: string): RawFinding[] {
   const message = `the stored status says ${stored}, but there is no head Pod`;
   return headOf(rayPods(snapshot)) ? [] : [finding('stale-status', 'warning', message, CHECK_OPERATOR)];
 }

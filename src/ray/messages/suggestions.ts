@@ -2,7 +2,7 @@
 import type { KubeObject, RayObject } from '../../model/objects.ts';
 import type { RayName } from '../../model/snapshot.ts';
 import type { SuggestedCommand, Text } from '../../model/text.ts';
-import { nameOf, refOf } from './metadata.ts';
+import { nameOf, refOf } from '../state/metadata.ts';
 
 export const kubectl = (verb: string, object: KubeObject, ...args: string[]): SuggestedCommand => ({
   namespace: object.metadata.namespace,
