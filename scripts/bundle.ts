@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { build, type Metafile } from 'esbuild';
+import { build, type Metafile, type Plugin } from 'esbuild';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -8,6 +8,23 @@ export interface Bundle {
   /** What went into it. */
   readonly metafile: Metafile;
 }
+
+/**
+ * client-node's `KubeConfig` imports these for features that src/kube/client/agent.ts never uses: generated
+ * clients, fetch, its own kubeconfig loader and auth providers. They would nearly double the bundle, which
+ * every command parses at start, so each is replaced by an empty module.
+ */
+const UNUSED_BY_KUBECONFIG = /^(\.\/gen\/index\.js|node-fetch|js-yaml|jsonpath-plus|openid-client|rfc4648)$/;
+
+const trimClientNode: Plugin = {
+  name: 'trim-client-node',
+  setup(plugin) {
+    plugin.onResolve({ filter: UNUSED_BY_KUBECONFIG }, ({ path, importer }) =>
+      /@kubernetes[\\/]client-node/.test(importer) ? { path, namespace: 'unused' } : undefined,
+    );
+    plugin.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
+  },
+};
 
 /** The whole program as one CommonJS file. A module behind `import()` runs only when it is asked for. */
 export async function bundle(): Promise<Bundle> {
@@ -20,6 +37,7 @@ export async function bundle(): Promise<Bundle> {
     format: 'cjs',
     // oclif asks for these only to run commands from source.
     external: ['typescript', 'ts-node'],
+    plugins: [trimClientNode],
     // Nothing is read from beside the bundle, and Bun would bake the build's directory into these.
     define: { __dirname: '"/"', __filename: '"/"' },
     // Names stay, so that the trace of a bug can be read.

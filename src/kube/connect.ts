@@ -1,78 +1,79 @@
+import { CancelScope } from '../util/cancellation.ts';
 import { EXECUTABLE, PLATFORM, VERSION } from '../util/program.ts';
 import type { Api } from './api.ts';
-import { Client } from './client.ts';
+import { CredentialCache } from './auth/credential-cache.ts';
+import { loadCredential } from './auth/credential.ts';
+import { runExecPlugin } from './auth/exec-plugin.ts';
+import { impersonationHeaders } from './auth/impersonation.ts';
+import { checkPluginPolicy } from './auth/kuberc.ts';
+import { Client } from './client/client.ts';
+import { restApi } from './client/rest-api.ts';
+import { Transport } from './client/transport.ts';
+import { chooseDestination } from './config/destination.ts';
+import { readPemData } from './config/files.ts';
+import { findServiceAccount } from './config/in-cluster.ts';
+import { loadKubeconfig } from './config/kubeconfig.ts';
+import { chooseProxy } from './config/proxy.ts';
+import type { ExecEntry } from './config/schema.ts';
+import { readSystemCaData } from './config/system-ca.ts';
 import type { ConnectionFlags } from './connection-flags.ts';
-import { CredentialCache } from './credential.ts';
-import { chooseDestination } from './destination.ts';
 import { NoAnswerError } from './errors.ts';
-import { displayAddress } from './faults.ts';
-import { fetchCredential, impersonationHeaders, readPem } from './identity.ts';
-import { findServiceAccount } from './in-cluster.ts';
-import type { ExecEntry } from './kubeconfig-schema.ts';
-import { loadKubeconfig } from './kubeconfig.ts';
-import { checkLoginPolicy } from './kuberc.ts';
-import { chooseProxy } from './proxy.ts';
-import { RestApi } from './rest-api.ts';
-import { systemAuthorities } from './system-authorities.ts';
-import { Transport } from './transport.ts';
 
 export type { ConnectionFlags };
 
 export interface ConnectHooks {
   /** Called once for each distinct warning from the server. */
   onWarning(text: string): void;
-  /** Keeps a login command away from the terminal. */
+  /** Keeps a credential plugin away from the terminal. */
   readonly unattended?: boolean;
-  /** Gives up on a login that is still running. */
+  /** Stops a credential plugin that is still running. */
   readonly signal?: AbortSignal;
 }
 
 /**
- * Settles on the cluster, namespace and identity that kubectl would use. A login command runs here, while
- * the terminal is still free; the server is first dialled by the first call.
+ * Chooses the cluster, namespace and identity that kubectl would use. A credential plugin runs here, before
+ * any progress is drawn on the terminal. No connection is opened until the first request.
  */
 export async function connect(
   flags: ConnectionFlags,
   hooks: ConnectHooks,
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<Api> {
-  const { context, namespace, url, cluster, user, impersonation } = chooseDestination(
-    loadKubeconfig(flags.kubeconfig, env),
-    flags,
-    { serviceAccount: findServiceAccount(env), master: env.KUBERNETES_MASTER },
-  );
-  const ca = readPem('certificate authority', cluster.caFile, cluster.caData);
-  const route = {
-    server: url,
-    proxy: chooseProxy(url, cluster.proxyUrl, env),
-    ca: ca ?? (url.protocol === 'https:' && !cluster.skipTLSVerify ? systemAuthorities(env) : undefined),
-    insecure: cluster.skipTLSVerify,
-    serverName: cluster.tlsServerName,
+  const kubeconfig = loadKubeconfig(flags.kubeconfig, env);
+  const fallbacks = { serviceAccount: findServiceAccount(env), master: env.KUBERNETES_MASTER };
+  const { context, namespace, server, cluster, user } = chooseDestination(kubeconfig, flags, fallbacks);
+  const { 'certificate-authority': caFile, 'insecure-skip-tls-verify': skipTLSVerify = false } = cluster;
+  const caData = readPemData('certificate authority', caFile, cluster['certificate-authority-data']);
+  const isSecure = server.protocol === 'https:';
+  const endpoint = {
+    server,
+    proxy: chooseProxy(server, cluster['proxy-url'], env),
+    caData: caData ?? (isSecure && !skipTLSVerify ? readSystemCaData(env) : undefined),
+    skipTLSVerify,
+    tlsServerName: cluster['tls-server-name'] || undefined,
   };
-  const headers = {
-    'user-agent': `${EXECUTABLE}/v${VERSION} (${PLATFORM})`,
-    ...impersonationHeaders(impersonation),
-  };
+  const headers = { 'user-agent': `${EXECUTABLE}/v${VERSION} (${PLATFORM})`, ...impersonationHeaders(user) };
 
-  const lifetime = new AbortController();
-  const close = () => lifetime.abort(new NoAnswerError('the connection was closed'));
-  const login = async (exec: ExecEntry) => {
-    checkLoginPolicy(exec.command ?? '', flags.kuberc, env);
-    const { runLogin } = await import('./exec-login.ts');
-    const signal = hooks.signal ? AbortSignal.any([hooks.signal, lifetime.signal]) : lifetime.signal;
-    return runLogin(exec, { cluster, ca, env, unattended: hooks.unattended ?? false, signal });
+  const lifetime = new CancelScope();
+  const runPlugin = (exec: ExecEntry) => {
+    checkPluginPolicy(exec.command ?? '', flags.kuberc, env);
+    const scope = new CancelScope(hooks.signal, lifetime.signal);
+    const options = { cluster, caData, env, unattended: hooks.unattended ?? false, signal: scope.signal };
+    return runExecPlugin(exec, options).finally(() => scope.detach());
   };
-  const credentials = new CredentialCache(() => fetchCredential(user, login));
-  await credentials.current();
+  // Like kubectl, send no credentials over plain HTTP. client-node would send them in clear.
+  const credentials = new CredentialCache(() => loadCredential(isSecure ? user : {}, runPlugin));
+  await credentials.get();
 
   const client = new Client({
-    transport: new Transport(route, env, lifetime.signal),
+    transport: new Transport(endpoint, lifetime.signal),
     credentials,
     headers,
-    compress: !cluster.disableCompression,
-    timeout: flags['request-timeout'],
+    compress: !cluster['disable-compression'],
+    requestTimeoutMs: flags['request-timeout'],
     closed: lifetime.signal,
     onWarning: (text) => hooks.onWarning(text),
   });
-  return new RestApi(client, { context, namespace, server: displayAddress(url) }, close);
+  const close = () => lifetime.cancel(new NoAnswerError('the connection was closed'));
+  return { ...restApi(client), context, namespace, close };
 }

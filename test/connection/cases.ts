@@ -3,7 +3,7 @@ import type { KeyPair } from './certificates.ts';
 
 export interface World {
   /** `east` and `west` speak TLS, for 127.0.0.1; `named` only for kube.test; `plain` is like `kubectl proxy`. */
-  url: Record<'east' | 'west' | 'named' | 'plain' | 'httpProxy' | 'socksProxy', string>;
+  url: Record<'east' | 'west' | 'named' | 'plain' | 'httpProxy' | 'httpsProxy' | 'socksProxy', string>;
   ca: KeyPair;
   namedCa: KeyPair;
   /** The client certificate of `carol`. */
@@ -148,6 +148,7 @@ export const CASES: Case[] = [
   ['an authority beside insecure-skip-tls-verify', 'fails', using(() => ({ cluster: { 'insecure-skip-tls-verify': true } }))],
   ['a certificate for another name', 'fails', using((w) => ({ cluster: named(w) }))],
   ['tls-server-name', 'named red alice', using((w) => ({ cluster: { ...named(w), 'tls-server-name': 'kube.test' } }))],
+  ['an IP address as tls-server-name', 'east red alice via http()', using((w) => ({ cluster: { server: viaName(w.url.east), 'tls-server-name': '127.0.0.1', 'proxy-url': w.url.httpProxy } }))],
   ['--server, which drops tls-server-name', 'west red alice', using((w) => ({ cluster: { 'tls-server-name': 'kube.test' }, args: ['-s', w.url.west] }))],
   ['a server under a path', 'east/gateway/c-1 red alice', using((w) => ({ cluster: { server: `${w.url.east}/gateway/c-1/` } }))],
   ['plain HTTP, which is given no token', 'plain red proxy', using((w) => ({ args: ['--server', w.url.plain] }))],
@@ -158,6 +159,11 @@ export const CASES: Case[] = [
   ['proxy-url, with a password', 'east red alice via http(me:p@ss)', using((w) => ({ cluster: { 'proxy-url': w.url.httpProxy.replace('//', '//me:p%40ss@') } }))],
   ['proxy-url for plain HTTP', 'plain red proxy via http()', using((w) => ({ cluster: { server: w.url.plain, 'proxy-url': w.url.httpProxy } }))],
   ['a SOCKS proxy-url', 'named red alice via socks', using((w) => ({ cluster: { ...behindProxy(w), 'proxy-url': w.url.socksProxy } }))],
+  ['a SOCKS proxy-url, to an IP address', 'east red alice via socks', using((w) => ({ cluster: { 'proxy-url': w.url.socksProxy } }))],
+  ['a SOCKS proxy-url, to a certificate for another name', 'fails', using((w) => ({ cluster: { ...named(w), 'proxy-url': w.url.socksProxy } }))],
+  ['a SOCKS proxy-url, with a client certificate', 'east red carol via socks', using((w) => ({ user: certificate(w), cluster: { 'proxy-url': w.url.socksProxy } }))],
+  ["an HTTPS proxy-url, under the cluster's authority", 'east red alice via https', using((w) => ({ cluster: { 'proxy-url': w.url.httpsProxy } }))],
+  ['an HTTPS proxy-url, under another authority', 'fails', using((w) => ({ cluster: { ...behindProxy(w), 'proxy-url': w.url.httpsProxy } }))],
   ['HTTPS_PROXY', 'named red alice via http()', using((w) => ({ cluster: behindProxy(w), env: { HTTPS_PROXY: w.url.httpProxy, NO_PROXY: 'other.test,.kube.test' } }))],
   ['https_proxy with no scheme', 'named red alice via http()', using((w) => ({ cluster: behindProxy(w), env: { https_proxy: w.url.httpProxy.replace('http://', '') } }))],
   ['HTTPS_PROXY, which loopback passes by', 'east red alice', using((w) => ({ env: { HTTPS_PROXY: w.url.httpProxy } }))],

@@ -1,8 +1,10 @@
 /** Loopback servers to stand between a client and the API server. */
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
 import net from 'node:net';
 import { LOOPBACK, listen } from '../sandbox/loopback.ts';
+import type { KeyPair } from './certificates.ts';
 
 export interface Listening {
   port: number;
@@ -28,14 +30,18 @@ function splice(client: net.Socket, port: number): void {
   client.pipe(upstream).pipe(client);
 }
 
-/** An HTTP proxy. `onUse` gets the credentials of each use; `wanted` are the only ones that it takes. */
-export function httpProxy(onUse: (credentials: string) => void, wanted?: string): Promise<Listening> {
-  const admit = ({ headers }: http.IncomingMessage) => {
+/** An HTTP proxy. `onUse` gets the credentials and target of each use; it takes only the `wanted` credentials. */
+export function httpProxy(
+  onUse: (credentials: string, target?: string) => void,
+  { wanted, tls }: { wanted?: string; tls?: KeyPair } = {},
+): Promise<Listening> {
+  const admit = ({ headers, url }: http.IncomingMessage) => {
     const credentials = atob(headers['proxy-authorization']?.replace('Basic ', '') ?? '');
-    onUse(credentials);
+    onUse(credentials, url);
     return wanted === undefined || credentials === wanted;
   };
-  const server = http.createServer((request, response) => {
+  const server: http.Server = tls ? https.createServer(tls) : http.createServer();
+  server.on('request', (request, response) => {
     if (!admit(request)) return void response.writeHead(407).end();
     const { port, pathname, search } = new URL(request.url!);
     const options = {

@@ -74,6 +74,7 @@ async function buildRig(cluster: RunningCluster) {
     named: ['https', await open('named', namedCa)],
     plain: ['http', await open('plain')],
     httpProxy: ['http', await httpProxy((credentials) => proxiesUsed.add(`http(${credentials})`))],
+    httpsProxy: ['https', await httpProxy(() => proxiesUsed.add('https'), { tls: ca })],
     socksProxy: ['socks5', await socksProxy(() => proxiesUsed.add('socks'))],
   } as const;
   const addresses = Object.entries(servers).map(([name, [scheme, { port }]]) => [

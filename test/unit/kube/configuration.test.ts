@@ -4,12 +4,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { loadCredential } from '../../../src/kube/auth/credential.ts';
+import { checkPluginPolicy } from '../../../src/kube/auth/kuberc.ts';
+import { chooseDestination } from '../../../src/kube/config/destination.ts';
+import { findServiceAccount } from '../../../src/kube/config/in-cluster.ts';
+import { loadKubeconfig } from '../../../src/kube/config/kubeconfig.ts';
 import { connect, type ConnectionFlags } from '../../../src/kube/connect.ts';
-import { chooseDestination } from '../../../src/kube/destination.ts';
-import { fetchCredential } from '../../../src/kube/identity.ts';
-import { findServiceAccount } from '../../../src/kube/in-cluster.ts';
-import { loadKubeconfig } from '../../../src/kube/kubeconfig.ts';
-import { checkLoginPolicy } from '../../../src/kube/kuberc.ts';
 
 let home: string;
 beforeEach(() => void (home = mkdtempSync(join(tmpdir(), 'kubectl-ray-configuration-'))));
@@ -53,7 +53,7 @@ describe('in a Pod', () => {
     expect(choose('')).toMatchObject({
       context: '',
       namespace: 'jobs',
-      cluster: { server: 'https://[2001:db8::1]:443', caFile: join(home, 'ca.crt') },
+      cluster: { server: 'https://[2001:db8::1]:443', 'certificate-authority': join(home, 'ca.crt') },
       user: { tokenFile: join(home, 'token') },
     });
   });
@@ -92,6 +92,9 @@ test.each<[string, string | object, RegExp]>([
   ['a token file as the kubeconfig', 'SECRET', /is not a mapping/],
   ['a manifest as the kubeconfig', { kind: 'Secret' }, /another kind of object/],
   ['a wrong type', kubeconfig({ token: ['SECRET'] }), /wrong type in token of user "one"/],
+  ['a nested wrong type', kubeconfig({ exec: { args: 'SECRET' } }), /wrong type in exec of user "one"/],
+  ['a list as a user', kubeconfig(['SECRET']), /wrong type in users;/],
+  ['a list as the kubeconfig', ['SECRET'], /is not a mapping/],
   ['a token with a line break', kubeconfig({ token: 'SECRET\nx' }), /the token holds a line break/],
   [
     'a missing key',
@@ -102,6 +105,13 @@ test.each<[string, string | object, RegExp]>([
   const error = await open(content).catch((thrown) => thrown);
   expect(error).toMatchObject({ message: expect.stringMatching(message), exitCode: 2 });
   expect(error.message).not.toContain('SECRET');
+});
+
+test('null and empty values mean "not set"', async () => {
+  const user = { token: null, tokenFile: '', exec: null, 'as-groups': [], 'client-certificate-data': '' };
+  expect(await open({ ...kubeconfig(user, { namespace: '' }), kind: null })).toMatchObject({
+    namespace: 'default',
+  });
 });
 
 test('names that YAML could take for times stay text', async () => {
@@ -131,6 +141,16 @@ describe('a login command', () => {
     await expect(open(exec({ command }))).rejects.toThrow(/gave no valid ExecCredential(?!.*SECRET)/);
   });
 
+  test.each([
+    { token: ['SECRET'] },
+    { clientKeyData: 'SECRET' },
+    { token: 'SECRET', expirationTimestamp: 'soon' },
+  ])('that prints an unusable status is not quoted: %#', async (status) => {
+    const output = JSON.stringify({ apiVersion: 'client.authentication.k8s.io/v1beta1', status });
+    const command = write('login', `#!/bin/sh\necho '${output}'`);
+    await expect(open(exec({ command }))).rejects.toThrow(/gave no valid ExecCredential(?!.*SECRET)/);
+  });
+
   test('that kuberc forbids is not run', async () => {
     const kuberc = write('kuberc', { kind: 'Preference', credentialPluginPolicy: 'DenyAll' });
     const command = write('login', '#!/bin/sh\nexit 1');
@@ -147,7 +167,7 @@ describe('a login command', () => {
     const check =
       (command: string, env = {}) =>
       () =>
-        checkLoginPolicy(command, undefined, { PATH: home, KUBERC, ...env });
+        checkPluginPolicy(command, undefined, { PATH: home, KUBERC, ...env });
     expect(check('listed')).not.toThrow();
     expect(check(listed)).not.toThrow();
     expect(check(other)).toThrow('does not allow');
@@ -158,9 +178,9 @@ describe('a login command', () => {
 test('an OIDC id-token serves until it expires', async () => {
   const jwt = (exp: number) => `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.x`;
   const fetch = (token: string) =>
-    fetchCredential({ name: 'one', authProvider: { name: 'oidc', config: { 'id-token': token } } }, () =>
+    loadCredential({ 'auth-provider': { name: 'oidc', config: { 'id-token': token } } }, () =>
       Promise.reject(),
     );
-  expect((await fetch(jwt(4e9))).authorization).toBe(`Bearer ${jwt(4e9)}`);
+  expect((await fetch(jwt(4e9))).token).toBe(jwt(4e9));
   await expect(fetch(jwt(1))).rejects.toThrow('refresh it with: kubectl auth whoami');
 });

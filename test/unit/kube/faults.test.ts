@@ -1,29 +1,35 @@
 /** Faults that a real API server cannot be made to show, from a scripted one. */
-import { mkdtempSync, rmSync } from 'node:fs';
-import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import { createServer as createTcpServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connect, type ConnectionFlags } from '../../../src/kube/connect.ts';
 import { ApiError, NoAnswerError } from '../../../src/kube/errors.ts';
 import { selfSigned } from '../../connection/certificates.ts';
-import { httpProxy, relay, serve } from '../../connection/servers.ts';
+import { httpProxy, relay, serve, socksProxy } from '../../connection/servers.ts';
 
 const directory = mkdtempSync(join(tmpdir(), 'kubectl-ray-faults-'));
-const pair = selfSigned(directory, 'server', 'IP:127.0.0.1');
+const pair = selfSigned(directory, 'server', 'IP:127.0.0.1', 'IP:2001:db8::1');
 afterAll(() => rmSync(directory, { recursive: true }));
 
 const pods = { type: { apiVersion: 'v1', plural: 'pods' }, namespace: 'ml' };
 const pod = { ...pods, name: 'a' };
 
-type Step = (response: Http2ServerResponse, request: Http2ServerRequest) => unknown;
+type Step = (response: ServerResponse, request: IncomingMessage) => unknown;
 const answer =
   (code: number, body: unknown = {}, headers = {}): Step =>
   (response) =>
     response.writeHead(code, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
 const ok = answer(200, { ok: true });
-const cut: Step = (_, request) => (request.stream?.session ?? request.socket).destroy();
+const cut: Step = (_, request) => request.socket.destroy();
 const silent: Step = () => {};
+const openWatch: Step = (response) => response.write('\n');
+const echoAuthorization: Step = (response, { headers }) =>
+  response.end(JSON.stringify(headers.authorization));
 const times = (count: number, step: Step) => Array.from({ length: count }, () => step);
 
 async function open(port: number, flags: ConnectionFlags = {}, env: NodeJS.ProcessEnv = {}) {
@@ -40,11 +46,12 @@ async function open(port: number, flags: ConnectionFlags = {}, env: NodeJS.Proce
 /** Takes one step for each request; any further request gets a 418. */
 async function scriptedServer(steps: Step[]) {
   const asked: string[] = [];
-  const server = await serve(
-    createSecureServer({ ...pair, allowHTTP1: true }, (request, response) => {
-      (steps[asked.push(request.url) - 1] ?? answer(418))(response, request.resume());
-    }),
-  );
+  const https = createServer(pair, (request, response) => {
+    (steps[asked.push(request.url!) - 1] ?? answer(418))(response, request.resume());
+  });
+  // Only the client closes an idle connection.
+  https.keepAliveTimeout = 0;
+  const server = await serve(https);
   onTestFinished(server.close);
   return { ...server, asked };
 }
@@ -55,15 +62,12 @@ async function collect<T>(events: AsyncIterable<T>): Promise<T[]> {
   return all;
 }
 
-describe.each([
-  ['HTTP/2', {}],
-  ['HTTP/1.1', { DISABLE_HTTP2: '1' }],
-])('over %s', (_, env) => {
-  async function script(steps: Step[], flags?: ConnectionFlags) {
-    const server = await scriptedServer(steps);
-    return { ...server, api: await open(server.port, flags, env) };
-  }
+async function script(steps: Step[], flags?: ConnectionFlags) {
+  const server = await scriptedServer(steps);
+  return { ...server, api: await open(server.port, flags) };
+}
 
+describe('requests', () => {
   test('a read outlasts a cut, a 5xx and half an answer', async () => {
     const half: Step = (response, request) => response.write('{"ok":', () => cut(response, request));
     const { api } = await script([cut, answer(503), half, ok]);
@@ -119,7 +123,7 @@ describe.each([
     onTestFinished(() => void vi.useRealTimers());
     let arrived: Step = silent;
     const arrival = new Promise((resolve) => (arrived = resolve));
-    const { api } = await script([(response) => response.write('\n'), arrived]);
+    const { api } = await script([openWatch, arrived]);
     const events = collect(await api.watch(pods, '1'));
     const outcome = api.get(pod).catch((error) => error);
     await arrival;
@@ -157,38 +161,78 @@ describe.each([
   });
 
   test('`close` ends open requests and watches', async () => {
-    const { api } = await script([(response) => response.write('\n'), silent]);
+    const { api } = await script([openWatch, silent]);
     const pending = [collect(await api.watch(pods, '1')), api.get(pod)];
     api.close();
     expect((await Promise.allSettled(pending)).map(({ status }) => status)).toEqual(['rejected', 'rejected']);
   });
 });
 
-test('after a GOAWAY, a write goes out on a new connection', async () => {
-  const leave: Step = (response, request) => {
-    request.stream.session?.close();
-    ok(response, request);
-  };
-  const server = await scriptedServer([leave, ok]);
-  const api = await open(server.port);
+test('after the server closes a connection, a write goes out on a new one', async () => {
+  const { api, sockets } = await script([answer(200, {}, { connection: 'close' }), ok]);
   await api.get(pod);
   expect(await api.patch(pod, {})).toEqual({ ok: true });
-  expect(server.sockets).toHaveLength(2);
+  expect(sockets).toHaveLength(2);
+});
+
+test('a write that is cut on a reused connection is not repeated', async () => {
+  const { api, asked, sockets } = await script([ok, cut, ok]);
+  await api.get(pod);
+  await expect(api.patch(pod, {})).rejects.toThrow('lost the connection');
+  expect([asked.length, sockets.length]).toEqual([2, 1]);
+});
+
+test('open watches and unanswered requests never hold up a write', async () => {
+  const { api, asked } = await script([...times(16, openWatch), ...times(80, silent), ok]);
+  await Promise.all(Array.from({ length: 16 }, () => api.watch(pods, '1')));
+  for (let count = 0; count < 80; count++) api.get(pod).catch(() => {});
+  await vi.waitUntil(() => asked.length === 96, { timeout: 30_000 });
+  expect(await api.patch(pod, {})).toEqual({ ok: true });
 });
 
 test('a connection that dies without a word ends its watch, and is replaced', async () => {
-  const server = await scriptedServer([(response) => response.write('\n'), ok]);
+  const server = await scriptedServer([openWatch, ok, ok]);
   const network = await relay(server.port);
   onTestFinished(network.close);
-  const api = await open(
-    network.port,
-    {},
-    { HTTP2_READ_IDLE_TIMEOUT_SECONDS: '1', HTTP2_PING_TIMEOUT_SECONDS: '3' },
-  );
-  const events = await api.watch(pods, '1');
+  const api = await open(network.port);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const events = collect(await api.watch(pods, '1'));
+  // This leaves an unused connection in the pool, which dies too.
+  await api.get(pod);
   network.freeze();
-  expect(await collect(events)).toEqual([]);
+  vi.advanceTimersByTime(90_000);
+  expect(await events).toEqual([]);
   expect(await api.get(pod)).toEqual({ ok: true });
+});
+
+test('a server that accepts a connection and never shakes hands is given 15 seconds', async () => {
+  const listener = createTcpServer();
+  const server = await serve(listener);
+  onTestFinished(server.close);
+  const api = await open(server.port);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const outcome = api.get(pod).catch((error) => error);
+  await once(listener, 'connection');
+  vi.advanceTimersByTime(15_000);
+  expect((await outcome).message).toMatch(/^cannot reach the API server at .*: timed out/);
+});
+
+test('a renewed token travels on the same connection', async () => {
+  const tokenFile = join(directory, 'token');
+  const kubeconfig = join(directory, 'config');
+  writeFileSync(tokenFile, 'old');
+  writeFileSync(kubeconfig, JSON.stringify({ users: [{ name: 'me', user: { tokenFile } }] }));
+  const { api, sockets } = await script([answer(401), echoAuthorization], { kubeconfig, user: 'me' });
+  writeFileSync(tokenFile, 'new');
+  expect(await api.get(pod)).toBe('Bearer new');
+  expect(sockets).toHaveLength(1);
+});
+
+test('a username and password are sent as basic authentication', async () => {
+  const { api } = await script([echoAuthorization], { username: 'me', password: 'a:b' });
+  expect(await api.get(pod)).toBe(`Basic ${btoa('me:a:b')}`);
 });
 
 test('a server that is down is named', async () => {
@@ -208,8 +252,44 @@ test.each<[ConnectionFlags, string]>([
   expect(server.sockets).toHaveLength(1);
 });
 
+test('a client key that does not fit its certificate is explained', async () => {
+  const { keyFile } = selfSigned(directory, 'other');
+  const { api } = await script([ok], { 'client-certificate': pair.certFile, 'client-key': keyFile });
+  await expect(api.get(pod)).rejects.toThrow('check the certificates and the key in the kubeconfig');
+});
+
+test.each(['http', 'socks5'])(
+  'a tunnel through a proxy (%s) reaches an IPv6 address, and is reused',
+  async (scheme) => {
+    const server = await scriptedServer([ok, ok]);
+    const authority = `[2001:db8::1]:${server.port}`;
+    const targets: unknown[] = [];
+    const proxy = await (scheme === 'http'
+      ? httpProxy((_, target) => targets.push(target))
+      : socksProxy(() => {}));
+    onTestFinished(proxy.close);
+    const api = await open(
+      1,
+      { server: `https://${authority}` },
+      { HTTPS_PROXY: `${scheme}://127.0.0.1:${proxy.port}` },
+    );
+    expect([await api.get(pod), await api.get(pod)]).toEqual([{ ok: true }, { ok: true }]);
+    expect(proxy.sockets).toHaveLength(1);
+    expect(targets).toEqual(scheme === 'http' ? [authority] : []);
+  },
+);
+
+test.each(['http', 'socks5'])('a proxy (%s) that is down is named', async (scheme) => {
+  const proxy = await socksProxy(() => {});
+  proxy.close();
+  const address = `${scheme}://127.0.0.1:${proxy.port}`;
+  const api = await open(1, { server: 'https://kube.test' }, { HTTPS_PROXY: address });
+  await expect(api.get(pod)).rejects.toThrow(`through the proxy ${address}: connection refused`);
+});
+
 test('a proxy that refuses is named, without its password', async () => {
-  const proxy = await httpProxy(() => {}, 'me:right');
+  const targets: unknown[] = [];
+  const proxy = await httpProxy((_, target) => targets.push(target), { wanted: 'me:right' });
   onTestFinished(proxy.close);
   const api = await open(
     1,
@@ -219,4 +299,5 @@ test('a proxy that refuses is named, without its password', async () => {
   await expect(api.get(pod)).rejects.toThrow(
     `through the proxy http://127.0.0.1:${proxy.port}: it answered 407`,
   );
+  expect(targets).toEqual(['kube.test:443']);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseProxy } from '../../../src/kube/proxy.ts';
+import { chooseProxy } from '../../../src/kube/config/proxy.ts';
 
 const PROXY = 'http://proxy.test:3128/';
 const choose = (server: string, env: NodeJS.ProcessEnv, configured?: string) =>

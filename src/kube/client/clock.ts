@@ -7,8 +7,8 @@ export class ServerClock {
   }
 
   /**
-   * A Date header is cut to the second, and was written between `sentAt` and now, so it gives a range for
-   * the offset. Moving no further than into that range leaves a clock that is right as it is.
+   * A Date header is rounded down to the second, and was written between `sentAt` and now, so it gives a range for
+   * the offset. The offset moves only as far as that range's edge, so it stays 0 if the clocks agree.
    */
   adjust(dateHeader: string | undefined, sentAt: number): void {
     const date = Date.parse(dateHeader ?? '');

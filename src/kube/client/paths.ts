@@ -1,17 +1,18 @@
-import type { Collection, ObjectAddress } from './api.ts';
-import { ApiError } from './errors.ts';
+import type { Collection, ObjectAddress } from '../api.ts';
+import { ApiError } from '../errors.ts';
 
 type Query = Readonly<Record<string, string | undefined>>;
 
-export function collectionPath({ type, namespace }: Collection, query: Query = {}): string {
+export function collectionPath(collection: Collection, query: Query = {}): string {
+  const { type, namespace, labelSelector, fieldSelector } = collection;
   const root = type.apiVersion.includes('/') ? 'apis' : 'api';
   const scope = namespace ? `/namespaces/${segment('namespace', namespace)}` : '';
-  return `/${root}/${type.apiVersion}${scope}/${type.plural}${queryString(query)}`;
+  return `/${root}/${type.apiVersion}${scope}/${type.plural}${queryString({ ...query, labelSelector, fieldSelector })}`;
 }
 
-export function objectPath(address: ObjectAddress, query: Query = {}): string {
-  const subresource = address.subresource ? `/${address.subresource}` : '';
-  return `${collectionPath(address)}/${segment('name', address.name)}${subresource}${queryString(query)}`;
+export function objectPath({ type, namespace, name, subresource }: ObjectAddress, query: Query = {}): string {
+  const suffix = subresource ? `/${subresource}` : '';
+  return `${collectionPath({ type, namespace })}/${segment('name', name)}${suffix}${queryString(query)}`;
 }
 
 /** Escaping is not enough: the server unescapes a path before it splits it, so `a%2Fstatus` is a subresource. */

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { parseAllDocuments, type Tags } from 'yaml';
-import { systemErrorText, UserError } from '../util/errors.ts';
+import { systemErrorText, UserError } from '../../util/errors.ts';
 
 /** Reads a file that the configuration names. `what` says what it is for, as in "client key". */
 export function readConfigFile(what: string, path: string): Buffer {
@@ -13,7 +13,12 @@ export function readConfigFile(what: string, path: string): Buffer {
   }
 }
 
-/** The documents of a YAML or JSON file. An error gives a position only, for the text holds secrets. */
+/** A certificate or key in base64, which a kubeconfig gives either as a file or inline. */
+export function readPemData(what: string, path: string | undefined, inline: string | undefined) {
+  return path ? readConfigFile(what, path).toString('base64') : inline || undefined;
+}
+
+/** The documents of a YAML or JSON file. Errors give only a line number, since the text may hold secrets. */
 export function readYamlFile(what: string, path: string): unknown[] {
   const text = legacyHookDecode(readConfigFile(what, path), 'utf-8');
   const options = {
@@ -23,10 +28,10 @@ export function readYamlFile(what: string, path: string): unknown[] {
     logLevel: 'silent',
   } as const;
   return parseAllDocuments(text, options).map((document) => {
-    const [fault] = document.errors;
-    const line = fault?.linePos ? ` at line ${fault.linePos[0].line}` : '';
+    const [error] = document.errors;
+    const line = error?.linePos ? ` at line ${error.linePos[0].line}` : '';
     const invalid = new UserError(`the ${what} ${path} is not valid YAML${line}; mend that file`);
-    if (fault) throw invalid;
+    if (error) throw invalid;
     try {
       return document.toJS() as unknown;
     } catch {
@@ -35,7 +40,7 @@ export function readYamlFile(what: string, path: string): unknown[] {
   });
 }
 
-/** Go's YAML leaves `2026-01-02` and `12:30` as text, and both make good names. */
+/** Go's YAML leaves `2026-01-02` and `12:30` as text, and a context or namespace may have such a name. */
 function withoutTimes(tags: Tags): Tags {
   return tags.filter(
     (tag) => typeof tag === 'string' || !(tag.tag.endsWith(':timestamp') || tag.format === 'TIME'),

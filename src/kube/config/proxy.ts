@@ -1,32 +1,22 @@
-/** Which proxy, if any, leads to a server, by the rules of Go's `http.ProxyFromEnvironment`. */
+/** Chooses a server's proxy as Go does. client-node reads `proxy-url`, but none of the proxy variables. */
 import { BlockList, isIP } from 'node:net';
-import { UserError } from '../util/errors.ts';
+import { UserError } from '../../util/errors.ts';
 
-const DEFAULT_PORTS: Readonly<Record<string, number>> = {
-  'http:': 80,
-  'https:': 443,
-  'socks5:': 1080,
-  'socks5h:': 1080,
-};
-
-export function hostAndPort(url: URL): { host: string; port: number } {
-  return { host: unbracket(url.hostname), port: Number(url.port || DEFAULT_PORTS[url.protocol]) };
-}
-
-/** `configured` is the cluster's `proxy-url`, which the environment cannot overrule. */
+/** `proxyUrl` is the cluster's `proxy-url`, which wins over the environment. */
 export function chooseProxy(
   server: URL,
-  configured: string | undefined,
+  proxyUrl: string | undefined,
   env: NodeJS.ProcessEnv,
 ): URL | undefined {
-  if (configured) return parseProxy(configured, 'proxy-url in the kubeconfig');
+  if (proxyUrl) return parseProxy(proxyUrl, 'proxy-url in the kubeconfig');
 
   const read = (name: string) => env[name] || env[name.toLowerCase()];
   const variable = server.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const proxy = read(variable);
   if (!proxy) return undefined;
 
-  const { host, port } = hostAndPort(server);
+  const host = unbracket(server.hostname);
+  const port = Number(server.port || (server.protocol === 'https:' ? 443 : 80));
   const exemptions = ['127.0.0.0/8', '::1', ...(read('NO_PROXY') ?? '').toLowerCase().split(',')];
   if (host === 'localhost' || exemptions.some((rule) => exempts(rule.trim(), host, port))) return undefined;
   return parseProxy(proxy.includes('://') ? proxy : `http://${proxy}`, variable);
@@ -34,13 +24,14 @@ export function chooseProxy(
 
 function parseProxy(text: string, source: string): URL {
   const url = URL.parse(text);
-  if (url && url.protocol in DEFAULT_PORTS) return url;
-  // The value is not shown, for it may hold a password.
+  if (url && ['http:', 'https:', 'socks5:', 'socks5h:'].includes(url.protocol)) return url;
+  // The value is not shown, since it may hold a password.
   throw new UserError(
     `${source} is not a proxy address; write it as http://, https:// or socks5://HOST:PORT`,
   );
 }
 
+/** Whether one entry of NO_PROXY covers the host and port. */
 function exempts(rule: string, host: string, port: number): boolean {
   if (rule === '*') return true;
   const [, network, bits] = /^(.+)\/(\d+)$/.exec(rule) ?? [];
@@ -64,6 +55,7 @@ function isWithin(address: string, network: string, bits?: number): boolean {
   return subnet.check(address, family);
 }
 
-function unbracket(host: string): string {
+/** A URL holds an IPv6 address in brackets. */
+export function unbracket(host: string): string {
   return host.replace(/^\[(.*)\]$/, '$1');
 }

@@ -11,6 +11,7 @@ export interface ServiceAccount {
   readonly namespace: string | undefined;
 }
 
+/** client-node's `loadFromCluster` checks neither variable, and ignores `POD_NAMESPACE`. */
 export function findServiceAccount(
   env: NodeJS.ProcessEnv,
   directory = '/var/run/secrets/kubernetes.io/serviceaccount',
@@ -23,11 +24,11 @@ export function findServiceAccount(
     .map((path) => (existsSync(path) ? path : undefined));
   if (!tokenFile) return undefined;
 
-  const ownNamespace = namespaceFile && readConfigFile('namespace file', namespaceFile).toString().trim();
+  const podNamespace = namespaceFile && readConfigFile('namespace file', namespaceFile).toString().trim();
   return {
     server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
     caFile,
     tokenFile,
-    namespace: env.POD_NAMESPACE || ownNamespace || undefined,
+    namespace: env.POD_NAMESPACE || podNamespace || undefined,
   };
 }

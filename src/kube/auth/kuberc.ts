@@ -1,14 +1,14 @@
-/** The credential plugin policy of kuberc, by which a user limits what a kubeconfig may run. */
+/** kuberc's credential plugin policy, which limits what a kubeconfig may run. client-node ignores it. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UserError } from '../util/errors.ts';
-import { findExecutables } from '../util/search-path.ts';
-import { isMapping } from '../util/values.ts';
-import { readYamlFile } from './files.ts';
-import { kubeDirectory } from './kubeconfig.ts';
+import { UserError } from '../../util/errors.ts';
+import { findExecutables } from '../../util/search-path.ts';
+import { isMapping } from '../../util/values.ts';
+import { readYamlFile } from '../config/files.ts';
+import { kubeDirectory } from '../config/kubeconfig.ts';
 
 /** Throws unless kubectl would run `command`. `flag` is `--kuberc`. */
-export function checkLoginPolicy(command: string, flag: string | undefined, env: NodeJS.ProcessEnv): void {
+export function checkPluginPolicy(command: string, flag: string | undefined, env: NodeJS.ProcessEnv): void {
   if (env.KUBERC === 'off' || env.KUBECTL_KUBERC === 'false') return;
   const explicit = flag || env.KUBERC;
   const path = explicit || join(kubeDirectory(env), 'kuberc');

@@ -1,7 +1,9 @@
 /** Puts what went wrong with a request into one line: the cause, then the next step. */
+import { STATUS_CODES } from 'node:http';
 import type { V1Status } from '@kubernetes/client-node';
-import { DialError, type Route } from './dial.ts';
-import { ApiError, NoAnswerError } from './errors.ts';
+import { ApiError, NoAnswerError } from '../errors.ts';
+import type { Endpoint } from './agent.ts';
+import { DialError } from './transport.ts';
 
 const CAUSES: Readonly<Record<string, string>> = {
   ECONNREFUSED: 'connection refused',
@@ -15,31 +17,38 @@ const CAUSES: Readonly<Record<string, string>> = {
 };
 
 const RBAC_DENIAL =
-  /User "(?<user>.*?)" cannot (?<verb>\S+) resource "(?<resource>[^"/]+)(?<part>\/[^"]+)?" in API group "(?<group>[^"]*)"(?: in the namespace "(?<namespace>[^"]+)"| at the cluster scope)(?<more>: .+)?/s;
+  /User "(?<user>.*?)" cannot (?<verb>\S+) resource "(?<resource>[^"/]+)(?<subresource>\/[^"]+)?" in API group "(?<group>[^"]*)"(?: in the namespace "(?<namespace>[^"]+)"| at the cluster scope)(?<more>: .+)?/s;
 
 /** The server's address without any password in it. */
 export function displayAddress(url: URL): string {
   return `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, '')}`;
 }
 
-export function noAnswer(error: Error, route: Route): NoAnswerError {
-  const server = displayAddress(route.server);
-  const fault: NodeJS.ErrnoException = error instanceof DialError ? error.cause : error;
-  const cause = CAUSES[fault.code ?? ''] ?? (fault as { reason?: string }).reason ?? fault.message;
+export function networkError(error: Error, endpoint: Endpoint): NoAnswerError {
+  const server = displayAddress(endpoint.server);
+  const failure: NodeJS.ErrnoException = error instanceof DialError ? error.cause : error;
+  const cause = describeCause(failure);
   if (!(error instanceof DialError)) {
     return new NoAnswerError(`lost the connection to ${server}: ${cause}; check the network and try again`);
   }
-  if (error.stage === 'proxy' && route.proxy) {
+  if (error.stage === 'proxy' && endpoint.proxy) {
     return new NoAnswerError(
-      `cannot reach ${server} through the proxy ${displayAddress(route.proxy)}: ${cause}; check proxy-url in the kubeconfig, HTTPS_PROXY and NO_PROXY`,
+      `cannot reach ${server} through the proxy ${displayAddress(endpoint.proxy)}: ${cause}; check proxy-url in the kubeconfig, HTTPS_PROXY and NO_PROXY`,
     );
   }
-  if (error.stage === 'tls' && !CAUSES[fault.code ?? '']) {
-    return new NoAnswerError(`cannot make a secure connection to ${server}: ${tlsAdvice(fault, cause)}`);
+  if (error.stage === 'tls' && !CAUSES[failure.code ?? '']) {
+    return new NoAnswerError(`cannot make a secure connection to ${server}: ${tlsAdvice(failure, cause)}`);
   }
   return new NoAnswerError(
     `cannot reach the API server at ${server}: ${cause}; check that the cluster is up and that the context is the right one`,
   );
+}
+
+function describeCause({ code, reason, message }: NodeJS.ErrnoException & { reason?: string }): string {
+  // client-node's proxy agents give an HTTP status or a system error's code only within their messages.
+  const status = /^Bad response: (\d+)$/.exec(message)?.[1];
+  if (status) return `it answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+  return CAUSES[code ?? /\bE[A-Z_]+\b/.exec(message)?.[0] ?? ''] ?? reason ?? message;
 }
 
 function tlsAdvice({ code = '' }: NodeJS.ErrnoException, cause: string): string {
@@ -58,24 +67,18 @@ function tlsAdvice({ code = '' }: NodeJS.ErrnoException, cause: string): string 
   return `${cause}; check the certificates and the key in the kubeconfig`;
 }
 
-/** For an answer other than success. `body` is a Status, unless a proxy wrote it. */
-export function refusal(code: number, body: string, server: URL): ApiError {
+/** The error for a response other than 2xx. `body` is a Status, unless a proxy wrote it. */
+export function responseError(code: number, body: string, server: string): ApiError {
   const status = parseStatus(body);
   if (code === 401) {
-    return new ApiError(
-      `${displayAddress(server)} does not accept your credentials; log in again, or check the user in the kubeconfig`,
-      code,
-      status?.reason ?? '',
-    );
+    const message = `${server} does not accept your credentials; log in again, or check the user in the kubeconfig`;
+    return new ApiError(message, code, status?.reason ?? '');
   }
   if (status) return statusError({ ...status, code });
-  // Text is often a useful sentence; a page of HTML never is.
+  // A plain-text body often says what is wrong, so it is quoted. A page of HTML is left out.
   const words = body.trimStart().startsWith('<') ? '' : body.trim().replace(/\s+/g, ' ').slice(0, 200);
-  return new ApiError(
-    `${displayAddress(server)} answered with HTTP status ${code}${words && `: ${words}`}`,
-    code,
-    '',
-  );
+  const message = `${server} answered with HTTP status ${code}${words && `: ${words}`}`;
+  return new ApiError(message, code, '');
 }
 
 export function statusError({ code = 500, reason = '', message }: V1Status): ApiError {
@@ -83,8 +86,8 @@ export function statusError({ code = 500, reason = '', message }: V1Status): Api
   if (!denial)
     return new ApiError((message || `HTTP status ${code}`).replace(/\s*\n\s*/g, ' '), code, reason);
 
-  const { user, verb, resource, part = '', group, namespace, more } = denial;
-  const what = `${resource}${group && `.${group}`}${part}`;
+  const { user, verb, resource, subresource = '', group, namespace, more } = denial;
+  const what = `${resource}${group && `.${group}`}${subresource}`;
   const where = namespace ? `in namespace ${namespace}` : 'across the cluster';
   const why = more ? ` (${more.slice(2).trim()})` : '';
   return new ApiError(

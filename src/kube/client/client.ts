@@ -1,0 +1,182 @@
+/** Adds to a request what client-node lacks: time limits, retries, renewed credentials and warnings. */
+import { setMaxListeners } from 'node:events';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { gunzipSync } from 'node:zlib';
+import { CancelScope, unlessAborted } from '../../util/cancellation.ts';
+import { sleep } from '../../util/concurrency.ts';
+import { UserError } from '../../util/errors.ts';
+import type { CredentialCache } from '../auth/credential-cache.ts';
+import { NoAnswerError } from '../errors.ts';
+import { ServerClock } from './clock.ts';
+import { displayAddress, networkError, responseError } from './explain.ts';
+import { RetryBudget } from './retry.ts';
+import type { HttpRequest, Transport } from './transport.ts';
+
+export interface ClientOptions {
+  readonly transport: Transport;
+  readonly credentials: CredentialCache;
+  readonly headers: OutgoingHttpHeaders;
+  readonly compress: boolean;
+  /** `--request-timeout`; 0 for no limit. */
+  readonly requestTimeoutMs: number | undefined;
+  readonly closed: AbortSignal;
+  readonly onWarning: (text: string) => void;
+}
+
+export interface ApiRequest {
+  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly body?: object;
+  readonly signal?: AbortSignal;
+  /** No retry, and no new credentials. */
+  readonly once?: boolean;
+}
+
+/** Applies without `--request-timeout`. The API server itself gives up on a request after as long. */
+const REQUEST_SILENCE_MS = 60_000;
+/** A live watch brings a bookmark every minute. Ending one that was only quiet costs one more request. */
+const WATCH_SILENCE_MS = 90_000;
+
+export class Client {
+  readonly clock = new ServerClock();
+  /** The server's address, fit for a message. */
+  readonly server: string;
+  private readonly seenWarnings = new Set<string>();
+
+  constructor(private readonly options: ClientOptions) {
+    this.server = displayAddress(options.transport.endpoint.server);
+  }
+
+  async json<T>(request: ApiRequest): Promise<T> {
+    const text = await this.send(request, this.options.compress, async (response, scope) => {
+      const body = await this.readBody(response, scope);
+      scope.detach();
+      return body;
+    });
+    try {
+      return JSON.parse(text) as T;
+    } catch {
+      throw new NoAnswerError(
+        `the answer from ${this.server} is not JSON; check that this is the API server's address`,
+      );
+    }
+  }
+
+  /** The lines of a streamed response. They end when the connection is closed, lost or silent for too long. */
+  lines(request: ApiRequest): Promise<AsyncIterable<string>> {
+    return this.send(request, false, async (response, scope) => {
+      this.setDeadline(scope, WATCH_SILENCE_MS);
+      return this.readLines(response, scope, request.signal);
+    });
+  }
+
+  /** Retries until `read` has taken a 2xx response. From then on, `read` is responsible for the scope. */
+  private async send<T>(
+    request: ApiRequest,
+    compress: boolean,
+    read: (response: IncomingMessage, scope: CancelScope) => Promise<T>,
+  ): Promise<T> {
+    const { transport, credentials, closed, requestTimeoutMs = REQUEST_SILENCE_MS } = this.options;
+    if (request.signal) setMaxListeners(0, request.signal);
+    const scope = new CancelScope(request.signal, closed);
+    const { signal } = scope;
+    const httpRequest = this.encode(request, compress, signal);
+    const retries = new RetryBudget(request.method === 'GET');
+    let hasRenewed = false;
+    try {
+      for (;;) {
+        // The deadline is set afterwards, since a credential plugin may be waiting for a person.
+        const credential = await unlessAborted(signal, credentials.get());
+        this.setDeadline(scope, requestTimeoutMs || Infinity);
+        let response: IncomingMessage | undefined;
+        try {
+          const sentAt = Date.now();
+          response = await unlessAborted(signal, transport.send(httpRequest, credential));
+          this.reportWarnings(response.headers.warning);
+          // Requests with `once` go through the Pod proxy, whose responses carry the Pod's time.
+          if (!request.once) this.clock.adjust(response.headers.date, sentAt);
+          const status = response.statusCode ?? 0;
+          if (status >= 200 && status < 300) return await read(response, scope);
+          throw responseError(status, await this.readBody(response, scope), this.server);
+        } catch (error) {
+          signal.throwIfAborted();
+          if (request.once) throw error;
+          scope.cancelAfter(Infinity);
+          if (response?.statusCode === 401 && !hasRenewed) {
+            hasRenewed = true;
+            if (await unlessAborted(signal, credentials.renew(credential))) continue;
+          }
+          const delayMs = retries.nextDelayMs(error, response?.headers['retry-after']);
+          if (delayMs === undefined) throw error;
+          await sleep(delayMs, signal);
+          signal.throwIfAborted();
+        }
+      }
+    } catch (error) {
+      scope.detach();
+      signal.throwIfAborted();
+      throw error instanceof UserError ? error : networkError(error as Error, transport.endpoint);
+    }
+  }
+
+  private encode({ method, path, body }: ApiRequest, compress: boolean, signal: AbortSignal): HttpRequest {
+    const bytes = body && Buffer.from(JSON.stringify(body));
+    const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    const headers = {
+      ...this.options.headers,
+      accept: 'application/json',
+      ...(compress && { 'accept-encoding': 'gzip' }),
+      ...(bytes && { 'content-type': contentType, 'content-length': bytes.length }),
+    };
+    return { method, path, headers, body: bytes, signal };
+  }
+
+  private async readBody(response: IncomingMessage, scope: CancelScope): Promise<string> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of response) {
+      chunks.push(chunk);
+      if (this.options.requestTimeoutMs === undefined) this.setDeadline(scope, REQUEST_SILENCE_MS);
+    }
+    scope.signal.throwIfAborted();
+    const body = Buffer.concat(chunks);
+    const isGzipped = response.headers['content-encoding'] === 'gzip';
+    return (isGzipped ? gunzipSync(body, { chunkSize: 1024 * 1024 }) : body).toString();
+  }
+
+  private async *readLines(response: IncomingMessage, scope: CancelScope, callerSignal?: AbortSignal) {
+    let partial = '';
+    try {
+      for await (const chunk of response.setEncoding('utf8')) {
+        this.setDeadline(scope, WATCH_SILENCE_MS);
+        const lines = `${partial}${chunk}`.split('\n');
+        partial = lines.pop() ?? '';
+        yield* lines.filter(Boolean);
+      }
+    } catch {
+      // A lost connection just ends the watch. Opening the next watch shows whether the server is there.
+    } finally {
+      scope.cancel();
+    }
+    callerSignal?.throwIfAborted();
+    this.options.closed.throwIfAborted();
+  }
+
+  private setDeadline(scope: CancelScope, timeoutMs: number): void {
+    const message = `${this.server} gave no answer in ${timeoutMs / 1000}s; check the cluster, or allow longer with --request-timeout`;
+    scope.cancelAfter(timeoutMs, () => {
+      // If one connection has died silently, the pooled ones probably have too.
+      void this.options.transport.closeIdleConnections();
+      return new NoAnswerError(message);
+    });
+  }
+
+  private reportWarnings(header = ''): void {
+    // The runtime reads a header as Latin-1, and the server writes it as UTF-8.
+    const decoded = Buffer.from(header, 'latin1').toString();
+    for (const [, quoted = ''] of decoded.matchAll(/\b299 \S+ "((?:[^"\\]|\\.)*)"/g)) {
+      const text = quoted.replace(/\\(.)/g, '$1');
+      if (!this.seenWarnings.has(text)) this.options.onWarning(text);
+      this.seenWarnings.add(text);
+    }
+  }
+}

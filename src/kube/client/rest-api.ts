@@ -1,0 +1,109 @@
+/**
+ * The Kubernetes API's verbs, on top of plain requests. client-node's generated clients do not page, and its
+ * `Watch` hides a gap in the events: it passes an ERROR event on as data, and swallows exceptions.
+ */
+import type { V1Status } from '@kubernetes/client-node';
+import { FIELD_MANAGER } from '../../util/program.ts';
+import type { Api, Collection, Listing, ListOptions, WatchEvent, WriteOptions } from '../api.ts';
+import { ApiError, NoAnswerError } from '../errors.ts';
+import type { Client } from './client.ts';
+import { statusError } from './explain.ts';
+import { collectionPath, objectPath } from './paths.ts';
+
+const PAGE_SIZE = '500';
+
+interface Page<T> {
+  readonly metadata?: { readonly resourceVersion?: string; readonly continue?: string };
+  readonly items?: T[] | null;
+}
+
+export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'close'> {
+  return {
+    server: client.server,
+    now: () => client.clock.now(),
+    get: async (address, { signal } = {}) =>
+      client.json({ method: 'GET', path: objectPath(address), signal }),
+    getPath: (path, { signal, once } = {}) => client.json({ method: 'GET', path, signal, once }),
+
+    async list(collection, options = {}) {
+      try {
+        return await readPages(client, collection, PAGE_SIZE, options);
+      } catch (error) {
+        if (!(error instanceof ApiError && error.status === 410)) throw error;
+        // The continue token expired between two pages. A list without pages needs no token.
+        return readPages(client, collection, undefined, options);
+      }
+    },
+
+    async watch(collection, resourceVersion, { signal } = {}) {
+      const path = collectionPath(collection, {
+        watch: 'true',
+        allowWatchBookmarks: 'true',
+        resourceVersion,
+      });
+      return readEvents(client, await client.lines({ method: 'GET', path, signal }));
+    },
+
+    async patch(address, body, options = {}) {
+      const path = objectPath(address, { ...writeQuery(options), fieldValidation: 'Strict' });
+      return client.json({ method: 'PATCH', path, body, signal: options.signal });
+    },
+
+    async create({ type, namespace }, body, options = {}) {
+      const path = collectionPath({ type, namespace }, writeQuery(options));
+      return client.json({ method: 'POST', path, body, signal: options.signal });
+    },
+
+    async delete(address, { uid, resourceVersion }, { dryRun, signal } = {}) {
+      // When a delete has a body, the server takes every option from it and none from the query.
+      const body = {
+        apiVersion: 'v1',
+        kind: 'DeleteOptions',
+        propagationPolicy: 'Background',
+        preconditions: { uid, resourceVersion },
+        dryRun: dryRun ? ['All'] : undefined,
+      };
+      await client.json({ method: 'DELETE', path: objectPath(address), body, signal });
+    },
+  };
+}
+
+async function readPages<T>(
+  client: Client,
+  collection: Collection,
+  limit: string | undefined,
+  { signal, trim }: ListOptions<T>,
+): Promise<Listing<T>> {
+  const items: T[] = [];
+  let continueToken: string | undefined;
+  for (;;) {
+    const path = collectionPath(collection, { limit, continue: continueToken });
+    const page = await client.json<Page<T> | null>({ method: 'GET', path, signal });
+    // JSON from something other than an API server must not pass for an empty list.
+    if (!page?.metadata || page.items === undefined) throw notAnApiServer(client);
+    for (const item of page.items ?? []) items.push(trim ? trim(item) : item);
+    continueToken = page.metadata.continue;
+    if (!continueToken) return { items, resourceVersion: page.metadata.resourceVersion ?? '' };
+  }
+}
+
+async function* readEvents<T>(client: Client, lines: AsyncIterable<string>): AsyncGenerator<WatchEvent<T>> {
+  for await (const line of lines) {
+    let event: WatchEvent<T> | { readonly type: 'ERROR'; readonly object: V1Status };
+    try {
+      event = JSON.parse(line) as typeof event;
+    } catch {
+      throw notAnApiServer(client);
+    }
+    if (event.type === 'ERROR') throw statusError(event.object);
+    yield event;
+  }
+}
+
+function notAnApiServer({ server }: Client): NoAnswerError {
+  return new NoAnswerError(`${server} does not answer as an API server does; check that address`);
+}
+
+function writeQuery({ dryRun }: WriteOptions): Record<string, string | undefined> {
+  return { fieldManager: FIELD_MANAGER, dryRun: dryRun ? 'All' : undefined };
+}

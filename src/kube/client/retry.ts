@@ -1,0 +1,32 @@
+import { UserError } from '../../util/errors.ts';
+import { ApiError } from '../errors.ts';
+import { DialError } from './transport.ts';
+
+/** The delay before each retry, when the server names none. */
+const BACKOFF_MS = [100, 300, 900];
+/** client-go follows Retry-After this many times. */
+const MAX_RETRY_AFTER_COUNT = 10;
+const MAX_RETRY_AFTER_MS = 60_000;
+
+/** Decides whether one request is tried again, and when. client-node never retries. */
+export class RetryBudget {
+  private backoffCount = 0;
+  private retryAfterCount = 0;
+
+  constructor(private readonly isRead: boolean) {}
+
+  /** Uses up one retry, or returns undefined to give up. `retryAfter` is the response's header. */
+  nextDelayMs(error: unknown, retryAfter = ''): number | undefined {
+    if (!this.isRetriable(error)) return undefined;
+    if (!/^\d+$/.test(retryAfter)) return BACKOFF_MS[this.backoffCount++];
+    if (this.retryAfterCount++ >= MAX_RETRY_AFTER_COUNT) return undefined;
+    return Math.min(Number(retryAfter) * 1000, MAX_RETRY_AFTER_MS);
+  }
+
+  private isRetriable(error: unknown): boolean {
+    if (error instanceof ApiError) return error.status === 429 || (this.isRead && error.status >= 500);
+    // A wrong address, certificate or login would fail again. A connection that was reset may not.
+    if (error instanceof DialError) return error.cause.code === 'ECONNRESET';
+    return this.isRead && !(error instanceof UserError);
+  }
+}
