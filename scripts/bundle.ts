@@ -22,6 +22,14 @@ const trimClientNode: Plugin = {
     plugin.onResolve({ filter: UNUSED_BY_KUBECONFIG }, ({ path, importer }) =>
       /@kubernetes[\\/]client-node/.test(importer) ? { path, namespace: 'unused' } : undefined,
     );
+    // Few people use a SOCKS proxy, so its large libraries run only once the agent is asked for.
+    plugin.onResolve({ filter: /^socks-proxy-agent$/ }, ({ path, namespace }) =>
+      namespace === 'lazy' ? undefined : { path, namespace: 'lazy' },
+    );
+    plugin.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+      contents: `module.exports = { get SocksProxyAgent() { return require('${path}').SocksProxyAgent; } };`,
+      resolveDir: ROOT,
+    }));
     plugin.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };

@@ -64,8 +64,20 @@ export async function createAgent(endpoint: Endpoint, credential: Credential): P
     keepAliveMsecs: TCP_KEEP_ALIVE_MS,
     // The SOCKS agent would guess the protocol from a stack trace.
     protocol: server.protocol,
-    // Go verifies an HTTPS proxy with the same authorities as the server.
-    proxyRequestOptions: tlsOptions,
   });
+  if (proxy?.protocol.startsWith('http')) Object.assign(agent, httpProxySettings(proxy, tlsOptions));
   return { agent, headers, auth };
+}
+
+/**
+ * The HTTP proxy agent fails on a proxy's IP address: it keeps IPv6's brackets, and for the protocol `https:`
+ * it sends the address as the TLS server name. Spelled `https`, it still uses TLS but leaves the name to us.
+ */
+function httpProxySettings({ protocol, hostname, port, username, password }: URL, tlsOptions: object) {
+  const host = unbracket(hostname);
+  return {
+    proxy: { protocol: protocol.replace('https:', 'https'), hostname: host, port, username, password },
+    // Go verifies an HTTPS proxy with the same authorities as the server.
+    proxyRequestOptions: { ...tlsOptions, servername: isIP(host) ? '' : host },
+  };
 }

@@ -287,6 +287,23 @@ test.each(['http', 'socks5'])('a proxy (%s) that is down is named', async (schem
   await expect(api.get(pod)).rejects.toThrow(`through the proxy ${address}: connection refused`);
 });
 
+test('an HTTPS proxy is verified by its own IP address', async () => {
+  const server = await scriptedServer([ok]);
+  const stranger = selfSigned(directory, 'proxy', 'DNS:kube.test');
+  const through = async (tls: typeof pair) => {
+    const proxy = await httpProxy(() => {}, { tls });
+    onTestFinished(proxy.close);
+    const flags = {
+      server: `https://kube.test:${server.port}`,
+      'tls-server-name': '127.0.0.1',
+      'certificate-authority': tls.certFile,
+    };
+    return (await open(1, flags, { HTTPS_PROXY: `https://127.0.0.1:${proxy.port}` })).get(pod);
+  };
+  expect(await through(pair)).toEqual({ ok: true });
+  await expect(through(stranger)).rejects.toThrow('through the proxy https://127.0.0.1');
+});
+
 test('a proxy that refuses is named, without its password', async () => {
   const targets: unknown[] = [];
   const proxy = await httpProxy((_, target) => targets.push(target), { wanted: 'me:right' });
