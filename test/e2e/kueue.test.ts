@@ -230,7 +230,8 @@ test('a Workload that Kueue deletes for a spec change counts as a revert', async
     code: 1,
     stderr: expect.stringContaining('did not last: its Workload is gone'),
   });
-  expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+  // Kueue keeps it suspended for now, so an operator may yet delete the Services that the record holds.
+  expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual(['kubectl-ray/suspension']);
 
   // The next one comes only once the Pods are gone, and a second run waits for it rather than taking Services.
   const waiting = await withoutWrites(sandbox, 'suspend', 'a', '--timeout=2s');
