@@ -16,8 +16,8 @@ export interface Bundle {
  */
 const UNUSED_BY_KUBECONFIG = /^(\.\/gen\/index\.js|node-fetch|js-yaml|jsonpath-plus|openid-client|rfc4648)$/;
 
-const trimClientNode: Plugin = {
-  name: 'trim-client-node',
+const trimDependencies: Plugin = {
+  name: 'trim-dependencies',
   setup(plugin) {
     plugin.onResolve({ filter: UNUSED_BY_KUBECONFIG }, ({ path, importer }) =>
       /@kubernetes[\\/]client-node/.test(importer) ? { path, namespace: 'unused' } : undefined,
@@ -30,6 +30,8 @@ const trimClientNode: Plugin = {
       contents: `module.exports = { get SocksProxyAgent() { return require('${path}').SocksProxyAgent; } };`,
       resolveDir: ROOT,
     }));
+    // oclif loads this at every start, only to put `wsl` in a user agent that is never sent.
+    plugin.onResolve({ filter: /^wsl-utils$/ }, ({ path }) => ({ path, namespace: 'unused' }));
     plugin.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
@@ -45,7 +47,7 @@ export async function bundle(): Promise<Bundle> {
     format: 'cjs',
     // oclif asks for these only to run commands from source.
     external: ['typescript', 'ts-node'],
-    plugins: [trimClientNode],
+    plugins: [trimDependencies],
     // Nothing is read from beside the bundle, and Bun would bake the build's directory into these.
     define: { __dirname: '"/"', __filename: '"/"' },
     // Names stay, so that the trace of a bug can be read.

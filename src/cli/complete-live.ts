@@ -1,9 +1,9 @@
 /** Candidates that come from the kubeconfig or the cluster that the unfinished command line names. */
 import type { V1Namespace } from '@kubernetes/client-node';
 import type { Api } from '../kube/api.ts';
+import { loadKubeconfig } from '../kube/config/kubeconfig.ts';
 import { connect } from '../kube/connect.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
-import { loadKubeconfig } from '../kube/kubeconfig.ts';
 import { completeNames } from '../operations/complete-names.ts';
 import { parseKind } from '../ray/targets.ts';
 import { baseFlags, connectionFlags } from './flags.ts';

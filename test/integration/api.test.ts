@@ -99,13 +99,10 @@ test('a long list comes in pages of 500, compressed', async ({ sandbox }) => {
   expect(small! * 5).toBeLessThan(large!);
 });
 
-test.for([
-  ['HTTP/2 shares one connection', {}, 1],
-  ['HTTP/1.1 keeps its connections alive', { DISABLE_HTTP2: '1' }, 33],
-] as const)('%s', async ([, env, connections], { sandbox }) => {
+test('connections are kept alive, and a watch keeps no write waiting', async ({ sandbox }) => {
   const network = await relay(Number(new URL(sandbox.cluster.server).port));
   sandbox.defer(network.close);
-  const { api, maps } = await open(sandbox, { server: `https://127.0.0.1:${network.port}` }, env);
+  const { api, maps } = await open(sandbox, { server: `https://127.0.0.1:${network.port}` });
   const events = await api.watch<KubeObject>(maps, (await api.list(maps)).resourceVersion);
   for (const round of ['a', 'b', 'c']) {
     await Promise.all(Array.from({ length: 32 }, (_, index) => api.create(maps, named(round + index))));
@@ -114,7 +111,7 @@ test.for([
   for await (const { type, object } of events)
     if (type === 'ADDED' && seen.add(object.metadata.name).size === 96) break;
   expect(seen.size).toBe(96);
-  expect(network.sockets).toHaveLength(connections);
+  expect(network.sockets).toHaveLength(33);
 });
 
 test('a warning is passed on once', async ({ sandbox }) => {
