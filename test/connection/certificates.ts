@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { generate } from 'selfsigned';
 
 export interface KeyPair {
   certFile: string;
@@ -10,22 +10,25 @@ export interface KeyPair {
 }
 
 /** A self-signed certificate, which can be its own authority. `names` are such as `IP:127.0.0.1`. */
-export function selfSigned(directory: string, commonName: string, ...names: string[]): KeyPair {
-  const [certFile, keyFile] = [join(directory, `${commonName}.crt`), join(directory, `${commonName}.key`)];
-  const request = [
-    'req',
-    '-x509',
-    '-newkey',
-    'rsa:2048',
-    '-nodes',
-    '-days',
-    '2',
-    '-subj',
-    `/CN=${commonName}`,
-  ];
-  const extension = names.length > 0 ? ['-addext', `subjectAltName=${names.join(',')}`] : [];
-  execFileSync('openssl', [...request, ...extension, '-out', certFile, '-keyout', keyFile], {
-    stdio: 'pipe',
+export async function selfSigned(
+  directory: string,
+  commonName: string,
+  ...names: string[]
+): Promise<KeyPair> {
+  const altNames = names.map((name) =>
+    name.startsWith('IP:')
+      ? { type: 7, ip: name.slice('IP:'.length) }
+      : { type: 2, value: name.slice('DNS:'.length) },
+  );
+  const { cert, private: key } = await generate([{ name: 'commonName', value: commonName }], {
+    algorithm: 'sha256',
+    extensions: [
+      { name: 'basicConstraints', cA: true },
+      ...(altNames.length > 0 ? [{ name: 'subjectAltName', altNames } as any] : []),
+    ],
   });
-  return { certFile, keyFile, cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') };
+  const [certFile, keyFile] = [join(directory, `${commonName}.crt`), join(directory, `${commonName}.key`)];
+  writeFileSync(certFile, `${cert}\n`);
+  writeFileSync(keyFile, key);
+  return { certFile, keyFile, cert: `${cert}\n`, key };
 }

@@ -55,8 +55,8 @@ async function buildRig(cluster: RunningCluster) {
   );
   const token = (name: string) => tokenOf(cluster, users[name]!);
   const nickname = (username = '') => Object.keys(users).find((name) => users[name] === username) ?? username;
-  const ca = selfSigned(directory, 'loopback', 'IP:127.0.0.1');
-  const namedCa = selfSigned(directory, 'named', 'DNS:kube.test');
+  const ca = await selfSigned(directory, 'loopback', 'IP:127.0.0.1');
+  const namedCa = await selfSigned(directory, 'named', 'DNS:kube.test');
 
   const visits = new Map<string, Visit>();
   const proxiesUsed = new Set<string>();
@@ -85,7 +85,7 @@ async function buildRig(cluster: RunningCluster) {
     url: Object.fromEntries(addresses),
     ca,
     namedCa,
-    carol: selfSigned(directory, 'carol'),
+    carol: await selfSigned(directory, 'carol'),
     token: { alice: token('alice'), bob: token('bob') },
     admins: pools.admin,
   };

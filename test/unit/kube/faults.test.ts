@@ -13,7 +13,7 @@ import { selfSigned } from '../../connection/certificates.ts';
 import { httpProxy, relay, serve, socksProxy } from '../../connection/servers.ts';
 
 const directory = mkdtempSync(join(tmpdir(), 'kubectl-ray-faults-'));
-const pair = selfSigned(directory, 'server', 'IP:127.0.0.1', 'IP:2001:db8::1');
+const pair = await selfSigned(directory, 'server', 'IP:127.0.0.1', 'IP:2001:db8::1');
 afterAll(() => rmSync(directory, { recursive: true }));
 
 const pods = { type: { apiVersion: 'v1', plural: 'pods' }, namespace: 'ml' };
@@ -244,7 +244,10 @@ test('a server that is down is named', async () => {
 });
 
 test.each<[ConnectionFlags, string]>([
-  [{ 'certificate-authority': selfSigned(directory, 'stranger').certFile }, 'signed by an unknown authority'],
+  [
+    { 'certificate-authority': (await selfSigned(directory, 'stranger')).certFile },
+    'signed by an unknown authority',
+  ],
   [{ 'tls-server-name': 'kube.test' }, 'its certificate is for another name'],
 ])('a TLS fault is explained, and not retried: %#', async (flags, message) => {
   const server = await scriptedServer([ok]);
@@ -253,7 +256,7 @@ test.each<[ConnectionFlags, string]>([
 });
 
 test('a client key that does not fit its certificate is explained', async () => {
-  const { keyFile } = selfSigned(directory, 'other');
+  const { keyFile } = await selfSigned(directory, 'other');
   const { api } = await script([ok], { 'client-certificate': pair.certFile, 'client-key': keyFile });
   await expect(api.get(pod)).rejects.toThrow('check the certificates and the key in the kubeconfig');
 });
@@ -289,7 +292,7 @@ test.each(['http', 'socks5'])('a proxy (%s) that is down is named', async (schem
 
 test('an HTTPS proxy is verified by its own IP address', async () => {
   const server = await scriptedServer([ok]);
-  const stranger = selfSigned(directory, 'proxy', 'DNS:kube.test');
+  const stranger = await selfSigned(directory, 'proxy', 'DNS:kube.test');
   const through = async (tls: typeof pair) => {
     const proxy = await httpProxy(() => {}, { tls });
     onTestFinished(proxy.close);
