@@ -15,7 +15,11 @@ export function readConfigFile(what: string, path: string): Buffer {
 
 /** A certificate or key in base64, which a kubeconfig gives either as a file or inline. */
 export function readPemData(what: string, path: string | undefined, inline: string | undefined) {
-  return path ? readConfigFile(what, path).toString('base64') : inline || undefined;
+  if (!path) return inline || undefined;
+  const data = readConfigFile(what, path).toString('base64');
+  // client-node takes an empty authority for none, and would then trust the runtime's whole list.
+  if (!data) throw new UserError(`the ${what} ${path} is empty; mend that file`);
+  return data;
 }
 
 /** The documents of a YAML or JSON file. Errors give only a line number, since the text may hold secrets. */

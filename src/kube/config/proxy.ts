@@ -23,7 +23,8 @@ export function chooseProxy(
 }
 
 function parseProxy(text: string, source: string): URL {
-  const url = URL.parse(text);
+  // A password may hold a bare `%`, which the proxy agents would fail to decode.
+  const url = URL.parse(text.replaceAll(/%(?![0-9a-f]{2})/gi, '%25'));
   if (url && ['http:', 'https:', 'socks5:', 'socks5h:'].includes(url.protocol)) return url;
   // The value is not shown, since it may hold a password.
   throw new UserError(

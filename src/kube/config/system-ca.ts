@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import tls from 'node:tls';
-import { readConfigFile } from './files.ts';
+import { readPemData } from './files.ts';
 
 /** Debian and Alpine, Red Hat, SUSE. */
 const BUNDLES = [
@@ -18,7 +18,7 @@ const { getCACertificates } = tls as { getCACertificates?: (store: 'default' | '
  */
 export function readSystemCaData(env: NodeJS.ProcessEnv): string | undefined {
   const bundle = [env.SSL_CERT_FILE, ...BUNDLES].find((path) => path && existsSync(path));
-  if (bundle) return readConfigFile('certificate bundle', bundle).toString('base64');
+  if (bundle) return readPemData('certificate bundle', bundle, undefined);
   if (!getCACertificates) return undefined;
   return btoa([...getCACertificates('default'), ...getCACertificates('system')].join('\n'));
 }

@@ -55,6 +55,7 @@ const matchesOnlyReason: Guard<ResumeRequest> = ({ snapshot }, { onlyReason }) =
   // A parent's record goes just before its Workload is activated, so a resume can be cut short there too.
   const wasCutShort =
     snapshot.traits.runsInChildClusters &&
+    !snapshot.traits.ignoresDeactivation &&
     isDeactivated(snapshot) &&
     suspension.manager === Manager.plugin &&
     annotationOf(snapshot.object, Annotation.suspension) === undefined;

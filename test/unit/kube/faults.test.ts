@@ -255,6 +255,12 @@ test.each<[ConnectionFlags, string]>([
   expect(server.sockets).toHaveLength(1);
 });
 
+test('an empty certificate authority is refused, and does not mean the default ones', async () => {
+  const empty = join(directory, 'empty.crt');
+  writeFileSync(empty, '');
+  await expect(script([ok], { 'certificate-authority': empty })).rejects.toThrow(`${empty} is empty`);
+});
+
 test('a client key that does not fit its certificate is explained', async () => {
   const { keyFile } = await selfSigned(directory, 'other');
   const { api } = await script([ok], { 'client-certificate': pair.certFile, 'client-key': keyFile });

@@ -40,3 +40,8 @@ test('a bad proxy address is named without its password', () => {
     /^HTTPS_PROXY is not a proxy address(?!.*secret)/,
   );
 });
+
+test('a bare % in a password is escaped, and an escape is left alone', () => {
+  const { password } = chooseProxy(new URL('https://example.test'), 'http://me:100%sure%21@proxy.test', {})!;
+  expect(decodeURIComponent(password)).toBe('100%sure!');
+});
