@@ -35,6 +35,12 @@ class RayCommandHelp extends CommandHelp {
   protected override examples = () => examplesText(this.command.examples);
   protected override flagHelpLabel = (flag: Command.Flag.Any) => (flag.char ? '' : '    ') + flagSyntax(flag);
 
+  /** As in kubectl, the long lists of flags come after the description and the examples. */
+  protected override sections() {
+    const isFlags = ({ header }: { header: string }) => Number(header.includes('FLAG'));
+    return super.sections().toSorted((a, b) => isFlags(a) - isFlags(b));
+  }
+
   override section(header: string, body: Parameters<CommandHelp['section']>[1]): string {
     return super.section(`${header[0]}${header.slice(1).toLowerCase()}:`, body);
   }
