@@ -41,7 +41,12 @@ test('a load balancer that the operator recreated headless has a way back', asyn
   expect(failed.code).toBe(1);
   expect(failed.stderr).toMatch(/recreated it headless.*kubectl delete service\/train-head-svc/);
   await setHeadService(api, { serviceType: 'LoadBalancer' });
-  await api.delete('Service', 'train-head-svc');
+  // The operator may recreate the Service before its cache has the new spec.
+  await until(async () => {
+    const service = await api.find('Service', 'train-head-svc');
+    if (service?.spec.clusterIP === 'None') await api.delete('Service', 'train-head-svc');
+    return service?.spec.type === 'LoadBalancer';
+  });
   expect((await ray('resume', 'train')).code).toBe(0);
   expect(await rangesOf(api)).toEqual(SOURCE_RANGES);
 });
