@@ -1,7 +1,7 @@
 /** Killed after any write, a command is finished by running it again, and undone by its opposite. */
 import { describe, expect } from 'vitest';
 import { rayCluster, rayCronJob, rayJob, rayService, test, until, withoutAddress } from '../sandbox/index.ts';
-import { bringUp, ownAnnotations, servicesNow } from '../support/assertions.ts';
+import { allowAnnouncedPorts, bringUp, ownAnnotations, servicesNow } from '../support/assertions.ts';
 import { killAnywhere, WAYS } from '../support/faults.ts';
 
 const slow = { timeout: 600_000 };
@@ -23,7 +23,8 @@ describe.concurrent.for(WAYS)('%s, then %s', ([verb, then]) => {
         expect((await api.get('Service', 'work-head-svc')).spec.type).toBe('ClusterIP');
         expect(await balancers()).toEqual([]);
       },
-      async expectUp() {
+      async expectUp(stderr) {
+        allowAnnouncedPorts(services, stderr);
         expect(await servicesNow(sandbox)).toEqual(services);
         expect(ownAnnotations(await api.get('RayCluster', 'work'))).toEqual([]);
         await expect.poll(balancers, { timeout: 15_000 }).toEqual([balancer]);

@@ -9,7 +9,15 @@ import {
   test,
   until,
 } from '../sandbox/index.ts';
-import { bringUp, itemOf, ownAnnotations, RELEASED, servicesNow, statesOf } from '../support/assertions.ts';
+import {
+  allowAnnouncedPorts,
+  bringUp,
+  itemOf,
+  ownAnnotations,
+  RELEASED,
+  servicesNow,
+  statesOf,
+} from '../support/assertions.ts';
 
 describe('a ClusterIP Service whose spec has since asked for a load balancer comes back as it was', () => {
   test.for(['auto', 'delete'])('under --services=%s', async (policy, { sandbox }) => {
@@ -180,12 +188,7 @@ describe("under an operator that deletes a suspended cluster's Services", () => 
       // It cannot be changed, so it is new if the operator was first to create the Service.
       const newPort = /health check node port is now (\d+)/.exec(resumed.stderr)?.[1];
       if (newPort) before[0].spec.healthCheckNodePort = Number(newPort);
-      // The API server frees the node ports of a Service that the operator has just deleted only later.
-      for (const [, taken] of resumed.stderr.matchAll(/node port (\d+) is taken/g)) {
-        const port = before[0].spec.ports.find(({ nodePort }) => nodePort === Number(taken));
-        if (port) port.nodePort = expect.any(Number);
-        else before[0].spec.healthCheckNodePort = expect.any(Number);
-      }
+      allowAnnouncedPorts(before, resumed.stderr);
       expect(await servicesNow(sandbox)).toEqual(before);
       expect(ownAnnotations(await api.get('RayCluster', 'train'))).toEqual([]);
     },

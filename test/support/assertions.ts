@@ -77,3 +77,13 @@ export async function withoutWrites(sandbox: Sandbox, ...args: string[]): Promis
 }
 
 export const holding = (...finalizers: string[]) => ({ metadata: { finalizers } });
+
+/** Now and then the API server keeps a released node port allocated. Expects a new one wherever a resume said so. */
+export function allowAnnouncedPorts(services, stderr: string): void {
+  const taken = [...stderr.matchAll(/node port (\d+) is taken/g)].map(([, port]) => Number(port));
+  for (const { spec } of services) {
+    for (const port of spec.ports ?? [])
+      if (taken.includes(port.nodePort)) port.nodePort = expect.any(Number);
+    if (taken.includes(spec.healthCheckNodePort)) spec.healthCheckNodePort = expect.any(Number);
+  }
+}

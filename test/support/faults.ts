@@ -2,8 +2,8 @@
 import { expect } from 'vitest';
 import { afterWrite, type Sandbox } from '../sandbox/index.ts';
 
-/** Runs the command until its nth write has landed, and kills it. False if it ended before that. */
-async function killedAfter(sandbox: Sandbox, write: number, args: string[]): Promise<boolean> {
+/** Runs the command until its nth write has landed, and kills it. It may end before that. */
+async function killedAfter(sandbox: Sandbox, write: number, args: string[]) {
   const proxy = await sandbox.proxy();
   const running = proxy.spawnRay(...args);
   const kill = afterWrite(write, async () => {
@@ -14,7 +14,7 @@ async function killedAfter(sandbox: Sandbox, write: number, args: string[]): Pro
   proxy.hook = (request) => (request.write > write ? request.hang() : kill(request));
   const { signal, code, stderr } = await running.result;
   if (!signal) expect(code, stderr).toBe(0);
-  return signal !== null;
+  return { killed: signal !== null, stderr };
 }
 
 export interface Journey {
@@ -22,7 +22,8 @@ export interface Journey {
   readonly target: string;
   readonly flags?: string[];
   expectDown(): Promise<void>;
-  expectUp(): Promise<void>;
+  /** Given what the commands so far have printed on stderr. */
+  expectUp(stderr: string): Promise<void>;
 }
 
 /** Starts and ends with the target running. Each kill is followed by the same command, or by its opposite. */
@@ -36,16 +37,20 @@ export async function killAnywhere(
     suspend: ['suspend', journey.target, ...(journey.flags ?? [])],
     resume: ['resume', journey.target],
   };
+  let said = '';
   const finish = async (which: 'suspend' | 'resume', write: number) => {
     const { code, stderr } = await sandbox.ray(...commands[which], '--timeout=60s');
     expect(code, `${which}, after ${verb} was killed at write ${write}: ${stderr}`).toBe(0);
-    await (which === 'suspend' ? journey.expectDown() : journey.expectUp());
+    said += stderr;
+    await (which === 'suspend' ? journey.expectDown() : journey.expectUp(said));
   };
 
   let write = 1;
   for (let killed = true; killed; write++) {
     if (verb === 'resume') await finish('suspend', write);
-    killed = await killedAfter(sandbox, write, commands[verb]);
+    const run = await killedAfter(sandbox, write, commands[verb]);
+    killed = run.killed;
+    said += run.stderr;
     const endsDown = (verb === 'suspend') === (then === 'again');
     if (endsDown) await finish('suspend', write);
     await finish('resume', write);
