@@ -4,9 +4,9 @@ import { expect } from 'vitest';
 import { controlledBy, rayCluster, rayJob, rayService, test, until } from '../sandbox/index.ts';
 import { bringUp, itemOf } from '../support/assertions.ts';
 import { heads } from '../support/heads.ts';
+import { endedJob, JOB_LABELS } from '../support/jobs.ts';
 
 const DISOWNED = { 'service.kubernetes.io/do-loadbalancer-disown': 'true' };
-const JOB_LABELS = { 'ray.io/originated-from-cr-name': 'eval', 'ray.io/originated-from-crd': 'RayJob' };
 
 const route = (api, name) =>
   api.create({
@@ -65,9 +65,7 @@ test('a failed job that may still run on a borrowed cluster spares it, unless it
   sandbox,
 }) => {
   const { api, ray, layOut } = sandbox;
-  const cluster = rayCluster('eval-abcde', { labels: JOB_LABELS });
-  cluster.metadata.ownerReferences = controlledBy(await finishedJob(sandbox));
-  await layOut(cluster);
+  await endedJob(sandbox);
   await layOut(rayCluster('train'));
   for (const borrows of ['eval-abcde', 'train']) {
     await api.create(rayJob(`on-${borrows}`, { borrows }));

@@ -1,29 +1,14 @@
 /** Work that begins late, hides behind a stale status, or looks older than it is, must survive. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
-import { controlledBy, rayCluster, rayJob, type Sandbox, test, until } from '../sandbox/index.ts';
+import { rayCluster, rayJob, type Sandbox, test, until } from '../sandbox/index.ts';
 import { itemOf, resultsOf, stepsOf } from '../support/assertions.ts';
 import { heads } from '../support/heads.ts';
 import { inTerminal } from '../support/terminal.ts';
+import { endedJob } from '../support/jobs.ts';
 
 const MINUTE = 60_000;
 const BY_HAND = [{ status: 'RUNNING', submission_id: 'by-hand' }];
-
-/** A RayJob `eval` that has ended, and whose cluster `eval-abcde` still runs. */
-async function endedJob({ api, layOut }: Sandbox, status: object = {}) {
-  const job = await api.create(rayJob('eval', { shutdown: false }));
-  const labels = { 'ray.io/originated-from-cr-name': 'eval', 'ray.io/originated-from-crd': 'RayJob' };
-  const cluster = rayCluster('eval-abcde', { labels });
-  cluster.metadata.ownerReferences = controlledBy(job);
-  await layOut(cluster);
-  await api.patchStatus('RayJob', 'eval', {
-    jobDeploymentStatus: 'Complete',
-    jobStatus: 'SUCCEEDED',
-    rayClusterName: 'eval-abcde',
-    endTime: '2020-01-01T00:00:00Z',
-    ...status,
-  });
-}
 
 describe('a job that starts while the prompt waits', () => {
   async function confirmAfter(sandbox: Sandbox, command: string, cluster: string) {

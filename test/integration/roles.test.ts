@@ -7,13 +7,12 @@ import {
   type Sandbox,
   type User,
   test as base,
-  controlledBy,
   projectRoot,
   rayCluster,
   rayCronJob,
-  rayJob,
   until,
 } from '../sandbox/index.ts';
+import { endedJob } from '../support/jobs.ts';
 
 const ROLES = ['viewer', 'user', 'admin'] as const;
 type Role = (typeof ROLES)[number];
@@ -88,18 +87,7 @@ async function runningCluster({ api, startOperator }: Sandbox): Promise<void> {
   await until(async () => (await api.get('RayCluster', 'train')).status.state === 'ready');
 }
 
-async function finishedJob({ api, layOut }: Sandbox): Promise<void> {
-  const job = await api.create(rayJob('eval', { shutdown: false }));
-  const cluster = rayCluster('eval-abcde');
-  cluster.metadata.ownerReferences = controlledBy(job);
-  await layOut(cluster);
-  await api.patchStatus('RayJob', 'eval', {
-    jobDeploymentStatus: 'Complete',
-    jobStatus: 'SUCCEEDED',
-    rayClusterName: 'eval-abcde',
-    endTime: '2020-01-01T00:00:00Z',
-  });
-}
+const finishedJob = (sandbox: Sandbox) => endedJob(sandbox, {}, rayCluster('eval-abcde'));
 
 const CLEAN_UP_FINISHED = ['cleanup', '--finished', '--older-than=0s', '--yes'];
 

@@ -34,9 +34,15 @@ export const checksActivity = ({ force, ifIdle }: SuspendRequest): boolean => !f
 const busy = (request: SuspendRequest, work: string): Verdict =>
   request.ifIdle ? skip(`busy: ${work}`) : refuse(`${work}, which would be lost; wait, or use --force`);
 
+/** For when no head has said what runs. */
+const noDoubtfulJobs: Guard<SuspendRequest> = ({ snapshot }, request) => {
+  const jobs = doubtfulSelectingJobs(snapshot);
+  return jobs.length > 0 ? busy(request, `it may still run the work of ${abbreviateList(jobs)}`) : 'done';
+};
+
 function activityUnknown(plan: PlanBuilder, request: SuspendRequest, why: string): StepResult {
-  const jobs = doubtfulSelectingJobs(plan.snapshot);
-  if (jobs.length > 0) return busy(request, `it may still run the work of ${abbreviateList(jobs)}`);
+  const doubt = noDoubtfulJobs(plan, request);
+  if (doubt !== 'done') return doubt;
   if (request.ifIdle) return skip(`not known to be idle: ${why}`);
   plan.note('note', `not checked for running work: ${why}`);
   return 'done';
@@ -50,9 +56,7 @@ export const noSelectingJobs: Guard<SuspendRequest> = (plan, request) => {
   const jobs = unfinishedSelectingJobs(plan.snapshot);
   if (jobs.length > 0) return busy(request, `it runs the work of ${abbreviateList(jobs)}`);
   // The heads of child clusters are not asked, so nothing can rule their doubtful jobs out.
-  const isInDoubt =
-    plan.snapshot.traits.runsInChildClusters && doubtfulSelectingJobs(plan.snapshot).length > 0;
-  return isInDoubt ? activityUnknown(plan, request, 'no head is asked') : 'done';
+  return plan.snapshot.traits.runsInChildClusters ? noDoubtfulJobs(plan, request) : 'done';
 };
 
 /** A restarted head has forgotten its jobs, so its idle time counts from its last start. */

@@ -26,8 +26,10 @@ export const notAChildCluster: Guard = ({ snapshot: { object, traits } }, reques
 
 /** Suspending or cleaning a job or service removes its clusters, so their annotations count too. */
 export const notKept: Guard = ({ snapshot, input }, request) => {
-  const reasons = affectedBySuspension(snapshot).map(({ object }) => whyKept(object, input.now));
-  const why = !request.named && reasons.find(Boolean);
+  if (request.named) return 'done';
+  const why = affectedBySuspension(snapshot)
+    .map(({ object }) => whyKept(object, input.now))
+    .find(Boolean);
   return why ? skip(why) : 'done';
 };
 
