@@ -21,7 +21,7 @@ const MAX_EMBEDDED_LENGTH = 2 ** 20;
 /** Scalars stay text, for the caller to resolve as Go does. Go lets a later key replace an earlier one. */
 export const COMPOSER_OPTIONS = { schema: 'failsafe', strict: false, uniqueKeys: false } as const;
 
-export const NULL_SCALAR = /^(~|null|Null|NULL_SCALAR|)$/;
+export const NULL_SCALAR = /^(~|null|Null|NULL|)$/;
 
 /** Replacements for the package's own messages, which quote the source and so could leak a password. */
 const SYNTAX_ERRORS: Readonly<Partial<Record<ErrorCode, string>>> = {

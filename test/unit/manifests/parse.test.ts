@@ -32,7 +32,7 @@ describe('reads as kubectl does', () => {
       '[12:30, 2024-01-01, e5, ., 2.9.0, _1, 1e999, !own 4]',
       ['12:30', '2024-01-01', 'e5', '.', '2.9.0', '_1', '1e999', '4'],
     ],
-    ['[~, null, ""]', [null, null, '']],
+    ['[~, null, Null, NULL, nULL, ""]', [null, null, null, null, 'nULL', '']],
     ['{y: 1, 1.50: 2, "<<": 3}', { true: 1, '1.5': 2, '<<': 3 }],
     ['[\n"a",\n  b\nc\n]', ['a', 'b c']],
     ['"a\nb"#comment', 'a b'],
