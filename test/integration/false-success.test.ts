@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { rayCluster, type Sandbox, SOURCE_RANGES, test, until } from '../sandbox/index.ts';
-import { bringUp, itemOf, RECORD, RELEASED } from '../support/assertions.ts';
+import { bringUp, conditionOf, itemOf, RECORD, RELEASED } from '../support/assertions.ts';
 import { inTerminal } from '../support/terminal.ts';
 
 const allTerminating = ({ api }: Sandbox) =>
@@ -56,6 +56,28 @@ test.for([[['train']], [['--all', '--yes']]])(
     expect(lists.filter(({ uri }) => !uri.includes('labelSelector=ray.io'))).toEqual([]);
   },
 );
+
+test('a state that is left from an earlier suspension does not end the next', async ({ sandbox }) => {
+  const { api, ray } = sandbox;
+  await api.create(rayCluster('train', { spec: { suspend: false } }));
+  const conditions = ['RayClusterSuspending', 'RayClusterSuspended'].map((type) => ({
+    type,
+    status: 'False',
+    reason: type,
+    message: '',
+    lastTransitionTime: '2026-01-01T00:00:00Z',
+  }));
+  await api.patchStatus(
+    'RayCluster',
+    'train',
+    { state: 'suspended', conditions },
+    { manager: 'kuberay-operator' },
+  );
+
+  expect((await ray('suspend', 'train')).code).toBe(0);
+  // Only while this is true does an operator delete the Pods that it was about to create.
+  expect(conditionOf(await api.get('RayCluster', 'train'), 'RayClusterSuspending').status).toBe('True');
+});
 
 describe('a damaged release record', () => {
   async function damaged(sandbox: Sandbox, { withCopy }: { withCopy: boolean }) {

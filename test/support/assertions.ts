@@ -78,7 +78,10 @@ export async function withoutWrites(sandbox: Sandbox, ...args: string[]): Promis
 
 export const holding = (...finalizers: string[]) => ({ metadata: { finalizers } });
 
-/** Now and then the API server keeps a released node port allocated. Expects a new one wherever a resume said so. */
+/**
+ * The API server allocates a Service's node ports before it stores the Service, and keeps them if that write
+ * conflicts, as with a cloud's. So this expects a new port wherever a resume said that the old one is taken.
+ */
 export function allowAnnouncedPorts(services, stderr: string): void {
   const taken = [...stderr.matchAll(/node port (\d+) is taken/g)].map(([, port]) => Number(port));
   for (const { spec } of services) {

@@ -26,6 +26,14 @@ const keepsNoConditions = (cluster: RayCluster): boolean =>
   !conditionOf(cluster, suspending) &&
   !conditionOf(cluster, suspended);
 
+/**
+ * After a resume, `state` stays `suspended` until the cluster is ready. An operator that has left that earlier
+ * suspension may be creating Pods at this moment, so its conditions must show the new one.
+ */
+const isMarkedSuspended = (cluster: RayCluster): boolean =>
+  cluster.status?.state === 'suspended' &&
+  (isTrue(cluster, suspending) || conditionOf(cluster, suspended)?.status !== 'False');
+
 function writeStatus(plan: ClusterPlan, why: string, changes: readonly Condition[]): void {
   const { object } = plan.snapshot;
   const changed = changes.map((change) => {
@@ -70,7 +78,7 @@ export function settleStoredStatus(plan: ClusterPlan, servicesLeft: readonly str
   plan.state.operatorSeen ||= operatorWroteStatus(object);
   const message = suspendingMessage(servicesLeft);
 
-  if (object.status?.state !== 'suspended') {
+  if (!isMarkedSuspended(object)) {
     if (!plan.input.preview && waitOut(plan, 'operator-marks-suspended', STATUS_WAIT_MS) === 'waiting') {
       return void plan.waitFor(refOf(object), 'the operator has not marked it suspended');
     }
