@@ -4,3 +4,4 @@ resources:
   - viewer.yaml
   - user.yaml
   - admin.yaml
+  - token-reader.yaml

@@ -15,7 +15,7 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [get, list, watch, delete]
-  # To ask a Ray head whether it runs jobs.
+  # To ask a Ray head what runs, and for its job logs.
   - apiGroups: ['']
     resources: [pods/proxy]
     verbs: [get]

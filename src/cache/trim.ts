@@ -1,5 +1,7 @@
 /** Keeping of each object only what the plugin reads. A Pod is mostly environment and managed fields. */
 import type { Container, ContainerStatus, Kind, KubeObject, Metadata, Pod } from '../model/objects.ts';
+import { dashboardSettings } from '../ray/activity/dashboard.ts';
+import { Label } from '../ray/state/names.ts';
 import { pick } from '../util/values.ts';
 
 const bare = (metadata: Metadata): Metadata => ({
@@ -18,7 +20,11 @@ const trimPod = ({ kind, metadata, spec, status = {} }: Pod): Pod => ({
   spec: {
     ...pick(spec, ['nodeName', 'schedulingGates']),
     initContainers: spec.initContainers?.map(trimContainer),
-    containers: spec.containers?.map(trimContainer),
+    containers: spec.containers?.map((each, index) =>
+      index === 0 && metadata.labels?.[Label.nodeType] === 'head'
+        ? { ...trimContainer(each), ...dashboardSettings(each) }
+        : trimContainer(each),
+    ),
   },
   status: {
     ...pick(status, ['phase', 'reason', 'message', 'startTime']),

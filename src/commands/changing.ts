@@ -78,6 +78,8 @@ export abstract class ChangingCommand extends RayCommand {
       dryRun,
       selection,
       confirms,
+      ignore: options.ignore ?? [],
+      logDirectory: options.logDirectory,
       repeatedFlags,
     };
     const progress = (this.progress = new ProgressLine(view));

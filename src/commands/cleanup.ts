@@ -1,6 +1,9 @@
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
+import { usageError } from '../cli/parse.ts';
+import { IGNORABLE } from '../model/head.ts';
 import type { ExitCode } from '../util/errors.ts';
+import { ignoreFlag, saveLogsFlag } from './activity-flags.ts';
 import { changeFlags, ChangingCommand, servicesFlag } from './changing.ts';
 
 const DEFAULT_AGE_MS = 300_000;
@@ -38,6 +41,11 @@ export class Cleanup extends ChangingCommand {
       defaultHelp: async () => '5m',
       summary: 'Those three take only what finished, was created or began deleting at least this long ago.',
     }),
+    ignore: ignoreFlag(
+      IGNORABLE.filter((word) => word !== 'gitops'),
+      "With --finished, go ahead despite these kinds of work in a job's cluster.",
+    ),
+    'save-logs': saveLogsFlag,
     services: servicesFlag(),
     ...changeFlags,
   };
@@ -45,15 +53,20 @@ export class Cleanup extends ChangingCommand {
   async run(): Promise<ExitCode> {
     const { argv, flags } = await this.parse(Cleanup);
     const { finished, orphans, finalizers, services, 'older-than': olderThanMs } = flags;
+    const [ignore, logDirectory] = [flags.ignore?.flat(), flags['save-logs']];
+    for (const name of ['ignore', 'save-logs'] as const)
+      if (flags[name] && !finished) throw usageError(`--${name} applies only with --finished`, 'cleanup');
     return this.change(
       argv,
       flags,
-      { verb: 'cleanup', finished, orphans, finalizers, services, olderThanMs },
+      { verb: 'cleanup', finished, orphans, finalizers, services, olderThanMs, ignore, logDirectory },
       {
         finished,
         orphans,
         finalizers,
         services,
+        ignore: ignore?.join(),
+        'save-logs': logDirectory,
         'older-than': olderThanMs !== DEFAULT_AGE_MS && olderThanMs,
       },
     );

@@ -38,7 +38,6 @@ export class Status extends RayCommand {
       ...viewOf(api, spec, flags),
       context: api.context,
       detailed,
-      now: () => api.now(),
     };
     const updates = watchStatus(api, spec, { watch: flags.watch, interrupt: this.interrupt });
     const watch = flags.watch ? new StatusWatch(view) : undefined;

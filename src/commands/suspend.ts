@@ -1,10 +1,16 @@
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
+import { usageError } from '../cli/parse.ts';
+import { IGNORABLE } from '../model/head.ts';
 import type { ExitCode } from '../util/errors.ts';
+import { pick } from '../util/values.ts';
+import { ignoreFlag, saveLogsFlag } from './activity-flags.ts';
 import { changeFlags, ChangingCommand, servicesFlag } from './changing.ts';
 
 /** The reason shares the record's 32 KiB with the Services. */
 const MAX_REASON_LENGTH = 1000;
+
+const WHEN_IDLE_TIMEOUT_MS = 24 * 3_600_000;
 
 export class Suspend extends ChangingCommand {
   static override summary = 'Stop Ray objects: Pods first, then Services. Says which Services remain.';
@@ -19,6 +25,10 @@ export class Suspend extends ChangingCommand {
       command: 'kubectl ray suspend train --reason weekend',
     },
     { description: 'See every step first', command: 'kubectl ray suspend rayjob/tune --dry-run' },
+    {
+      description: 'Let the work end, keep its logs, then suspend',
+      command: 'kubectl ray suspend train --when-idle --save-logs logs',
+    },
     {
       description: 'Suspend the development clusters that have been idle for an hour',
       command: 'kubectl ray suspend -A -l env=dev --idle-for 1h --reason nightly --yes',
@@ -36,36 +46,61 @@ export class Suspend extends ChangingCommand {
     }),
     services: servicesFlag(),
     'if-idle': Flags.boolean({ summary: 'Skip what is busy, and what does not say whether it is.' }),
-    'idle-for': durationFlag({
-      summary: 'As --if-idle, and skip a cluster whose last job ended, or whose head started, more recently.',
+    'when-idle': Flags.boolean({
+      summary: 'Wait until a cluster is idle, for 24h unless --timeout is given.',
     }),
+    'idle-for': durationFlag({
+      summary: 'How long a cluster must have been idle. Without --when-idle, it implies --if-idle.',
+    }),
+    ignore: ignoreFlag(
+      IGNORABLE,
+      'Go ahead despite these kinds of work, or a GitOps tool that would revert it.',
+    ),
+    'save-logs': saveLogsFlag,
     'allow-shutdown': Flags.boolean({
       summary: 'Set shutdownAfterJobFinishes on a RayJob that lacks it, until it is resumed.',
     }),
     force: Flags.boolean({
       summary:
-        'Go ahead despite running Ray jobs, a GitOps tool that would revert it, or an unreadable record.',
+        'Go ahead despite any work inside Ray, a GitOps tool that would revert it, or an unreadable record.',
     }),
     ...changeFlags,
   };
 
   async run(): Promise<ExitCode> {
-    const { argv, flags } = await this.parse(Suspend);
-    const { reason, services, force } = flags;
-    const { 'if-idle': ifIdle, 'idle-for': idleForMs, 'allow-shutdown': allowShutdown } = flags;
+    const { argv, flags, metadata } = await this.parse(Suspend);
+    const {
+      reason,
+      services,
+      force,
+      'if-idle': ifIdle,
+      'when-idle': whenIdle,
+      'idle-for': idleForMs,
+    } = flags;
+    const { 'allow-shutdown': allowShutdown, 'save-logs': logDirectory } = flags;
+    for (const other of ['if-idle', 'no-wait'] as const)
+      if (whenIdle && flags[other])
+        throw usageError(`--when-idle waits, and --${other} does not; give one`, 'suspend');
+    const ignore = flags.ignore?.flat();
+    const idle = whenIdle ? 'wait' : ifIdle || idleForMs !== undefined ? 'skip' : undefined;
+    const timeout = whenIdle && metadata.flags.timeout?.setFromDefault ? WHEN_IDLE_TIMEOUT_MS : flags.timeout;
     return this.change(
       argv,
-      flags,
+      { ...flags, timeout },
+      { verb: 'suspend', reason, services, force, idle, idleForMs, ignore, logDirectory, allowShutdown },
       {
-        verb: 'suspend',
-        reason,
-        services,
-        force,
-        ifIdle: ifIdle || idleForMs !== undefined,
-        idleForMs,
-        allowShutdown,
+        ...pick(flags, [
+          'reason',
+          'services',
+          'if-idle',
+          'when-idle',
+          'idle-for',
+          'save-logs',
+          'allow-shutdown',
+          'force',
+        ]),
+        ignore: ignore?.join(),
       },
-      { reason, services, 'if-idle': ifIdle, 'idle-for': idleForMs, 'allow-shutdown': allowShutdown, force },
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { Answers, Question } from '../model/plan.ts';
 
-/** A job can start at any time, so what a head said of its jobs is not acted on for longer than this. */
-const HEAD_ANSWER_LIFETIME_MS = 5000;
+/** Work can start at any time, so what a head said is not acted on for longer than this. */
+export const HEAD_ANSWER_LIFETIME_MS = 5000;
 
 /** Whether the answer can change while the command runs. */
 export const isPerishable = ({ about }: Question): boolean => about === 'head' || about === 'owner';

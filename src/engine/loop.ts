@@ -54,6 +54,11 @@ const MAX_DEBOUNCE_MS = 250;
 /** A timer for less than this would take longer than the pause is worth. */
 const MIN_TIMER_MS = 3;
 
+const ASKING: Partial<Record<Question['about'], string>> = {
+  head: 'asking its head what runs',
+  logs: 'saving its logs',
+};
+
 function operatorLastWroteAt(seen: Snapshot | Orphans): number {
   const objects = isSnapshot(seen) ? withDescendants(seen).map(({ object }) => object) : [];
   const entries = objects.flatMap(({ metadata }) => metadata.managedFields ?? []);
@@ -147,7 +152,7 @@ export class Loop {
     const { actions = [], questions = [], pending = [] } = this.last.plan ?? {};
     const asked = questions.map(({ about }) => ({
       object: refOf(this.target.name),
-      why: about === 'head' ? 'asking its head for running jobs' : 'asking the API server',
+      why: ASKING[about] ?? 'asking the API server',
     }));
     const unanswered = actions
       .filter(({ kind }) => kind !== 'Pod')
@@ -155,7 +160,7 @@ export class Loop {
         object: refOf(action),
         why: `${action.verb}: ${this.context.writer.lastError(action) ?? 'the API server has not answered'}`,
       }));
-    return [...asked, ...unanswered, ...pending];
+    return [...unanswered, ...pending, ...asked];
   }
 
   /** Takes a snapshot, plans from it, and listens for any change to what it holds. */

@@ -3,50 +3,28 @@ import type { V1SelfSubjectAccessReview, V1SelfSubjectReview } from '@kubernetes
 import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
-import type { Answers, HeadAnswer, Question } from '../model/plan.ts';
+import type { Answers, Question } from '../model/plan.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Semaphore } from '../util/concurrency.ts';
 import { versionFromSchemas } from '../validate/versions.ts';
 import { isPerishable, questionKey } from './answers.ts';
+import { HeadClient } from './head/client.ts';
+import { Endpoints } from './head/endpoints.ts';
+import { saveLogs } from './head/logs.ts';
+import { survey } from './head/survey.ts';
 
-/** How long a head or a self review may hold up a suspension. The run can go on without either. */
+/** How long a self review may hold up a suspension. The run can go on without it. */
 const ANSWER_TIMEOUT_MS = 2000;
 const MAX_CONCURRENT_HEADS = 32;
-
-/** The body also holds `runtime_env`, with its secrets: nothing else of it is ever kept. */
-interface RayJobDetails {
-  readonly status?: unknown;
-  readonly submission_id?: unknown;
-  readonly job_id?: unknown;
-  readonly end_time?: unknown;
-}
-
-function summarise(jobs: unknown): HeadAnswer {
-  const isJob = (job: RayJobDetails | null) => typeof job?.status === 'string';
-  if (!Array.isArray(jobs) || !jobs.every(isJob)) return { answered: false, why: 'not a list of jobs' };
-  const details = jobs as RayJobDetails[];
-  const hasEnded = ({ status }: RayJobDetails) =>
-    status === 'STOPPED' || status === 'SUCCEEDED' || status === 'FAILED';
-  const idOf = (job: RayJobDetails) =>
-    [job.submission_id, job.job_id].find((id) => typeof id === 'string') ?? 'unnamed';
-  return {
-    answered: true,
-    active: details.filter((job) => !hasEnded(job)).map(idOf),
-    lastEnded: details.reduce((last, job) => Math.max(last, Number(job.end_time) || 0), 0),
-  };
-}
-
-function whyNoAnswer(error: unknown): string {
-  if (!(error instanceof ApiError)) return error instanceof Error ? error.message : String(error);
-  // Only a Status, which is the API server's, is repeated. Any other body is the head's, and could hold anything.
-  return error.reason ? error.message : `HTTP status ${error.status}`;
-}
+const MAX_CONCURRENT_SAVES = 8;
 
 export class Answerer {
   /** The answers that cannot change during a run, which all of its targets share. */
   private readonly shared = new Map<string, Promise<unknown>>();
   private readonly heads = new Semaphore(MAX_CONCURRENT_HEADS);
+  /** A queue of their own, so that no download keeps a verdict waiting. */
+  private readonly saves = new Semaphore(MAX_CONCURRENT_SAVES);
 
   constructor(
     private readonly api: Api,
@@ -60,13 +38,21 @@ export class Answerer {
   }
 
   private fetch(question: Question): Promise<Answers[Question['about']]> {
+    const { api, signal } = this;
     switch (question.about) {
       case 'user':
         return this.user();
       case 'version':
         return this.version();
       case 'head':
-        return this.heads.run(() => this.head(question.namespace, question.pod, question.port));
+        return this.heads.run(() => {
+          const endpoints = new Endpoints(new HeadClient(api, question.dashboard), signal);
+          return survey(endpoints, question, () => api.now());
+        });
+      case 'logs':
+        return this.saves.run(() =>
+          saveLogs(new HeadClient(api, question.dashboard), question, api.now(), signal),
+        );
       case 'workloadAccess':
         return this.mayPatchWorkloads(question.namespace);
       case 'owner':
@@ -84,13 +70,6 @@ export class Answerer {
       .getPath('/openapi/v3/apis/ray.io/v1', { signal: this.signal })
       .catch(() => null);
     return versionFromSchemas(schemas) ?? null;
-  }
-
-  private head(namespace: string, pod: string, port: number): Promise<HeadAnswer> {
-    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(pod)}:${port}/proxy/api/jobs/`;
-    return withTimeout(ANSWER_TIMEOUT_MS, this.signal, (signal) =>
-      this.api.getPath(path, { signal, once: true }),
-    ).then(summarise, (error: unknown) => ({ answered: false, why: whyNoAnswer(error) }));
   }
 
   private async mayPatchWorkloads(namespace: string): Promise<boolean> {

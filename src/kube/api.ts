@@ -26,6 +26,16 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
 }
 
+export interface PodPort {
+  readonly namespace: string;
+  readonly pod: string;
+  readonly port: number;
+}
+
+export interface ProxyOptions extends CallOptions {
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
 export interface WriteOptions extends CallOptions {
   /** Have the server check the write, admission included, and store nothing. */
   readonly dryRun?: boolean;
@@ -67,8 +77,13 @@ export interface Api {
   now(): number;
 
   get<T>(address: ObjectAddress, options?: CallOptions): Promise<T>;
-  /** GETs JSON from any path. With `once`, nothing is retried and a 401 renews no credentials. */
-  getPath<T>(path: string, options?: CallOptions & { readonly once?: boolean }): Promise<T>;
+  /** GETs JSON from any path. */
+  getPath<T>(path: string, options?: CallOptions): Promise<T>;
+  /**
+   * GETs a path from a Pod, through the API server, and gives the body as it arrives. Nothing is retried, no
+   * redirect is followed, and a 401 renews no credentials.
+   */
+  proxy(pod: PodPort, path: string, options?: ProxyOptions): Promise<AsyncIterable<Uint8Array>>;
   /** Reads every page of one consistent list, starting over if a continue token expires. */
   list<T>(collection: Collection, options?: ListOptions<T>): Promise<Listing<T>>;
   /**

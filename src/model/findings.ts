@@ -1,4 +1,4 @@
-import type { HeadAnswer } from './plan.ts';
+import type { HeadAnswers } from './head.ts';
 import type { KubeRayVersion } from './validation.ts';
 
 /** Every id that `status` can report. Scripts match on them, and docs/findings.md explains each. */
@@ -22,6 +22,10 @@ export const FINDING_IDS = [
   'stale-status',
   'status-disagrees',
   'job-failed',
+  'demand-infeasible',
+  'demand-at-max',
+  'demand-scaling',
+  'demand-waiting',
   'kueue-pending',
   'kueue-inadmissible',
   'admission-check',
@@ -47,6 +51,6 @@ export interface FindingContext {
   readonly now: number;
   /** The release that the cluster's CRDs show, if that was asked for. */
   readonly version?: KubeRayVersion;
-  /** By the cluster's UID, what its head says of its jobs, if it was asked. */
-  readonly heads?: ReadonlyMap<string, HeadAnswer>;
+  /** What the heads of its clusters said, if they were asked. */
+  readonly heads?: HeadAnswers;
 }

@@ -16,7 +16,10 @@ interface ApiObject<K extends Kind> {
   metadata: Metadata;
 }
 
-export type Container = Pick<k8s.V1Container, 'name' | 'image' | 'resources' | 'ports' | 'restartPolicy'>;
+export type Container = Pick<
+  k8s.V1Container,
+  'name' | 'image' | 'resources' | 'ports' | 'restartPolicy' | 'command' | 'args' | 'env'
+>;
 export type ContainerStatus = Json<
   Pick<k8s.V1ContainerStatus, 'name' | 'image' | 'ready' | 'state' | 'lastState'>
 >;
@@ -59,6 +62,8 @@ export interface WorkerGroup {
   maxReplicas?: number;
   numOfHosts?: number;
   suspend?: boolean;
+  rayStartParams?: Strings;
+  resources?: Strings;
   template?: { spec?: PodSpec };
 }
 
@@ -66,8 +71,10 @@ export interface ClusterSpec {
   suspend?: boolean;
   idleSuspend?: boolean;
   managedBy?: string;
+  enableInTreeAutoscaling?: boolean;
   headServiceAnnotations?: Strings;
   headGroupSpec?: {
+    rayStartParams?: Strings;
     serviceType?: string;
     headService?: { metadata?: { annotations?: Strings }; spec?: { type?: string } };
     template?: { spec?: PodSpec };

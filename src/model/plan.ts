@@ -1,5 +1,6 @@
+import type { Dashboard, HeadAnswer, Ignorable, SavedLogs } from './head.ts';
 import type { Kind } from './objects.ts';
-import type { ActionVerb, Holdings, Pending } from './report.ts';
+import type { ActionVerb, Activity, Holdings, Pending, Work } from './report.ts';
 import type { Request } from './request.ts';
 import type { RayName } from './snapshot.ts';
 import type { RecordedService } from './stored.ts';
@@ -60,16 +61,25 @@ export interface Attempt {
 /** By the key of their action. */
 export type Attempts = ReadonlyMap<string, Attempt>;
 
-/** What the head says of its Ray jobs. */
-export type HeadAnswer =
-  | { readonly answered: true; readonly active: readonly string[]; readonly lastEnded?: number }
-  | { readonly answered: false; readonly why: string };
-
 /** Facts that no watch supplies. A plan asks for one when it needs it. */
 export type Question =
   | { readonly about: 'user' }
   | { readonly about: 'version' }
-  | { readonly about: 'head'; readonly namespace: string; readonly pod: string; readonly port: number }
+  | {
+      readonly about: 'head';
+      readonly dashboard: Dashboard;
+      readonly ignore: readonly Ignorable[];
+      /** Also ask what waits for a node. */
+      readonly demands?: boolean;
+    }
+  /** The one question with an effect: the engine answers it by saving the logs. */
+  | {
+      readonly about: 'logs';
+      readonly dashboard: Dashboard;
+      readonly cluster: string;
+      readonly directory: string;
+      readonly idleSince?: string | null;
+    }
   | { readonly about: 'workloadAccess'; readonly namespace: string }
   | { readonly about: 'owner'; readonly owner: RayName };
 
@@ -78,6 +88,7 @@ export interface Answers {
   /** Null if the CRDs do not tell. */
   readonly version: KubeRayVersion | null;
   readonly head: HeadAnswer;
+  readonly logs: SavedLogs;
   /** False only if the server says that Workloads may not be patched. */
   readonly workloadAccess: boolean;
   readonly owner: { readonly state: 'gone' | 'exists' } | { readonly state: 'unread'; readonly why: string };
@@ -90,6 +101,7 @@ export type Timer =
   | 'teardown'
   | 'services'
   | 'queued'
+  | 'not-idle'
   | 'operator-marks-suspended'
   | 'operator-finishes-suspending'
   | 'operator-leaves-suspension'
@@ -102,6 +114,10 @@ export interface RunState {
   timers: Readonly<Partial<Record<Timer, number>>>;
   /** The write that suspends or resumes was seen in place. If it is gone later, someone has undone it. */
   commitSeen?: boolean;
+  /** The last verdict on the work inside Ray. */
+  activity?: Activity;
+  /** What `--when-idle` is waiting for. */
+  whyNotIdle?: string;
   deactivationSeen?: boolean;
   quotaSeen?: boolean;
   /** The operator has written the cluster's status at least once. */
@@ -156,6 +172,8 @@ export interface Note {
 export interface Verdict {
   readonly result: 'succeeded' | 'skipped' | 'refused' | 'failed';
   readonly message?: Text;
+  /** The work inside Ray that a refusal protects. */
+  readonly work?: readonly Work[];
 }
 
 export interface Plan {

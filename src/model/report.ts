@@ -107,6 +107,24 @@ export interface Finding {
   readonly fix: string;
 }
 
+/** Something that runs inside Ray, and that a suspension would end. */
+export interface Work {
+  readonly kind: 'job' | 'driver' | 'serve' | 'actor' | 'placement-group';
+  readonly name: string;
+  /** Null if Ray does not say. */
+  readonly startedAt: string | null;
+  readonly message: string;
+}
+
+export interface Activity {
+  readonly state: 'busy' | 'idle' | 'unknown';
+  /** Since when it is idle; null if it is not. */
+  readonly since: string | null;
+  /** What runs, what happened at `since`, or why that is unknown. */
+  readonly message: string;
+  readonly work: readonly Work[];
+}
+
 /** Counts are null where the objects could not be read. */
 export interface Report {
   readonly kind: RayKind;
@@ -133,6 +151,8 @@ export interface Report {
   readonly conditions: readonly ConditionReport[];
   readonly kueue: KueueReport | null;
   readonly suspension: Suspension | null;
+  /** Null where no head was asked. After a change, it is the verdict that the change went by. */
+  readonly activity: Activity | null;
   readonly findings: readonly Finding[];
 }
 

@@ -1,3 +1,4 @@
+import type { Ignorable } from './head.ts';
 import type { RayKind } from './objects.ts';
 import type { ServicePolicy } from './stored.ts';
 
@@ -21,12 +22,16 @@ interface Change {
   readonly named: boolean;
   readonly force?: boolean;
   readonly services?: ServicePolicy;
+  readonly ignore?: readonly Ignorable[];
+  /** `--save-logs`. */
+  readonly logDirectory?: string;
 }
 
 export interface SuspendRequest extends Change {
   readonly verb: 'suspend';
   readonly reason?: string;
-  readonly ifIdle?: boolean;
+  /** What to do while it is not known to be idle: `--if-idle` skips, and `--when-idle` waits. */
+  readonly idle?: 'skip' | 'wait';
   readonly idleForMs?: number;
   readonly allowShutdown?: boolean;
 }

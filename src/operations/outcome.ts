@@ -13,7 +13,7 @@ import { TimeoutError } from '../util/cancellation.ts';
 import { humanDuration } from '../util/format.ts';
 import { statusWithVersion } from './target-status.ts';
 
-type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'wasCutShort'>;
+type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'work' | 'wasCutShort'>;
 
 export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
 
@@ -31,13 +31,13 @@ export function freedBetween(before: Holdings, after: Holdings, status: TargetSt
 }
 
 export async function finalStatus(
-  { seen }: PlanResult,
+  { seen, plan }: PlanResult,
   loop: Loop,
   context: RunContext,
 ): Promise<TargetStatus> {
-  return isSnapshot(seen)
-    ? statusWithVersion(seen, { now: context.api.now() }, context.answerer, loop.attempts)
-    : absentStatus(loop.target.name, '', seen);
+  if (!isSnapshot(seen)) return absentStatus(loop.target.name, '', seen);
+  const status = await statusWithVersion(seen, { now: context.api.now() }, context.answerer, loop.attempts);
+  return { ...status, activity: plan?.state.activity ?? null };
 }
 
 /** Why a loop ended without a verdict; undefined if it was not meant to reach one. */
@@ -68,10 +68,10 @@ export function outcomeOf(plan: Plan | undefined, actions: readonly Action[], cu
       return { ...cutShort, cause: joinTexts([cutShort.cause ?? '', ...failures]), wasCutShort: true };
     return failures.length > 0 ? { result: 'failed', cause: joinTexts(failures) } : { result: success };
   }
-  const { result, message: cause } = verdict;
+  const { result, message: cause, work } = verdict;
   const changes = actions.filter(changesMoreThanAnnotations);
   if (result === 'succeeded') return { result: success, cause };
-  if (result === 'failed' || changes.length === 0) return { result, cause };
+  if (result === 'failed' || changes.length === 0) return { result, cause, work };
   // Removing a stuck child's finalizers is a change of its own, even if the rest of the target is skipped.
   if (result === 'skipped' && changes.every(({ verb }) => verb === 'remove-finalizers'))
     return { result: 'changed', cause };

@@ -6,11 +6,13 @@ import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { TargetStatus } from '../model/results.ts';
-import { isSnapshot } from '../ray/state/tree.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { hasFinished } from '../ray/state/suspension.ts';
+import { isSnapshot, withDescendants } from '../ray/state/tree.ts';
 import { spansNamespaces } from '../ray/targets.ts';
 import { CancelScope } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
-import { askLeftoverHeads, statusWithVersion } from './target-status.ts';
+import { askHeadsOf, statusWithVersion } from './target-status.ts';
 
 export interface StatusResult {
   readonly statuses: readonly TargetStatus[];
@@ -28,6 +30,13 @@ export interface StatusOptions {
 const DEBOUNCE_MS = 100;
 /** Some findings come with time alone. */
 const RECHECK_INTERVAL_MS = 15_000;
+
+/**
+ * A table asks no heads: that would make it as slow as the slowest of them. The exception is a named job that
+ * has finished, so that no cleanup is advised for a cluster in use.
+ */
+const asksHeads = ({ names }: TargetSpec, snapshot: Snapshot): boolean =>
+  names !== undefined && (names.length === 1 || withDescendants(snapshot).some(hasFinished));
 
 /** Yields the status once; or, watching, again whenever it may have changed, until interrupted. */
 export async function* watchStatus(
@@ -51,10 +60,9 @@ export async function* watchStatus(
       const { targets, unresolved, warnings } = selected();
       await cache.sync(targets, signal);
       const snapshots = targets.flatMap((target) => cache.observe(target).seen ?? []).filter(isSnapshot);
-      // A table asks no heads: that would make it as slow as the slowest of them.
-      const heads = spec.names
-        ? await Promise.all(snapshots.map((each) => askLeftoverHeads(each, answerer)))
-        : [];
+      const heads = await Promise.all(
+        snapshots.map((each) => (asksHeads(spec, each) ? askHeadsOf(each, answerer) : undefined)),
+      );
       const startedAt = performance.now();
       const now = api.now();
       const statuses = await Promise.all(

@@ -5,6 +5,7 @@ import type { Attempts } from '../model/plan.ts';
 import type { ServiceResult, TargetStatus } from '../model/results.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import { omit } from '../util/values.ts';
+import { assessClusters } from './activity/verdict.ts';
 import { findingsOf } from './findings/index.ts';
 import { adapterFor } from './kinds/index.ts';
 import { phaseOf, serviceStatusesOf } from './phase.ts';
@@ -88,6 +89,7 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
     conditions: adapterFor(object).conditions?.(snapshot, current) ?? [],
     kueue: kueueReport(snapshot),
     suspension: suspension && { by: suspension.by, at: suspension.at, reason: suspension.reason },
+    activity: (context.heads && assessClusters(clustersOf(snapshot), context.heads)?.activity) ?? null,
     findings: findingsOf(snapshot, context),
   };
 }
@@ -109,6 +111,7 @@ export function absentStatus(name: RayName, message: string, orphans?: Orphans):
     conditions: [],
     kueue: null,
     suspension: null,
+    activity: null,
     findings: [],
   };
 }

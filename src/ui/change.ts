@@ -6,13 +6,14 @@ import { totalHoldings } from '../ray/state/tree.ts';
 import { remain } from '../util/format.ts';
 import { printDocument } from './document.ts';
 import { amounts, findingLines, hanging, needsAttention, print, printNames, serviceState } from './lines.ts';
-import { stepTable, wouldFree } from './plan-table.ts';
+import { fateOfLogs, stepTable, wouldFree } from './plan-table.ts';
 import { causeOf, toChangeReport } from './reports.ts';
 import { ingressLabel } from './status-detail.ts';
 import { podCount } from './status-table.ts';
 import { flagArgs, holdsCommand } from './suggestions.ts';
 import { table, widthOf } from './table.ts';
 import { type ChangeView, targetLabel } from './view.ts';
+import { waysPast, workLines } from './work.ts';
 
 const { stdout, stderr } = process;
 
@@ -79,6 +80,10 @@ function troubleLines(change: ChangeResult, view: ChangeView): string[] {
   const label = targetLabel(change, view);
   const { result, pending } = change;
   const cause = causeOf(change, view.render);
+  if (change.work) {
+    const heading = `error: ${label} refused: it is in use, and this would be lost:`;
+    return [heading, ...workLines(change.work, view.now()), waysPast(change.work, view.ignore)];
+  }
   const wasNotFound = change.createdAt === null && change.actions.length === 0;
   if (!isUnfinished(change)) return [wasNotFound ? `error: ${cause}` : `error: ${label} ${result}: ${cause}`];
   const held = view.verb !== 'resume' && amounts(change);
@@ -95,6 +100,14 @@ function howToFinish(changes: readonly ChangeResult[], view: ChangeView): string
   const unfinished = changes.filter(isUnfinished);
   const [first] = unfinished;
   if (!first) return [];
+  if (
+    view.verb === 'suspend' &&
+    unfinished.every(({ suspension, actions }) => !suspension && actions.length === 0) &&
+    view.repeatedFlags['when-idle']
+  )
+    return [
+      `${unfinished.length > 1 ? 'They are' : 'It is'} left running. To wait again, run the same command.`,
+    ];
   if (view.selection || unfinished.length > 1)
     return ['What was requested stays requested. To finish, run the same command again.'];
   const stays = view.verb === 'suspend' && first.suspension ? 'The suspension stays requested. ' : '';
@@ -172,10 +185,10 @@ const warningLines = (change: ChangeResult, view: ChangeView): string[] =>
 export async function printChange(changes: readonly ChangeResult[], view: ChangeView): Promise<void> {
   const { output, dryRun } = view;
   if (dryRun)
-    print(
-      stderr,
-      changes.flatMap((change) => warningLines(change, view)),
-    );
+    print(stderr, [
+      ...changes.flatMap((change) => warningLines(change, view)),
+      ...fateOfLogs(changes, view).map((line) => `note: ${line}`),
+    ]);
   if (changes.length === 0 && view.verb !== 'cleanup')
     print(stderr, [`Nothing to ${view.verb} ${view.where}.`]);
   print(

@@ -2,6 +2,7 @@
 import type { Action } from '../model/plan.ts';
 import type { Holdings } from '../model/report.ts';
 import type { ChangeResult } from '../model/results.ts';
+import { adapterFor } from '../ray/kinds/index.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { totalHoldings } from '../ray/state/tree.ts';
 import { plural } from '../util/format.ts';
@@ -87,4 +88,20 @@ export function stepTable(
 export function wouldFree(changes: readonly ChangeResult[]): string {
   const freed = amounts(totalHoldings(changes.map((change) => change.freed)), ' and ');
   return freed && ` Would free ${freed}.`;
+}
+
+/** What becomes of the logs, if the plan stops a Pod. */
+export function fateOfLogs(changes: readonly ChangeResult[], { logDirectory }: ChangeView): string[] {
+  const stopsPods = changes.some(
+    ({ kind, pods, actions }) =>
+      !adapterFor({ kind }).isSchedule &&
+      pods.existing !== 0 &&
+      actions.some(({ verb }) => verb === 'suspend' || verb === 'deactivate'),
+  );
+  if (!stopsPods) return [];
+  return [
+    logDirectory === undefined
+      ? 'job logs will be lost with the Pods, unless --save-logs DIR saves them'
+      : `job logs will first be saved under ${logDirectory}`,
+  ];
 }

@@ -34,7 +34,7 @@ function actionReport({ verb, kind, name, why, frees }: Action): ActionReport {
 }
 
 export function toChangeReport(change: ChangeResult, render: Render): ChangeReport {
-  const { result, cause, wasCutShort, actions, freed, pending, warnings, ...status } = change;
+  const { result, cause, work: _, wasCutShort, actions, freed, pending, warnings, ...status } = change;
   const { kind, namespace, name, createdAt, ...rest } = toReport(status, render);
   const waits = wasCutShort && abbreviateList(pending.map(({ object, why }) => `${object} (${why})`));
   const message = render(cause ?? rest.message) + (waits ? `; waiting for ${waits}` : '');

@@ -1,6 +1,7 @@
 /** One object, in full. */
 import type { IngressReport, KueueReport } from '../model/report.ts';
 import type { TargetStatus } from '../model/results.ts';
+import { describeActivity } from '../ray/activity/verdict.ts';
 import { kubectlRay } from '../ray/messages/suggestions.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { plural } from '../util/format.ts';
@@ -8,6 +9,7 @@ import { findingLines, hanging, serviceState } from './lines.ts';
 import { since } from './status-table.ts';
 import { table } from './table.ts';
 import type { StatusView } from './view.ts';
+import { workLines } from './work.ts';
 
 const LABEL_WIDTH = 10;
 
@@ -44,7 +46,7 @@ export function detailOf(
   width: number,
   now: number,
 ): string[] {
-  const { phase, message, suspension, kueue, services, conditions, findings } = status;
+  const { phase, message, suspension, kueue, services, conditions, activity, findings } = status;
   const field = (label: string, text: string, room = width) =>
     hanging(`${label}:`.padEnd(LABEL_WIDTH), text, room);
   const age =
@@ -59,6 +61,10 @@ export function detailOf(
       ? field('By', suspension.by + (suspension.reason && `, reason "${suspension.reason}"`))
       : []),
     ...field('Holds', holds(status)),
+    ...(activity
+      ? field('Activity', activity.state === 'busy' ? 'busy' : describeActivity(activity, now))
+      : []),
+    ...workLines(activity?.work ?? [], now),
     ...(status.ingresses.length > 0 ? field('Ingress', status.ingresses.map(ingressLabel).join(', ')) : []),
     ...(kueue ? field('Kueue', queueState(kueue)) : []),
     ...(phase === 'Suspended' ? field('Resume', resume, Infinity) : []),

@@ -1,5 +1,6 @@
 /** Many objects, a row each. */
 import type { TargetStatus } from '../model/results.ts';
+import { describeActivity } from '../ray/activity/verdict.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { totalHoldings } from '../ray/state/tree.ts';
 import { humanDuration, plural, remain } from '../util/format.ts';
@@ -27,11 +28,12 @@ function memory(bytes: number | null): string {
 }
 
 function noteOn(
-  { findings, phase, message, suspension, remainingServices }: TargetStatus,
+  { findings, phase, message, suspension, remainingServices, activity }: TargetStatus,
   now: number,
 ): string {
   const [first, ...others] = findings.filter(needsAttention);
   if (first) return `! ${first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
+  if (!message && activity && activity.state !== 'unknown') return describeActivity(activity, now);
   if (phase !== 'Suspended' || !suspension)
     return message || (findings.find(({ id }) => id !== 'partial')?.message ?? '');
   const age = since(suspension.at, now);

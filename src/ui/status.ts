@@ -54,6 +54,7 @@ const gone = (status: TargetStatus): TargetStatus => ({
   cpus: null,
   memoryBytes: null,
   loadBalancers: null,
+  activity: null,
   findings: [],
 });
 

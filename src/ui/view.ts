@@ -1,6 +1,7 @@
 /** How a verb was called, as far as its output depends on that. */
 import type { Api } from '../kube/api.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
+import type { Ignorable } from '../model/head.ts';
 import type { Request, TargetSpec } from '../model/request.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { refOf } from '../ray/state/metadata.ts';
@@ -15,14 +16,14 @@ export interface View {
   /** Such as `in namespace ml (context gpu-eu)`. */
   readonly where: string;
   readonly render: Render;
+  /** The API server's time. */
+  readonly now: () => number;
 }
 
 export interface StatusView extends View {
   readonly context: string;
   /** One object was named. */
   readonly detailed: boolean;
-  /** The API server's time. */
-  readonly now: () => number;
 }
 
 export interface ChangeView extends View {
@@ -31,6 +32,8 @@ export interface ChangeView extends View {
   readonly selection: boolean;
   /** The user is asked before anything is changed. */
   readonly confirms: boolean;
+  readonly ignore: readonly Ignorable[];
+  readonly logDirectory?: string;
   /** The verb's own flags that a run to finish the work would need again. */
   readonly repeatedFlags: FlagValues;
 }
@@ -39,7 +42,7 @@ export function viewOf(api: Api, spec: TargetSpec, flags: ConnectionFlags & Pick
   const allNamespaces = spansNamespaces(spec);
   const cluster = api.context ? `context ${api.context}` : api.server;
   const where = `in ${allNamespaces ? 'all namespaces' : `namespace ${api.namespace}`} (${cluster})`;
-  return { output: flags.output, allNamespaces, where, render: textRenderer(flags) };
+  return { output: flags.output, allNamespaces, where, render: textRenderer(flags), now: () => api.now() };
 }
 
 export const targetLabel = (target: RayName, view: View): string =>

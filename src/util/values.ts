@@ -21,3 +21,15 @@ export const pick = <T extends object, K extends keyof T>(fields: T, keys: reado
 
 export const omit = <T extends object>(fields: T, keys: readonly string[]): T =>
   Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key))) as T;
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

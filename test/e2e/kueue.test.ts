@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { rayCluster, rayJob, rayService, testWithCluster, until } from '../sandbox/index.ts';
+import { heads } from '../sandbox/stand-in-head.ts';
 import {
   bringUp,
   conditionOf,
@@ -155,7 +156,7 @@ test('a target that is skipped after its record was written loses the record', a
   await sandbox.startOperator();
   const cluster = await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
   const proxy = await sandbox.proxy(async (request) => {
-    if (request.subresource === 'proxy') request.answer(200, []);
+    heads({ a: [] })(request);
     if (request.write !== 1) return;
     await api.create(rayJob('guest', { borrows: 'a' }));
     // So that the watch tells of the borrower before the record's write is answered.

@@ -176,7 +176,9 @@ test.for<[string, (token: string) => object[], number]>([
 test('a login that is refused again is not pressed further', async ({ sandbox }) => {
   const login = withLogin(sandbox, { token: 'first' }, { token: 'second' });
   const { api, maps } = await open(login);
-  await expect(api.getPath('/api', { once: true })).rejects.toMatchObject({ status: 401 });
+  await expect(api.proxy({ namespace: 'default', pod: 'head', port: 80 }, '/')).rejects.toMatchObject({
+    status: 401,
+  });
   expect(login.runs()).toBe(1);
   await expect(api.list(maps)).rejects.toThrow('does not accept your credentials; log in again');
   expect(login.runs()).toBe(2);

@@ -2,7 +2,7 @@
 import { describe, expect } from 'vitest';
 import { rayCluster, rayJob, test } from '../sandbox/index.ts';
 import { itemOf, RECORD, RELEASED, resultsOf, withoutWrites } from '../support/assertions.ts';
-import { heads } from '../support/heads.ts';
+import { heads } from '../sandbox/stand-in-head.ts';
 
 const SECRET = 'hunter2-in-runtime-env';
 const HOUR = 3_600_000;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { controlledBy, rayCluster, rayJob, rayService, test, until } from '../sandbox/index.ts';
 import { bringUp, itemOf } from '../support/assertions.ts';
-import { heads } from '../support/heads.ts';
+import { heads } from '../sandbox/stand-in-head.ts';
 import { endedJob, JOB_LABELS } from '../support/jobs.ts';
 
 const DISOWNED = { 'service.kubernetes.io/do-loadbalancer-disown': 'true' };

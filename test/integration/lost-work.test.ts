@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { rayCluster, rayJob, type Sandbox, test, until } from '../sandbox/index.ts';
 import { itemOf, resultsOf, stepsOf } from '../support/assertions.ts';
-import { heads } from '../support/heads.ts';
+import { heads } from '../sandbox/stand-in-head.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { endedJob } from '../support/jobs.ts';
 

@@ -12,12 +12,13 @@ import {
   rayCronJob,
   until,
 } from '../sandbox/index.ts';
+import { heads } from '../sandbox/stand-in-head.ts';
 import { endedJob } from '../support/jobs.ts';
 
 const ROLES = ['viewer', 'user', 'admin'] as const;
 type Role = (typeof ROLES)[number];
 
-const test = base.extend<{ as: (role: Role) => Promise<User>; nightly: User }>({
+const test = base.extend<{ as: (role: Role | 'token-reader') => Promise<User>; nightly: User }>({
   as: async ({ sandbox }, use) => {
     await install(sandbox, 'deploy/roles');
     await use((role) => sandbox.user({ roles: [`kubectl-ray-${role}`] }));
@@ -97,15 +98,21 @@ test.for(ROLES)('%s has the documented rights, and only where it is bound', asyn
   expect(await actualRights(sandbox, user, 'default')).toEqual([]);
 });
 
+test('the token reader may get Secrets, and nothing else', async ({ sandbox, as }) => {
+  expect(await actualRights(sandbox, await as('token-reader'))).toEqual(['get secrets']);
+});
+
 describe('a viewer', () => {
   test('inspects, validates and rehearses', async ({ sandbox, as }) => {
     await sandbox.layOut(rayCluster('train'));
     const viewer = await as('viewer');
 
     expect((await viewer.ray('status', '-o', 'json')).json.items).toMatchObject([{ phase: 'Ready' }]);
-    expect(await viewer.ray('status', 'train')).toMatchObject({ code: 0 });
     expect(await viewer.ray('validate', 'train')).toMatchObject({ code: 0 });
     expect(await refusals(viewer)).toEqual([]);
+    expect((await viewer.ray('status', 'train', '-o', 'json')).json.items).toMatchObject([
+      { activity: { state: 'unknown', message: expect.stringContaining('cannot get pods/proxy') } },
+    ]);
     expect(await viewer.ray('suspend', 'train', '--dry-run=client')).toMatchObject({ code: 0 });
   });
 
@@ -209,7 +216,7 @@ describe('the nightly CronJobs', () => {
     const playHeads: Hook = async (request) => {
       // The API server cannot reach a simulated Pod, but it has its say on RBAC first.
       if (request.subresource !== 'proxy' || (await request.forward()) === 403) return;
-      request.answer(200, request.name.startsWith('busy') ? [{ submission_id: 'a', status: 'RUNNING' }] : []);
+      heads({ busy: [{ submission_id: 'a', status: 'RUNNING' }], idle: [] })(request);
     };
     const { ray } = await sandbox.proxy(playHeads, nightly);
     const runCronJob = async (name: string) =>
@@ -239,5 +246,9 @@ async function ageHeads({ api }: Sandbox): Promise<void> {
       state: { running: { startedAt } },
     }));
     await api.patchStatus('Pod', metadata.name, { startTime: startedAt, containerStatuses });
+  }
+  for (const { metadata, status } of await api.list('RayCluster')) {
+    const conditions = status.conditions.map((each: object) => ({ ...each, lastTransitionTime: startedAt }));
+    await api.patchStatus('RayCluster', metadata.name, { conditions });
   }
 }

@@ -1,5 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { type IncomingMessage, type OutgoingHttpHeaders, STATUS_CODES } from 'node:http';
+import {
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  STATUS_CODES,
+} from 'node:http';
 import { type Http2ServerRequest, type Http2ServerResponse, createSecureServer } from 'node:http2';
 import { Agent, request as httpsRequest } from 'node:https';
 import type { Socket } from 'node:net';
@@ -18,6 +23,7 @@ export interface RequestSummary {
   resource: string;
   subresource: string;
   name: string;
+  headers: IncomingHttpHeaders;
   body: any;
   /** 1 for the first write, 2 for the second…; 0 for reads and reviews. */
   write: number;
@@ -173,7 +179,7 @@ export class FaultProxy {
     });
   }
 
-  #summarize({ method, url }: Http2ServerRequest, content: Buffer): RequestSummary {
+  #summarize({ method, url, headers }: Http2ServerRequest, content: Buffer): RequestSummary {
     const { pathname: path, searchParams: query } = new URL(url, this.#cluster.server);
     const [, rest = ''] = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/[^/]+\/)?(.+)$/.exec(path) ?? [];
     const [resource = '', name = '', subresource = ''] = rest.split('/');
@@ -186,7 +192,7 @@ export class FaultProxy {
     };
     const verb = verbs[method] ?? method.toLowerCase();
     const write = WRITE_VERBS.includes(verb) && !isReview(resource) ? ++this.#writes : 0;
-    return { method, path, query, verb, resource, subresource, name, write, body: parse(content) };
+    return { method, path, query, verb, resource, subresource, name, write, headers, body: parse(content) };
   }
 }
 

@@ -28,14 +28,18 @@ export interface ApiRequest {
   readonly path: string;
   readonly body?: object;
   readonly signal?: AbortSignal;
-  /** No retry, and no new credentials. */
-  readonly once?: boolean;
+  readonly headers?: OutgoingHttpHeaders;
+  /** A Pod answers it. It is not retried, and its answer is not taken for the API server's. */
+  readonly isProxied?: boolean;
 }
 
 /** Applies without `--request-timeout`. The API server itself gives up on a request after as long. */
 const REQUEST_SILENCE_MS = 60_000;
 /** A live watch brings a bookmark every minute. Ending one that was only quiet costs one more request. */
 const WATCH_SILENCE_MS = 90_000;
+
+/** A Pod may send any amount with an error. */
+const MAX_ERROR_BYTES = 65_536;
 
 export class Client {
   readonly clock = new ServerClock();
@@ -70,6 +74,11 @@ export class Client {
     });
   }
 
+  /** The body of a response, as it arrives. */
+  bytes(request: ApiRequest): Promise<AsyncIterable<Buffer>> {
+    return this.send(request, false, async (response, scope) => this.readBytes(response, scope));
+  }
+
   /** Retries until `read` has taken a 2xx response. From then on, `read` is responsible for the scope. */
   private async send<T>(
     request: ApiRequest,
@@ -92,15 +101,17 @@ export class Client {
         try {
           const sentAt = Date.now();
           response = await unlessAborted(signal, transport.send(httpRequest, credential));
-          this.reportWarnings(response.headers.warning);
-          // Requests with `once` go through the Pod proxy, whose responses carry the Pod's time.
-          if (!request.once) this.clock.adjust(response.headers.date, sentAt);
+          if (!request.isProxied) {
+            this.reportWarnings(response.headers.warning);
+            this.clock.adjust(response.headers.date, sentAt);
+          }
           const status = response.statusCode ?? 0;
           if (status >= 200 && status < 300) return await read(response, scope);
-          throw responseError(status, await this.readBody(response, scope), this.server);
+          const body = await this.readBody(response, scope, request.isProxied);
+          throw responseError(status, body, this.server);
         } catch (error) {
           signal.throwIfAborted();
-          if (request.once) throw error;
+          if (request.isProxied) throw error;
           scope.cancelAfter(Infinity);
           if (response?.statusCode === 401 && !hasRenewed) {
             hasRenewed = true;
@@ -119,11 +130,13 @@ export class Client {
     }
   }
 
-  private encode({ method, path, body }: ApiRequest, compress: boolean, signal: AbortSignal): HttpRequest {
+  private encode(request: ApiRequest, compress: boolean, signal: AbortSignal): HttpRequest {
+    const { method, path, body } = request;
     const bytes = body && Buffer.from(JSON.stringify(body));
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const headers = {
       ...this.options.headers,
+      ...request.headers,
       accept: 'application/json',
       ...(compress && { 'accept-encoding': 'gzip' }),
       ...(bytes && { 'content-type': contentType, 'content-length': bytes.length }),
@@ -131,16 +144,33 @@ export class Client {
     return { method, path, headers, body: bytes, signal };
   }
 
-  private async readBody(response: IncomingMessage, scope: CancelScope): Promise<string> {
+  private async readBody(response: IncomingMessage, scope: CancelScope, isFromPod = false): Promise<string> {
     const chunks: Buffer[] = [];
+    let size = 0;
     for await (const chunk of response) {
       chunks.push(chunk);
+      if (isFromPod && (size += chunk.length) > MAX_ERROR_BYTES) break;
       if (this.options.requestTimeoutMs === undefined) this.setDeadline(scope, REQUEST_SILENCE_MS);
     }
     scope.signal.throwIfAborted();
     const body = Buffer.concat(chunks);
-    const isGzipped = response.headers['content-encoding'] === 'gzip';
+    const isGzipped = !isFromPod && response.headers['content-encoding'] === 'gzip';
     return (isGzipped ? gunzipSync(body, { chunkSize: 1024 * 1024 }) : body).toString();
+  }
+
+  private async *readBytes(response: IncomingMessage, scope: CancelScope): AsyncGenerator<Buffer> {
+    try {
+      for await (const chunk of response) {
+        if (this.options.requestTimeoutMs === undefined) this.setDeadline(scope, REQUEST_SILENCE_MS);
+        yield chunk;
+      }
+      scope.signal.throwIfAborted();
+    } catch (error) {
+      scope.signal.throwIfAborted();
+      throw networkError(error as Error, this.options.transport.endpoint);
+    } finally {
+      scope.detach();
+    }
   }
 
   private async *readLines(response: IncomingMessage, scope: CancelScope, callerSignal?: AbortSignal) {

@@ -20,7 +20,7 @@ function segment(what: string, text: string): string {
   if (/^\.{0,2}$|[/%]/.test(text)) {
     throw new ApiError(`"${text}" cannot be a ${what} in Kubernetes; check the spelling`, 400, 'BadRequest');
   }
-  return encodeURIComponent(text);
+  return encodeURIComponent(text).replaceAll('%3A', ':');
 }
 
 function queryString(query: Query): string {

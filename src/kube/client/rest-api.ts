@@ -11,6 +11,7 @@ import { statusError } from './explain.ts';
 import { collectionPath, objectPath } from './paths.ts';
 
 const PAGE_SIZE = '500';
+const PODS = { apiVersion: 'v1', plural: 'pods' };
 
 interface Page<T> {
   readonly metadata?: { readonly resourceVersion?: string; readonly continue?: string };
@@ -23,7 +24,12 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
     now: () => client.clock.now(),
     get: async (address, { signal } = {}) =>
       client.json({ method: 'GET', path: objectPath(address), signal }),
-    getPath: (path, { signal, once } = {}) => client.json({ method: 'GET', path, signal, once }),
+    getPath: (path, { signal } = {}) => client.json({ method: 'GET', path, signal }),
+
+    async proxy({ namespace, pod, port }, path, { headers, signal } = {}) {
+      const root = objectPath({ type: PODS, namespace, name: `${pod}:${port}`, subresource: 'proxy' });
+      return client.bytes({ method: 'GET', path: root + path, headers, signal, isProxied: true });
+    },
 
     async list(collection, options = {}) {
       try {

@@ -2,12 +2,12 @@
 import type { FindingContext } from '../../model/findings.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { Severity } from '../../model/validation.ts';
 import { pluralOf } from '../../util/format.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { type Detector, finding } from '../messages/finding.ts';
+import { bySeverity, type Detector, finding } from '../messages/finding.ts';
 import { queueLabelOf } from '../state/kueue.ts';
 import { refOf } from '../state/metadata.ts';
+import { demandFindings } from './demands.ts';
 import { foreignRecordFindings, stuckDeleting, suspensionFindings, unreadableRecords } from './leftovers.ts';
 import { loadBalancerFindings } from './load-balancers.ts';
 import { operatorFindings, storedStatusFindings, suspendedChildren } from './operator.ts';
@@ -18,6 +18,7 @@ const DETECTORS: readonly Detector[] = [
   suspendedChildren,
   operatorFindings,
   podFindings,
+  demandFindings,
   queueFindings,
   storedStatusFindings,
   (snapshot, context) => adapterFor(snapshot.object).wasteFindings?.(snapshot, context) ?? [],
@@ -26,8 +27,6 @@ const DETECTORS: readonly Detector[] = [
   unreadableRecords,
   foreignRecordFindings,
 ];
-
-const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 
 /** A child's findings with these ids are dropped if its parent has the same. */
 const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status'];
@@ -56,5 +55,5 @@ function partialFindings(snapshot: Snapshot): RawFinding[] {
 
 export function findingsOf(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const all = [...walk(snapshot, context), ...suspensionFindings(snapshot), ...partialFindings(snapshot)];
-  return all.toSorted((a, b) => RANK[a.severity] - RANK[b.severity]);
+  return all.toSorted(bySeverity);
 }

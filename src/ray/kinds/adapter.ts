@@ -50,7 +50,7 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   /** What to tell someone who suspends an object that has finished. */
   adviceWhenFinished?(snapshot: Snapshot<T>): Text;
   /**
-   * The kind's own guards, checked before the commit. With `request.ifIdle` they must skip whatever is not known
+   * The kind's own guards, checked before the commit. With `request.idle` they must stop whatever is not known
    * to be idle: nothing else does.
    */
   maySuspend?(plan: PlanBuilder<Snapshot<T>>, request: SuspendRequest): StepResult;

@@ -10,12 +10,12 @@ import { conditionOf, isTrue } from '../state/conditions.ts';
 import { isKueueManaged } from '../state/kueue.ts';
 import { foreignController, refOf } from '../state/metadata.ts';
 import { LEAVING_SUSPENSION } from '../state/suspension.ts';
-import { noSelectingJobs } from '../steps/activity.ts';
+import { neverIdle, noSelectingJobs } from '../steps/activity.ts';
 import { validWith } from '../steps/guards.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
 import { awaitPodsGone } from '../steps/pods.ts';
 import { deferServices, removeServices } from '../steps/services.ts';
-import { checkGuards, doneIf, refuse, skip } from '../steps/step.ts';
+import { checkGuards, doneIf, refuse } from '../steps/step.ts';
 import type { KindAdapter } from './adapter.ts';
 import { awaitChildrenGone, childPhase, PARENT_DEPENDENTS } from './parent.ts';
 
@@ -49,7 +49,7 @@ function activePhase(snapshot: Snapshot<RayService>): PhaseStatus {
 function maySuspend(plan: ServicePlan, request: SuspendRequest): StepResult {
   const { object } = plan.snapshot;
   const remove = kubectl('delete', object);
-  if (request.ifIdle) return skip('not known to be idle: Serve traffic cannot be seen');
+  if (request.idle) return neverIdle(request, 'not known to be idle: Serve traffic cannot be seen');
   if (isKueueManaged(plan.snapshot))
     return refuse('Kueue manages it, and its hold does not stop a RayService; to stop it, run ', remove);
   // An object that holds the field proves that the CRD has it.

@@ -16,6 +16,11 @@ export const finding = (id: FindingId, severity: Severity, message: string, fix:
   fix,
 });
 
+const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
+
+/** The gravest first. */
+export const bySeverity = (a: RawFinding, b: RawFinding): number => RANK[a.severity] - RANK[b.severity];
+
 /** How long something may take before it needs attention. Until then it is only `info`. */
 export const SETTLING_MS = 60_000;
 

@@ -22,7 +22,13 @@ export function headOf(pods: readonly Pod[]): Pod | undefined {
   return heads.find((pod) => !isDeleting(pod)) ?? heads[0];
 }
 
-function desiredIn(group: WorkerGroup): number {
+/** Of an active and a passive head, the ready one. */
+export function runningHead(pods: readonly Pod[]): Pod | undefined {
+  const heads = pods.filter((pod) => isHead(pod) && isRunning(pod));
+  return heads.find(isReady) ?? heads[0];
+}
+
+export function desiredIn(group: WorkerGroup): number {
   if (group.suspend) return 0;
   const replicas = Math.max(group.replicas ?? 0, group.minReplicas ?? 0);
   return Math.max(0, Math.min(replicas, group.maxReplicas ?? Infinity)) * (group.numOfHosts ?? 1);
@@ -50,7 +56,7 @@ const SUFFIXES: Readonly<Record<string, number>> = {
   ),
 };
 
-function quantity(value: string | number): number {
+export function quantity(value: string | number): number {
   const [, number, suffix = ''] = /^(.*?)([numkMGTPE]|[KMGTPE]i)?$/.exec(String(value)) ?? [];
   return Number(number) * (SUFFIXES[suffix] ?? 1) || 0;
 }
@@ -59,9 +65,11 @@ export type Resource = 'gpu' | 'cpu' | 'memory';
 
 const GPU = /\/gpu$|^nvidia\.com\/(mig-|gpu\.shared$)|^gpu\.intel\.com\/(i915|xe)$/;
 
+export const isGpu = (resource: string): boolean => GPU.test(resource);
+
 function requestedBy({ resources }: Container, resource: Resource): number {
   const amounts = Object.entries({ ...resources?.limits, ...resources?.requests });
-  const wanted = amounts.filter(([name]) => (resource === 'gpu' ? GPU.test(name) : name === resource));
+  const wanted = amounts.filter(([name]) => (resource === 'gpu' ? isGpu(name) : name === resource));
   return sum(wanted.map(([, amount]) => quantity(amount)));
 }
 

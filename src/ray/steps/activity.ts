@@ -1,50 +1,91 @@
 /** Guards against stopping a cluster that is in use. */
-import type { Pod, RayJob } from '../../model/objects.ts';
+import type { HeadAnswer } from '../../model/head.ts';
+import type { RayCluster } from '../../model/objects.ts';
 import type { StepResult, Verdict } from '../../model/plan.ts';
+import type { Work } from '../../model/report.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
-import { describeActiveJobs, headQuestion, runningHead } from '../state/head.ts';
-import { jobFailedValidation, jobHasFinished, whyRayJobMayRun } from '../state/jobs.ts';
-import { createdAt, foreignController, refOf } from '../state/metadata.ts';
-import { isRunning } from '../state/pods.ts';
-import { clustersOf, readErrorOf } from '../state/tree.ts';
+import { dashboardOf } from '../activity/dashboard.ts';
+import { assessClusters, type Assessment, describeActivity, unknownActivity } from '../activity/verdict.ts';
+import { describeWork } from '../activity/work.ts';
+import { refOf } from '../state/metadata.ts';
+import { doubtfulSelectingJobs, unfinishedSelectingJobs } from '../state/selecting-jobs.ts';
+import { readErrorOf } from '../state/tree.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { type Guard, refuse, requireReadable, skip } from './step.ts';
 
-/** A job that failed validation after it had started may still be running in the cluster. */
-const neverStarted = (job: RayJob): boolean => jobFailedValidation(job) && !job.status?.jobStatus;
+/** `--when-idle` asks again after a tenth of the time that it has waited, within these limits. */
+const MIN_POLL_MS = 5100;
+const MAX_POLL_MS = 60_000;
 
-/** The unfinished RayJobs that run on the object's clusters through a `clusterSelector`. */
-export const unfinishedSelectingJobs = (snapshot: Snapshot): string[] =>
-  clustersOf(snapshot)
-    .flatMap(({ selectingJobs }) => selectingJobs.filter((job) => !jobHasFinished(job) && !neverStarted(job)))
-    .map(refOf);
+/**
+ * Asks the heads of these clusters side by side, and keeps their verdict for the report.
+ * Gives `'waiting'` until all have answered, and undefined if nothing runs in them.
+ */
+export function askHeads(
+  plan: PlanBuilder,
+  clusters: readonly Snapshot<RayCluster>[],
+): Assessment | 'waiting' | undefined {
+  const { ignore = [] } = plan.input.request;
+  const answers = new Map<string, HeadAnswer>();
+  for (const cluster of clusters) {
+    const dashboard = dashboardOf(cluster);
+    const answer = dashboard && plan.ask({ about: 'head', dashboard, ignore });
+    if (answer) answers.set(cluster.object.metadata.uid, answer);
+  }
+  if (plan.questions.length > 0) return 'waiting';
+  const assessment = assessClusters(clusters, answers, ignore);
+  if (assessment) plan.state.activity = assessment.activity;
+  return assessment;
+}
 
-/** The finished ones whose Ray jobs may run on. Only a head's answer can rule that out. */
-export const doubtfulSelectingJobs = (snapshot: Snapshot): string[] =>
-  clustersOf(snapshot)
-    .flatMap(({ selectingJobs, pods }) => (pods.some(isRunning) ? selectingJobs : []))
-    .filter((job) => jobHasFinished(job) && whyRayJobMayRun(job))
-    .map(refOf);
+export function warnOfIgnoredWork(plan: PlanBuilder, { ignored }: Assessment): void {
+  if (ignored.length > 0) plan.note('warning', `ignored, and so lost: ${describeWork(ignored)}`, 'ignored');
+}
 
-/** `--force` turns these guards off, but does not override `--if-idle`. */
-export const checksActivity = ({ force, ifIdle }: SuspendRequest): boolean => !force || ifIdle === true;
+export const warnOfUnknownActivity = (plan: PlanBuilder, why: string): void =>
+  plan.note('warning', `not checked for running work: ${why}`, 'unknown-activity');
 
-const busy = (request: SuspendRequest, work: string): Verdict =>
-  request.ifIdle ? skip(`busy: ${work}`) : refuse(`${work}, which would be lost; wait, or use --force`);
+/** `--force` turns these guards off, but does not override `--if-idle` or `--when-idle`. */
+export const checksActivity = ({ force, idle }: SuspendRequest): boolean => !force || idle !== undefined;
+
+/** What `--if-idle` and `--when-idle` do with a cluster that is not idle, or not for long enough. */
+function notIdle(plan: PlanBuilder, request: SuspendRequest, why: string, dueAt = Infinity): StepResult {
+  const { preview, now } = plan.input;
+  if (request.idle !== 'wait') return skip(why);
+  plan.note('note', `${preview ? 'it would wait' : 'waiting'} until it is idle: ${why}`, 'not-idle');
+  if (preview) return 'done';
+  const pollMs = Math.min(Math.max((now - plan.runTimer('not-idle')) / 10, MIN_POLL_MS), MAX_POLL_MS);
+  plan.waitUntil(Math.min(now + pollMs, dueAt));
+  plan.state.whyNotIdle = why;
+  return plan.waitFor(refOf(plan.snapshot.object), why);
+}
+
+/** For a kind whose own work is all that it is for. */
+export const neverIdle = (request: SuspendRequest, why: string): Verdict =>
+  request.idle === 'wait' && request.named
+    ? refuse(`${why}; --when-idle waits only for a RayCluster`)
+    : skip(why);
+
+function busy(plan: PlanBuilder, request: SuspendRequest, why: string, work?: readonly Work[]): StepResult {
+  if (request.idle) return notIdle(plan, request, `busy: ${why}`);
+  return { ...refuse(`${why}, which would be lost; wait, or use --force`), work };
+}
 
 /** For when no head has said what runs. */
-const noDoubtfulJobs: Guard<SuspendRequest> = ({ snapshot }, request) => {
-  const jobs = doubtfulSelectingJobs(snapshot);
-  return jobs.length > 0 ? busy(request, `it may still run the work of ${abbreviateList(jobs)}`) : 'done';
+const noDoubtfulJobs: Guard<SuspendRequest> = (plan, request) => {
+  const jobs = doubtfulSelectingJobs(plan.snapshot);
+  return jobs.length > 0
+    ? busy(plan, request, `it may still run the work of ${abbreviateList(jobs)}`)
+    : 'done';
 };
 
 function activityUnknown(plan: PlanBuilder, request: SuspendRequest, why: string): StepResult {
   const doubt = noDoubtfulJobs(plan, request);
   if (doubt !== 'done') return doubt;
-  if (request.ifIdle) return skip(`not known to be idle: ${why}`);
-  plan.note('note', `not checked for running work: ${why}`);
+  if (request.idle) return notIdle(plan, request, `not known to be idle: ${why}`);
+  warnOfUnknownActivity(plan, why);
   return 'done';
 }
 
@@ -54,44 +95,36 @@ export const noSelectingJobs: Guard<SuspendRequest> = (plan, request) => {
   if (error?.permanent) return activityUnknown(plan, request, error.message);
   if (error) return requireReadable(plan, 'RayJob', error);
   const jobs = unfinishedSelectingJobs(plan.snapshot);
-  if (jobs.length > 0) return busy(request, `it runs the work of ${abbreviateList(jobs)}`);
+  if (jobs.length > 0) return busy(plan, request, `it runs the work of ${abbreviateList(jobs)}`);
   // The heads of child clusters are not asked, so nothing can rule their doubtful jobs out.
   return plan.snapshot.traits.runsInChildClusters ? noDoubtfulJobs(plan, request) : 'done';
 };
 
-/** A restarted head has forgotten its jobs, so its idle time counts from its last start. */
-function lastStartedAt(head: Pod): number {
-  const { containerStatuses = [], startTime } = head.status ?? {};
-  const starts = [startTime, ...containerStatuses.map(({ state }) => state?.running?.startedAt)];
-  const known = starts.flatMap((start) => (start ? [Date.parse(start)] : []));
-  return known.length > 0 ? Math.max(...known) : createdAt(head);
+/** A run that ends while the head is being asked again still says what it has been waiting for. */
+function keepWaiting(plan: PlanBuilder): 'waiting' {
+  const { whyNotIdle } = plan.state;
+  if (whyNotIdle === undefined) return 'waiting';
+  plan.runTimer('not-idle');
+  return plan.waitFor(refOf(plan.snapshot.object), whyNotIdle);
 }
 
-/** Asks the target's own head, so it suits only a kind that owns its Pods. */
-export const headIsIdle: Guard<SuspendRequest> = (plan, request) => {
+export const headIsIdle: Guard<SuspendRequest, Snapshot<RayCluster>> = (plan, request) => {
   if (!checksActivity(request)) return 'done';
-  const unknown = (why: string) => activityUnknown(plan, request, why);
   const error = readErrorOf(plan.snapshot, 'Pod');
-  if (error) return error.permanent ? unknown(error.message) : requireReadable(plan, 'Pod', error);
-  const { object, pods } = plan.snapshot;
-  const head = runningHead(pods);
-  if (!head) {
-    const controller = foreignController(object);
-    if (controller) return unknown(`${controller} runs its Pods elsewhere`);
-    // With fault tolerance, workers go on with their jobs while the head is being replaced.
-    return request.ifIdle || pods.some(isRunning) ? unknown('it has no running head') : 'done';
-  }
-  const answer = plan.ask(headQuestion(head));
-  if (!answer) return 'waiting';
-  if (!answer.answered) return unknown(`the head gave no answer (${answer.why})`);
-  const work = describeActiveJobs(answer);
-  if (work) return busy(request, `its head reports ${work}`);
-  const [startedAt, endedAt] = [lastStartedAt(head), answer.lastEnded ?? 0];
-  const idleMs = plan.input.now - Math.max(startedAt, endedAt);
-  if (request.idleForMs && idleMs < request.idleForMs)
-    return skip(
-      `${endedAt > startedAt ? 'its last job ended' : 'its head started'} ${humanDuration(idleMs)} ago`,
-    );
-  plan.note('done', 'no running Ray jobs');
+  if (error && !error.permanent) return requireReadable(plan, 'Pod', error);
+  const assessment = error ? unknownActivity(error.message) : askHeads(plan, [plan.snapshot]);
+  if (assessment === 'waiting') return keepWaiting(plan);
+  if (!assessment) return request.idle ? activityUnknown(plan, request, 'it has no running head') : 'done';
+
+  const { state, since, message, work } = assessment.activity;
+  if (state === 'busy') return busy(plan, request, `its head reports ${message}`, work);
+  if (since === null) return activityUnknown(plan, request, message);
+  const { now } = plan.input;
+  const dueAt = Date.parse(since) + (request.idleForMs ?? 0);
+  if (request.idleForMs && dueAt > now)
+    return notIdle(plan, request, `${message} ${humanDuration(now - Date.parse(since))} ago`, dueAt);
+  plan.state.whyNotIdle = undefined;
+  warnOfIgnoredWork(plan, assessment);
+  plan.note('done', describeActivity(assessment.activity, now), 'idle');
   return 'done';
 };

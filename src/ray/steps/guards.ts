@@ -67,9 +67,10 @@ export const workloadsWritable: Guard = (plan) => {
 export const notRevertedByGitOps =
   (field: string): Guard =>
   ({ snapshot }, request) => {
-    const revert = !request.force && !isKueueManaged(snapshot) && gitOpsRevert(snapshot.object, field);
+    const isIgnored = request.force || request.ignore?.includes('gitops');
+    const revert = !isIgnored && !isKueueManaged(snapshot) && gitOpsRevert(snapshot.object, field);
     if (!revert) return 'done';
-    const remedy = `take it out of Git, list /spec/${field} under ${revert.rule}, or use --force`;
+    const remedy = `take it out of Git, list /spec/${field} under ${revert.rule}, or use --ignore=gitops or --force`;
     return refuse(`${revert.tool} sets spec.${field} and would revert it; ${remedy}`);
   };
 

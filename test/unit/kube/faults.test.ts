@@ -97,9 +97,11 @@ describe('requests', () => {
     expect(asked).toHaveLength(2);
   });
 
-  test('`once` is once', async () => {
+  test('a request to a Pod is not repeated', async () => {
     const { api } = await script([answer(503), ok]);
-    await expect(api.getPath('/x', { once: true })).rejects.toMatchObject({ status: 503 });
+    await expect(api.proxy({ namespace: 'ml', pod: 'head', port: 80 }, '/')).rejects.toMatchObject({
+      status: 503,
+    });
   });
 
   test('a signal ends a request, and a wait for Retry-After, with its reason', async () => {

@@ -1,4 +1,5 @@
 /** The plugin's `Api`, in memory. test/integration/memory-api.test.ts compares it with a real API server. */
+import { Readable } from 'node:stream';
 import type {
   Api,
   CallOptions,
@@ -6,12 +7,14 @@ import type {
   Listing,
   ListOptions,
   ObjectAddress,
+  PodPort,
   Preconditions,
   ResourceType,
   WatchEvent,
   WriteOptions,
 } from '../../../src/kube/api.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
+import { answerAsHead } from '../../sandbox/stand-in-head.ts';
 import { copyOf, merge } from './objects.ts';
 import { matcherFor } from './selectors.ts';
 import { NAMESPACE, type Server } from './server.ts';
@@ -72,12 +75,16 @@ export class MemoryApi implements Api {
     return copyOf(this.#existing(kindOf(type), name));
   }
 
-  /** Kueue is installed, every Ray head is idle, and no OpenAPI document tells the operator's version. */
+  /** Kueue is installed, and no OpenAPI document tells the operator's version. */
   async getPath<T>(path: string): Promise<T> {
     if (path === '/apis/kueue.x-k8s.io')
       return { versions: [{ groupVersion: 'kueue.x-k8s.io/v1beta2' }] } as T;
-    if (path.endsWith('/proxy/api/jobs/')) return [] as T;
     throw notFound(path);
+  }
+
+  /** Every Ray head is idle. */
+  async proxy(_pod: PodPort, path: string): Promise<AsyncIterable<Uint8Array>> {
+    return Readable.from([Buffer.from(JSON.stringify(answerAsHead({}, path).body))]);
   }
 
   async list<T>(collection: Collection, { signal, trim }: ListOptions<T> = {}): Promise<Listing<T>> {

@@ -1,7 +1,9 @@
+import type { FindingContext } from '../../../model/findings.ts';
 import type { RayCluster } from '../../../model/objects.ts';
 import type { StepResult } from '../../../model/plan.ts';
 import type { PhaseStatus, RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import { workIn } from '../../activity/work.ts';
 import { finding, MEND_THE_CAUSE, staleIfNoHead } from '../../messages/finding.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
 import { conditionOf, isTrue } from '../../state/conditions.ts';
@@ -44,8 +46,10 @@ function replicaFailure(object: RayCluster): RawFinding[] {
   return [finding(id, 'error', `${failure.reason}: ${failure.message}`, MEND_THE_CAUSE)];
 }
 
-function headOnly({ object, pods }: Snapshot<RayCluster>): RawFinding[] {
+function headOnly({ object, pods }: Snapshot<RayCluster>, { heads }: FindingContext): RawFinding[] {
   const { spec } = object;
+  const answer = heads?.get(object.metadata.uid);
+  if (answer && workIn(answer).length > 0) return [];
   if (rayOwnerOf(object) || spec.suspend || !spec.workerGroupSpecs?.length || desiredPods(spec) > 1)
     return [];
   if (pods.length !== 1 || !pods.every((pod) => isHead(pod) && isReady(pod))) return [];

@@ -1,5 +1,5 @@
 /** `cleanup --finished`: what a finished RayJob left running. The RayJob itself stays. */
-import type { RayJob, Service } from '../../../model/objects.ts';
+import type { RayCluster, RayJob, Service } from '../../../model/objects.ts';
 import type { StepResult } from '../../../model/plan.ts';
 import type { CleanupRequest } from '../../../model/request.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
@@ -8,14 +8,15 @@ import { allIngresses } from '../../services/ingresses.ts';
 import { handlingOf, type ServiceHandling, whyNeeded } from '../../services/policy.ts';
 import { readRelease } from '../../services/release.ts';
 import { isReleasing, releasedStatus, whyServiceRemains } from '../../services/status.ts';
-import { describeActiveJobs, headQuestion, runningHead } from '../../state/head.ts';
 import { finishedAt, jobFailedValidation, whyClusterStays, whyRayJobMayRun } from '../../state/jobs.ts';
 import { controllerOf, heldByFinalizers, isDeleting, refOf } from '../../state/metadata.ts';
 import { isRunning, whyPodRemains } from '../../state/pods.ts';
+import { doubtfulSelectingJobs, unfinishedSelectingJobs } from '../../state/selecting-jobs.ts';
 import { specSuspends } from '../../state/suspension.ts';
 import { allServices, clustersOf, podReadError, rayPods, readErrorOf } from '../../state/tree.ts';
 import { deleteAction, patchAction } from '../../steps/actions.ts';
-import { doubtfulSelectingJobs, unfinishedSelectingJobs } from '../../steps/activity.ts';
+import { askHeads, warnOfIgnoredWork, warnOfUnknownActivity } from '../../steps/activity.ts';
+import { saveClusterLogs } from '../../steps/logs.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
 import { deletePods } from '../../steps/pods.ts';
 import {
@@ -48,21 +49,22 @@ function whySpared(plan: JobPlan, request: CleanupRequest): string | undefined {
   return plan.snapshot.children.length > 0 ? whyClusterStays(job, plan.input.now) : undefined;
 }
 
-/** Someone may have submitted a job by hand to the cluster that the RayJob left. */
+/** The clusters that have yet to be stopped, and in which something runs. */
+const runningClusters = (snapshot: Snapshot): Snapshot<RayCluster>[] =>
+  clustersOf(snapshot).filter(({ object, pods }) => !specSuspends(object) && pods.some(isRunning));
+
+/** Someone may have gone on using the cluster that the RayJob left. */
 function headsAreIdle(plan: JobPlan): StepResult {
-  for (const { object, pods } of clustersOf(plan.snapshot)) {
-    if (specSuspends(object) || !pods.some(isRunning)) continue;
-    const head = runningHead(pods);
-    const answer = head && plan.ask(headQuestion(head));
-    if (head && !answer) return 'waiting';
-    const work = describeActiveJobs(answer);
-    if (work) return skip(`its cluster's head reports ${work}`);
-    if (answer?.answered) continue;
+  const assessment = askHeads(plan, runningClusters(plan.snapshot));
+  if (assessment === undefined || assessment === 'waiting') return assessment ?? 'done';
+  const { state, message } = assessment.activity;
+  if (state === 'busy') return skip(`its cluster's head reports ${message}`);
+  if (state === 'unknown') {
     const jobs = doubtfulSelectingJobs(plan.snapshot);
     if (jobs.length > 0) return skip(`its cluster may still run the work of ${abbreviateList(jobs)}`);
-    const why = answer ? `the head gave no answer (${answer.why})` : 'it has no running head';
-    plan.note('note', `not checked for running work: ${why}`);
+    warnOfUnknownActivity(plan, message);
   }
+  warnOfIgnoredWork(plan, assessment);
   return 'done';
 }
 
@@ -145,7 +147,11 @@ export function cleanUpFinished(plan: JobPlan, request: CleanupRequest): StepRes
   if (snapshot.children.length + own.length + snapshot.awaitingGC.services.length === 0) return 'done';
   const spared = whySpared(plan, request);
   if (spared) return skip(spared);
-  const allowed = checkGuards(plan, request, [headsAreIdle, awaitIngresses]);
+  const allowed = checkGuards(plan, request, [
+    headsAreIdle,
+    awaitIngresses,
+    () => saveClusterLogs(plan, runningClusters(snapshot)),
+  ]);
   if (allowed !== 'done') return allowed;
   warnOfServicesLostWithClusters(plan);
 

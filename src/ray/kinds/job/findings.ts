@@ -5,9 +5,9 @@ import type { Holdings } from '../../../model/report.ts';
 import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { humanDuration, plural } from '../../../util/format.ts';
+import { assessClusters } from '../../activity/verdict.ts';
 import { finding } from '../../messages/finding.ts';
 import { kubectl, kubectlRay } from '../../messages/suggestions.ts';
-import { describeActiveJobs } from '../../state/head.ts';
 import {
   finishedAt,
   jobFailedValidation,
@@ -62,9 +62,8 @@ export function finishedButRunning(snapshot: Snapshot<RayJob>, context: FindingC
   const cost = describeHoldings(pods, holdingsOf(snapshot));
   if (!cost) return [];
   const message = `finished ${humanDuration(context.now - finishedAt(object))} ago, and still has ${cost}`;
-  const work = clustersOf(snapshot)
-    .map((cluster) => describeActiveJobs(context.heads?.get(cluster.object.metadata.uid)))
-    .find(Boolean);
+  const { activity } = (context.heads && assessClusters(clustersOf(snapshot), context.heads)) ?? {};
+  const work = activity?.state === 'busy' && activity.message;
   const inUse = work ? `its cluster's head reports ${work}` : pods > 0 && whyRayJobMayRun(object);
   if (inUse) {
     const fix =

@@ -19,11 +19,11 @@ import { foreignController } from '../../state/metadata.ts';
 import { Label } from '../../state/names.ts';
 import { LEAVING_SUSPENSION } from '../../state/suspension.ts';
 import { rayPods } from '../../state/tree.ts';
-import { noSelectingJobs } from '../../steps/activity.ts';
+import { neverIdle, noSelectingJobs } from '../../steps/activity.ts';
 import { askForRejections, validWith } from '../../steps/guards.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
 import { hasSuspensionLeftovers } from '../../steps/restore.ts';
-import { checkGuards, type Guard, refuse, skip } from '../../steps/step.ts';
+import { checkGuards, type Guard, refuse } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
 import { childPhase, PARENT_DEPENDENTS } from '../parent.ts';
 import { cleanUpFinished } from './cleanup.ts';
@@ -66,7 +66,7 @@ const shutdownAllowed: Guard<SuspendRequest, Snapshot<RayJob>> = ({ snapshot }, 
 
 function maySuspend(plan: JobPlan, request: SuspendRequest): StepResult {
   const job = plan.snapshot.object;
-  if (request.ifIdle) return skip('busy: the job has not finished');
+  if (request.idle) return neverIdle(request, 'busy: the job has not finished');
   const staysValid = validWith({ suspend: true, shutdownAfterJobFinishes: true });
   const allowed = checkGuards(plan, request, [
     operatorWouldSuspend,

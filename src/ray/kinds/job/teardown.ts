@@ -42,7 +42,7 @@ export const operatorWouldSuspend: Guard<Request, Snapshot<RayJob>> = (
   request,
 ) => {
   // This guard also runs for a job that something else suspended, which `maySuspend` has not seen.
-  const skips = request.verb === 'cleanup' || (request.verb === 'suspend' && request.ifIdle);
+  const skips = request.verb === 'cleanup' || (request.verb === 'suspend' && request.idle);
   const stop = (why: string) => (skips ? skip : refuse)(`${why} run `, kubectl('delete', job));
   if (jobFailedValidation(job)) return stop('it failed validation, and the operator no longer acts on it;');
   if (hasClusterSelector(job)) return stop('a job with a clusterSelector cannot be suspended; to stop it,');

@@ -1,0 +1,93 @@
+/** Requests to one head, through the API server's Pod proxy, with the head's own token if it wants one. */
+import type { V1Secret } from '@kubernetes/client-node';
+import type { Api } from '../../kube/api.ts';
+import { ApiError } from '../../kube/errors.ts';
+import type { Dashboard } from '../../model/head.ts';
+import { UserError } from '../../util/errors.ts';
+import { type Body, ShapeError } from './json.ts';
+
+const SECRETS = { apiVersion: 'v1', plural: 'secrets' };
+
+/** The head wants a token that cannot be had, or refuses the one that was. */
+class TokenError extends UserError {}
+
+/** The API server's refusals come with a Status, and so with a reason. The head's own do not. */
+export const headAnswered = (error: unknown, status: number): boolean =>
+  error instanceof ApiError && error.reason === '' && error.status === status;
+
+export class HeadClient {
+  private token?: Promise<string>;
+  /** To take out of messages. */
+  private sent?: string;
+
+  constructor(
+    private readonly api: Api,
+    private readonly dashboard: Dashboard,
+  ) {}
+
+  /** A Secret is read only for a head that wants its token. Ray also refuses a token that it does not want. */
+  async get(path: string, signal: AbortSignal): Promise<Body> {
+    const { namespace, pod, port, wantsToken } = this.dashboard;
+    const send = async (withToken: boolean) => {
+      const token = withToken ? await (this.token ??= this.readToken(signal)) : undefined;
+      // The API server drops `Authorization`, which is the kubeconfig's, and passes this one on.
+      const headers = token ? { 'x-ray-authorization': `Bearer ${token}` } : undefined;
+      return this.api.proxy({ namespace, pod, port }, path, { headers, signal }).catch((error: unknown) => {
+        const isRefused = withToken && (headAnswered(error, 401) || headAnswered(error, 403));
+        throw isRefused ? this.tokenRefused() : error;
+      });
+    };
+    if (wantsToken || this.token) return send(true);
+    return send(false).catch((error: unknown) =>
+      headAnswered(error, 401) ? send(true) : Promise.reject(error),
+    );
+  }
+
+  /** Why a request for `path` failed, and the way out. A head's own words are never repeated. */
+  explain(error: unknown, path: string): string {
+    const text = this.describe(error, path.replace(/\?.*/, ''));
+    return this.sent ? text.replaceAll(this.sent, '[token]') : text;
+  }
+
+  private describe(error: unknown, endpoint: string): string {
+    const message = error instanceof Error ? error.message : String(error);
+    if (error instanceof TokenError) return message;
+    if (error instanceof ShapeError)
+      return `the head's answer to ${endpoint} is not of a shape that this release knows; check its Ray version and port`;
+    if (error instanceof ApiError && error.reason === '') {
+      const advice =
+        error.status === 404 ? 'its Ray may be too old' : "see the dashboard's log in the head Pod";
+      return `the head answered ${endpoint} with HTTP status ${error.status}; ${advice}`;
+    }
+    if (error instanceof ApiError && (error.status === 401 || error.status === 403)) return message;
+    const advice = `check that its dashboard listens on port ${this.dashboard.port}, and that no NetworkPolicy keeps the API server out`;
+    return `the head gave no answer (${message}); ${advice}`;
+  }
+
+  private tokenRefused(): TokenError {
+    const { token } = this.dashboard;
+    const source = 'secret' in token ? `in secret/${token.secret}` : 'that its Pod sets';
+    return new TokenError(
+      `the head refused the token ${source}; if that has changed, the head has to restart`,
+    );
+  }
+
+  private async readToken(signal: AbortSignal): Promise<string> {
+    const { namespace, token: source } = this.dashboard;
+    const fail = (why: string) => new TokenError(`the head wants a token, and ${why}`);
+    if ('missing' in source) throw fail(source.missing);
+    let token = 'value' in source ? source.value : '';
+    if ('secret' in source) {
+      const { data } = await this.api
+        .get<V1Secret>({ type: SECRETS, namespace, name: source.secret }, { signal })
+        .catch((error: Error) =>
+          Promise.reject(fail(`secret/${source.secret} cannot be read: ${error.message}`)),
+        );
+      token = Buffer.from(data?.[source.key] ?? '', 'base64').toString();
+      if (!token) throw fail(`secret/${source.secret} has no key ${source.key}`);
+    }
+    // The runtime's own error for an invalid header would quote the token.
+    if (!/^[\x20-\x7e]+$/.test(token.trim())) throw fail('its own holds a character that cannot be sent');
+    return (this.sent = token.trim());
+  }
+}

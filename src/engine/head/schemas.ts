@@ -1,0 +1,105 @@
+/** The rows of a head's answers. Whatever is not named here is dropped as it is read. */
+import * as v from 'valibot';
+
+/** Names come from users, at any length. */
+const MAX_NAME_LENGTH = 200;
+/** The year 10000, in milliseconds. */
+const MAX_TIME = 253_402_300_800_000;
+
+const name = v.pipe(
+  v.nullish(v.string(), ''),
+  v.transform((text) => text.slice(0, MAX_NAME_LENGTH)),
+);
+/** Ray writes what is not set as null, as an empty string or as 0. */
+const id = v.pipe(
+  v.nullish(v.string()),
+  v.transform((text) => text || undefined),
+);
+const resources = v.nullish(v.record(v.string(), v.number()), {});
+/** An older Ray lacks the field. What may be detached is listed on its own. */
+const isDetached = v.nullish(v.boolean(), true);
+
+const time = (millisecondsPerUnit: number) =>
+  v.pipe(
+    // Some 64-bit numbers come as strings.
+    v.nullish(v.union([v.number(), v.pipe(v.string(), v.digits())]), 0),
+    v.transform((value) => Number(value) * millisecondsPerUnit),
+    v.minValue(0),
+    v.ltValue(MAX_TIME),
+    v.transform((value) => value || undefined),
+  );
+const [nanoseconds, milliseconds, seconds] = [time(1e-6), time(1), time(1000)];
+
+export const jobRow = v.object({
+  status: v.string(),
+  submission_id: v.optional(id),
+  job_id: v.optional(id),
+  start_time: v.optional(milliseconds),
+  end_time: v.optional(milliseconds),
+  driver_node_id: v.optional(id),
+});
+
+export const actorRow = v.object({
+  actor_id: v.string(),
+  state: v.string(),
+  name: v.optional(name, ''),
+  class_name: v.optional(name, ''),
+  ray_namespace: v.optional(name, ''),
+  job_id: v.optional(id),
+  node_id: v.optional(id),
+  is_detached: isDetached,
+  required_resources: resources,
+});
+
+export const actorTimesRow = v.object({
+  state: v.string(),
+  name: v.optional(name, ''),
+  className: v.optional(name, ''),
+  startTime: v.optional(milliseconds),
+  endTime: v.optional(milliseconds),
+});
+
+export const placementGroupRow = v.object({
+  placement_group_id: v.string(),
+  state: v.string(),
+  name: v.optional(name, ''),
+  creator_job_id: v.optional(id),
+  is_detached: isDetached,
+  bundles: v.nullish(v.array(v.object({ unit_resources: resources })), []),
+  stats: v.nullish(v.object({ creation_request_received_ns: v.optional(nanoseconds) })),
+});
+
+export const taskRow = v.object({
+  state: v.string(),
+  type: v.optional(name, ''),
+  name: v.optional(name, ''),
+  required_resources: resources,
+  end_time_ms: v.optional(milliseconds),
+});
+
+export const nodeRow = v.object({ node_id: v.string(), state: v.string(), resources_total: resources });
+
+export const applicationRow = v.object({
+  status: v.string(),
+  last_deployed_time_s: v.optional(seconds),
+});
+
+export const activityRow = v.object({
+  is_active: v.picklist(['ACTIVE', 'INACTIVE', 'ERROR']),
+  reason: v.optional(name, ''),
+  last_activity_at: v.optional(seconds),
+});
+
+/** What surrounds the rows of a list from the state API. */
+export const stateList = v.object({
+  result: v.literal(true),
+  data: v.object({
+    result: v.object({
+      total: v.number(),
+      num_after_truncation: v.number(),
+      num_filtered: v.number(),
+      partial_failure_warning: v.nullish(v.string()),
+      warnings: v.nullish(v.array(v.string())),
+    }),
+  }),
+});

@@ -1,0 +1,183 @@
+/**
+ * Stands in for a Ray head's dashboard, as the plugin sees it through the Pod proxy.
+ * `test/ray/stand-in.test.ts` holds its answers against those of a real Ray.
+ */
+import type { Hook, ProxiedRequest } from './proxy.ts';
+
+type Row = Record<string, any>;
+
+/** Rows are in Ray's own words. Each is filled up with what a real one has. It may be changed at any time. */
+export interface HeadState {
+  jobs?: Row[];
+  /** An actor may also have `startTime` and `endTime`. */
+  actors?: Row[];
+  placementGroups?: Row[];
+  tasks?: Row[];
+  nodes?: Row[];
+  applications?: Record<string, Row>;
+  /** By submission id. */
+  logs?: Record<string, string>;
+  token?: string;
+  /** 8265 by default. Nothing listens on any other. */
+  port?: number;
+}
+
+export interface HeadResponse {
+  status: number;
+  body: unknown;
+}
+
+/** Of any list, Ray looks at this many rows. */
+const SOURCE_LIMIT = 10_000;
+export const HEAD_NODE_ID = 'a'.repeat(56);
+
+const ok = (body: unknown): HeadResponse => ({ status: 200, body });
+const hexId = (index: number) => index.toString(16).padStart(32, '0');
+const isSubmission = (job: Row) => job.type !== 'DRIVER';
+
+const jobsOf = ({ jobs = [] }: HeadState): Row[] =>
+  jobs.map((job, index) => ({
+    type: 'SUBMISSION',
+    job_id: null,
+    submission_id: isSubmission(job) ? `raysubmit_${index}` : null,
+    entrypoint: 'python train.py',
+    start_time: 1_700_000_000_000,
+    end_time: null,
+    runtime_env: null,
+    driver_node_id: isSubmission(job) && job.status !== 'PENDING' ? HEAD_NODE_ID : null,
+    ...job,
+  }));
+
+const actorsOf = ({ actors = [] }: HeadState): Row[] =>
+  actors.map((actor, index) => ({
+    actor_id: hexId(index),
+    class_name: 'Worker',
+    state: 'ALIVE',
+    job_id: '01000000',
+    name: '',
+    node_id: actor.state === 'PENDING_CREATION' ? null : HEAD_NODE_ID,
+    ray_namespace: 'default',
+    required_resources: {},
+    is_detached: false,
+    ...actor,
+  }));
+
+const placementGroupsOf = ({ placementGroups = [] }: HeadState): Row[] =>
+  placementGroups.map((group, index) => ({
+    placement_group_id: hexId(index),
+    name: '',
+    creator_job_id: '01000000',
+    state: 'CREATED',
+    bundles: [{ unit_resources: { CPU: 1 } }],
+    is_detached: false,
+    stats: { creation_request_received_ns: '1700000000000000000' },
+    ...group,
+  }));
+
+const tasksOf = ({ tasks = [] }: HeadState): Row[] =>
+  tasks.map((task) => ({
+    name: 'step',
+    state: 'RUNNING',
+    job_id: '01000000',
+    type: 'NORMAL_TASK',
+    required_resources: { CPU: 1 },
+    end_time_ms: null,
+    ...task,
+  }));
+
+const nodesOf = ({ nodes = [{}] }: HeadState): Row[] =>
+  nodes.map((node) => ({ node_id: HEAD_NODE_ID, state: 'ALIVE', resources_total: { CPU: 1 }, ...node }));
+
+/** `filtersFirst` is for the filters that Ray applies before it cuts the list. */
+function stateList(all: Row[], query: URLSearchParams, filtersFirst: boolean): HeadResponse {
+  const [key, value] = [query.get('filter_keys') ?? '', query.get('filter_values')];
+  const matches = (row: Row) => (row[key] === value) === (query.get('filter_predicates') === '=');
+  const passedOver = filtersFirst ? all.filter((row) => !matches(row)).length : 0;
+  const seen = (filtersFirst ? all.filter(matches) : all).slice(0, SOURCE_LIMIT);
+  const rows = seen.filter(matches);
+  const result = {
+    total: all.length,
+    num_after_truncation: seen.length + passedOver,
+    num_filtered: rows.length,
+    result: rows.slice(0, Number(query.get('limit') ?? 100)),
+    partial_failure_warning: '',
+    warnings: null,
+  };
+  return ok({ result: true, msg: '', data: { result } });
+}
+
+function driverActivity(state: HeadState): HeadResponse {
+  const drivers = jobsOf(state).filter(({ job_id }) => job_id);
+  const count = drivers.filter(({ status }) => status === 'RUNNING').length;
+  const lastEnd = drivers.reduce((last, { end_time }) => Math.max(last, end_time ?? 0), 0);
+  return ok({
+    driver: {
+      is_active: count > 0 ? 'ACTIVE' : 'INACTIVE',
+      reason: count > 0 ? `Number of active drivers: ${count}` : null,
+      timestamp: Date.now() / 1000,
+      last_activity_at: lastEnd ? lastEnd / 1000 : null,
+    },
+  });
+}
+
+function actorTimes(state: HeadState): HeadResponse {
+  const actors = actorsOf(state).map(({ actor_id, state, name, class_name, startTime = 0, endTime = 0 }) => [
+    actor_id,
+    { actorId: actor_id, state, name, className: class_name, startTime, endTime },
+  ]);
+  return ok({ result: true, msg: 'All actors fetched.', data: { actors: Object.fromEntries(actors) } });
+}
+
+function jobLog(state: HeadState, id: string): HeadResponse {
+  const job = jobsOf(state).find(({ submission_id, job_id }) => id === submission_id || id === job_id);
+  if (!job) return { status: 404, body: `Job ${id} does not exist` };
+  return ok({ logs: state.logs?.[job.submission_id] ?? '' });
+}
+
+export function answerAsHead(state: HeadState, url: string, authorization?: string): HeadResponse {
+  if (state.token && !authorization) return { status: 401, body: 'Unauthorized' };
+  if (authorization && !state.token) return { status: 401, body: 'Unauthorized' };
+  if (authorization && authorization !== `Bearer ${state.token}`) return { status: 403, body: 'Forbidden' };
+  const { pathname, searchParams: query } = new URL(url, 'http://head');
+  const isEquality = query.get('filter_predicates') === '=';
+  switch (pathname) {
+    case '/api/jobs/':
+      return ok(jobsOf(state));
+    case '/api/component_activities':
+      return driverActivity(state);
+    case '/api/serve/applications/':
+      return ok({ applications: state.applications ?? {} });
+    case '/api/v0/actors': {
+      const actors = actorsOf(state).map(({ startTime: _start, endTime: _end, ...actor }) => actor);
+      return stateList(actors, query, isEquality);
+    }
+    case '/api/v0/placement_groups':
+      return stateList(placementGroupsOf(state), query, false);
+    case '/api/v0/tasks':
+      return stateList(tasksOf(state), query, true);
+    case '/api/v0/nodes':
+      return stateList(nodesOf(state), query, isEquality);
+    case '/logical/actors':
+      return actorTimes(state);
+  }
+  const [, id] = /^\/api\/jobs\/([^/]+)\/logs$/.exec(pathname) ?? [];
+  return id ? jobLog(state, decodeURIComponent(id)) : { status: 404, body: '404: Not Found' };
+}
+
+/** The path that a request through the Pod proxy asks of the Pod, with its query. */
+export const pathOnHead = ({ path, query }: Pick<ProxiedRequest, 'path' | 'query'>): string =>
+  path.replace(/^.*?\/proxy\//, '/') + (query.size > 0 ? `?${query}` : '');
+
+/** Plays the heads of the named clusters. A list stands for a head's jobs. Any other head never answers. */
+export const heads =
+  (states: Record<string, HeadState | Row[]>): Hook =>
+  (request) => {
+    if (request.subresource !== 'proxy') return;
+    const found = states[request.name.split('-head-')[0] ?? ''];
+    if (!found) return request.hang();
+    const state = Array.isArray(found) ? { jobs: found } : found;
+    if (!request.name.endsWith(`:${state.port ?? 8265}`)) return request.answer(503);
+    const authorization = request.headers['x-ray-authorization'] as string | undefined;
+    const { status, body } = answerAsHead(state, pathOnHead(request), authorization);
+    request.answer(status, body);
+  };
