@@ -28,6 +28,18 @@ export default defineConfig({
           testTimeout: 300_000,
         },
       },
+      {
+        test: {
+          name: 'ray',
+          include: ['test/ray/**/*.test.ts'],
+          globalSetup: 'test/sandbox/ray/setup.ts',
+          // The heads of two files would want the same port.
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
+          ...onACluster,
+          testTimeout: 180_000,
+        },
+      },
     ],
   },
 });

@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Env, removeIfAbandoned, run } from './process.ts';
+import { requirementsOf } from './ray/requirements.ts';
 
 export const versions = {
   kubernetes: '1.34.3',
@@ -14,6 +15,7 @@ export const versions = {
   kuberay: '1.8.0',
   kueue: '0.17.8',
   krew: '0.4.3',
+  ray: '2.61.0',
 } as const;
 
 export type KubeRayVersion = typeof versions.kuberay | '1.5.0';
@@ -94,6 +96,17 @@ export const tools = {
     });
     return { cloud: join(directory, 'cloud') };
   },
+
+  /** Only `startRay` may run it. */
+  async ray(version: string = process.env.RAY_VERSION || versions.ray) {
+    const { python, packages } = requirementsOf(version);
+    const base = await fromCondaForge(`python-${python}`, [`python=${python}`, 'pip']);
+    const directory = await cached(`ray-${version}`, async (into) => {
+      await run(join(base, 'bin', 'python'), ['-m', 'venv', into]);
+      await run(join(into, 'bin', 'python'), ['-m', 'pip', 'install', '--no-input', ...packages]);
+    });
+    return { version, ray: join(directory, 'bin', 'ray'), python: join(directory, 'bin', 'python') };
+  },
 };
 
 async function hashOfFiles(directory: string): Promise<string> {
@@ -118,7 +131,7 @@ async function cached(name: string, install: (directory: string) => Promise<void
   const started = Date.now();
   const elapsed = () => `${Math.round((Date.now() - started) / 1000)}s`;
   const say = (text: string) => process.stderr.write(`${text}\n`);
-  say(`Installing ${name} in ${cacheDirectory()} (once; a Go build takes a few minutes)`);
+  say(`Installing ${name} in ${cacheDirectory()} (once; it can take a few minutes)`);
   const ticker = setInterval(() => say(`  still installing ${name} (${elapsed()})`), 20_000);
   try {
     await install(directory);

@@ -1,0 +1,38 @@
+/** Real Ray for the tests in test/ray. See "Real Ray" in README.md. */
+import type { KubeObject } from './api.ts';
+import { test } from './fixtures.ts';
+import { type Attached, attach } from './ray/attach.ts';
+import { type RayOptions, type RayServer, startServer } from './ray/server.ts';
+import { type Workloads, workOn } from './ray/work.ts';
+import type { Sandbox } from './sandbox.ts';
+
+export type { Driver, Job, Work } from './ray/work.ts';
+
+export interface Head extends RayServer, Workloads {
+  /** Creates a RayCluster, `train` by default, whose head Pod leads to this head. Starts the operator. */
+  attach(sandbox: Sandbox, cluster?: KubeObject): Promise<Attached>;
+}
+
+export async function startRay(options?: RayOptions): Promise<Head> {
+  const server = await startServer(options);
+  return { ...server, ...workOn(server), attach: (sandbox, cluster) => attach(server, sandbox, cluster) };
+}
+
+/** A `test` with the fixture `head`: one Ray for the file, whose work is ended after each test. */
+export function testWithRay(options?: RayOptions) {
+  return test.extend<{ sharedHead: Head; head: Head }>({
+    sharedHead: [
+      // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
+      async ({}, use) => {
+        const head = await startRay(options);
+        await use(head);
+        await head.stop();
+      },
+      { scope: 'file' },
+    ],
+    head: async ({ sharedHead }, use) => {
+      await use(sharedHead);
+      await sharedHead.endAll();
+    },
+  });
+}

@@ -1,0 +1,75 @@
+"""driver.py ADDRESS: a driver that stays connected until its input ends, like a notebook.
+
+Each line of input is a JSON array: the name of a function below, and its arguments. Each result is a line of
+output, as JSON after the word "answer".
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+
+import ray
+from ray.util.placement_group import get_placement_group, placement_group, remove_placement_group
+
+# Ray drops what nothing refers to.
+held = {}
+
+
+@ray.remote
+def task(finish=None):
+    while finish and not os.path.exists(finish):
+        time.sleep(0.05)
+
+
+@ray.remote(num_cpus=0)
+class Keeper:
+    """Ends by itself once the file exists, so that no driver has to connect for that."""
+
+    def __init__(self, finish):
+        def watch():
+            while not os.path.exists(finish):
+                time.sleep(0.05)
+            os._exit(0)
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def job_id():
+    return ray.get_runtime_context().get_job_id()
+
+
+def run_task(name):
+    ray.get(task.options(name=name).remote())
+
+
+def start_task(name, finish, gpus):
+    held[name] = task.options(name=name, num_gpus=gpus).remote(finish)
+
+
+def cancel_task(name):
+    ray.cancel(held.pop(name))
+
+
+def start_actor(name, finish, gpus, lifetime):
+    held[name] = Keeper.options(name=name, num_gpus=gpus, lifetime=lifetime).remote(finish)
+
+
+def kill_actor(name, namespace=None):
+    ray.kill(ray.get_actor(name, namespace))
+
+
+def start_group(name, bundle, lifetime):
+    held[name] = placement_group([bundle], name=name, lifetime=lifetime)
+
+
+def remove_group(name):
+    remove_placement_group(get_placement_group(name))
+
+
+ray.init(sys.argv[1], namespace="tests", log_to_driver=False)
+for line in sys.stdin:
+    function, *arguments = json.loads(line)
+    print("answer", json.dumps(globals()[function](*arguments)), flush=True)
+ray.shutdown()
