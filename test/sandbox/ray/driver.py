@@ -68,6 +68,19 @@ def remove_group(name):
     remove_placement_group(get_placement_group(name))
 
 
+def run_application(name, attribute, port):
+    import application
+    from ray import serve
+
+    serve.run(getattr(application, attribute), name=name, route_prefix=f"/{name}", port=port)
+
+
+def delete_application(name):
+    from ray import serve
+
+    serve.delete(name)
+
+
 ray.init(sys.argv[1], namespace="tests", log_to_driver=False)
 for line in sys.stdin:
     function, *arguments = json.loads(line)

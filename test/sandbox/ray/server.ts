@@ -9,6 +9,7 @@ import { Daemon, type Env, temporaryDirectory } from '../process.ts';
 import { tools } from '../tools.ts';
 import { until } from '../until.ts';
 import { HEAD_ADDRESS, OWN_PROCESSES, requireClosedNetwork } from './network.ts';
+import { isBefore } from './requirements.ts';
 
 export const DEFAULT_PORT = 8265;
 
@@ -33,7 +34,7 @@ export interface RayServer {
   port: number;
   token?: string;
   gpus: number;
-  /** Ray's temporary directory, with its logs in `session_latest/logs`. */
+  /** Ray's temporary directory, with its logs in `ray/session_latest/logs`. */
   directory: string;
   ports: Record<'gcs' | 'client' | 'agent' | 'serve', number>;
   /** Asks the dashboard directly, with the token, and gives the JSON of a successful answer. */
@@ -47,6 +48,8 @@ export async function startServer(options: RayOptions = {}): Promise<RayServer> 
   requireClosedNetwork();
   const { port = DEFAULT_PORT, cpus = 2, gpus = 0 } = options;
   const { version, ray, python } = await tools.ray();
+  if (options.token && isBefore(version, '2.52.0'))
+    throw new Error(`Ray ${version} has no tokens; 2.52 added them`);
   const url = `http://${HEAD_ADDRESS}:${port}`;
   const isListening = () => fetch(`${url}/api/version`).then(Boolean, () => false);
   if (await isListening()) throw new Error(`another head has port ${port}; give this one its own`);
@@ -70,7 +73,6 @@ export async function startServer(options: RayOptions = {}): Promise<RayServer> 
     '--head',
     '--block',
     '--disable-usage-stats',
-    `--temp-dir=${directory}`,
     `--node-ip-address=${HEAD_ADDRESS}`,
     '--dashboard-host=0.0.0.0',
     `--dashboard-port=${port}`,

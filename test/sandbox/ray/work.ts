@@ -176,13 +176,28 @@ export function workOn(server: RayServer) {
     driver: async () => driverOn(await connect(server)),
 
     /** The same, through Ray Client. */
-    client: async () => driverOn(await connect(server, { client: true })),
+    async client() {
+      const attempt = () => connect(server, { client: true });
+      // Now and then, on busy cores, the process that Ray starts for a client dies before it connects.
+      const retry = (error: Error) =>
+        /Starting Ray client server failed/.test(error.message) ? attempt() : Promise.reject(error);
+      return driverOn(await attempt().catch(retry));
+    },
 
     async serveApplication({ scaledToZero = false } = {}): Promise<Work> {
       const name = nameFor('app');
-      const import_path = `application:${scaledToZero ? 'scaled_to_zero' : 'running'}`;
+      const attribute = scaledToZero ? 'scaled_to_zero' : 'running';
       const find = async () => (await request('GET', '/api/serve/applications/')).applications[name];
-      applications.set(name, { name, route_prefix: `/${name}`, import_path });
+      const lacksEndpoint = await find().then(
+        () => false,
+        ({ message }) => message.includes(': 404 '),
+      );
+      if (lacksEndpoint) {
+        await callOnce(server, 'run_application', name, attribute, server.ports.serve);
+        return track(name, () => callOnce(server, 'delete_application', name));
+      }
+
+      applications.set(name, { name, route_prefix: `/${name}`, import_path: `application:${attribute}` });
       const work = track(name, async () => {
         applications.delete(name);
         await deploy();
