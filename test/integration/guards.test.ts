@@ -16,20 +16,24 @@ describe('a cluster in use', () => {
 
     const refused = await proxy.ray('suspend', 'busy', '-o', 'json');
     expect(itemOf(refused, 1).result).toBe('refused');
-    expect(refused.stderr).toMatch(/1 running or pending Ray job \(fit-7\).*--force/);
+    expect(refused.stderr).toMatch(/would be lost:\n +job +fit-7 .*running\n.*--force/);
     expect(refused.stdout + refused.stderr).not.toContain(SECRET);
     expect(await sandbox.writes()).toEqual([]);
     expect(itemOf(await proxy.ray('suspend', 'busy', '--force', '-o', 'json')).result).toBe('changed');
   });
 
-  test('whose head does not answer is asked once, and suspended with a note', async ({ sandbox }) => {
+  test('whose head does not answer is asked once, and suspended with a warning', async ({ sandbox }) => {
     await sandbox.layOut(rayCluster('mute'));
     const proxy = await sandbox.proxy(heads({}));
 
     const { code, stderr } = await proxy.ray('suspend', 'mute');
     expect(code).toBe(0);
-    expect(stderr).toContain('note: not checked for running work: the head gave no answer (no answer in 2s)');
-    expect(proxy.seen.filter(({ subresource }) => subresource === 'proxy')).toHaveLength(1);
+    expect(stderr).toContain(
+      'warning: not checked for running work: the head gave no answer (no answer in 10s)',
+    );
+    expect(
+      proxy.seen.filter(({ subresource, path }) => subresource === 'proxy' && path.endsWith('/jobs/')),
+    ).toHaveLength(1);
   });
 
   test('is refused while an unfinished RayJob borrows it', async ({ sandbox }) => {
@@ -53,14 +57,17 @@ describe('a cluster in use', () => {
         { ...head.status.containerStatuses[0], state: { running: { startedAt: ago(hours) } } },
       ];
       await api.patchStatus('Pod', head.metadata.name, { startTime: ago(hours), containerStatuses });
+      await api.patchStatus('RayCluster', name, { conditions: null });
     }
-    const ended = (hours: number) => [{ status: 'SUCCEEDED', end_time: Date.now() - hours * HOUR }];
+    const ended = (hours: number) => [
+      { submission_id: 'fit-6', status: 'SUCCEEDED', end_time: Date.now() - hours * HOUR },
+    ];
     const proxy = await sandbox.proxy(heads({ old: ended(3), recent: ended(0.5), young: [] }));
 
     const result = await proxy.ray('suspend', '--all', '--idle-for=1h', '--yes', '--no-wait', '-o', 'json');
     expect(resultsOf(result)).toEqual({ old: 'changed', recent: 'skipped', young: 'skipped' });
     expect(result.json.items.slice(1).map(({ message }) => message)).toEqual([
-      'its last job ended 30m ago',
+      'job fit-6 ended 30m ago',
       'its head started 15m ago',
     ]);
   });

@@ -25,7 +25,7 @@ describe('a job that starts while the prompt waits', () => {
     await sandbox.layOut(rayCluster('train', { labels: { env: 'dev' } }));
 
     const { code, screen } = await confirmAfter(sandbox, 'suspend -l env=dev --if-idle', 'train');
-    expect(screen).toContain('raycluster/train skipped: busy: its head reports 1 running or pending Ray job');
+    expect(screen).toContain('raycluster/train skipped: busy: its head reports job by-hand');
     expect(code).toBe(0);
     expect(await sandbox.writes()).toEqual([]);
   });
@@ -34,7 +34,7 @@ describe('a job that starts while the prompt waits', () => {
     await endedJob(sandbox);
 
     const { code, screen } = await confirmAfter(sandbox, 'cleanup --finished', 'eval-abcde');
-    expect(screen).toContain("rayjob/eval skipped: its cluster's head reports 1 running");
+    expect(screen).toContain("rayjob/eval skipped: its cluster's head reports job by-hand");
     expect(code).toBe(0);
     expect(await sandbox.writes()).toEqual([]);
   });
@@ -105,6 +105,7 @@ test.for([
     startTime: '2020-01-01T00:00:00Z',
     containerStatuses: null,
   });
+  await api.patchStatus('RayCluster', 'train', { conditions: null });
   if (args[0] === 'resume') await ray('suspend', 'train', '--reason=nightly', '--no-wait');
   const proxy = await sandbox.proxy((request) =>
     request.write ? request.hang() : heads({ train: [] })(request),
@@ -137,6 +138,6 @@ test('a cluster that another controller manages is said not to have been checked
   await sandbox.api.create(rayCluster('far', { spec: { managedBy: 'kueue.x-k8s.io/multikueue' } }));
 
   expect((await sandbox.ray('suspend', 'far', '--no-wait')).stderr).toContain(
-    'note: not checked for running work: kueue.x-k8s.io/multikueue runs its Pods elsewhere',
+    'warning: not checked for running work: kueue.x-k8s.io/multikueue runs its Pods elsewhere',
   );
 });

@@ -5,7 +5,7 @@ import { tools } from './tools.ts';
 /** Each file starts its own cluster. The tools are installed here, where no test's time limit applies. */
 export async function setup(project: TestProject) {
   const plugin = await preparePlugin();
-  for (const install of Object.values(tools)) await install();
+  for (const [name, install] of Object.entries(tools)) if (name !== 'ray') await install();
   await tools.kuberay('1.5.0');
   project.provide('plugin', plugin.executable);
   return plugin.remove;
