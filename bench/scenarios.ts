@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../test/sandbox/api.ts';
 import { rayCluster } from '../test/sandbox/manifests.ts';
 import type { Sandbox } from '../test/sandbox/sandbox.ts';
+import { heads } from '../test/sandbox/stand-in-head.ts';
 import { inParallel, until } from '../test/sandbox/until.ts';
 import type { User } from '../test/sandbox/user.ts';
 import { type Contender, measure } from './measure.ts';
@@ -187,6 +188,27 @@ export const scenarios = {
         baseline: alone.one,
         target: atFullSize(size, { ratio: 1.5 }),
       },
+    ];
+  },
+
+  /** The head is the stand-in, whose own time to write so long an answer is included. */
+  async history({ sandbox, repeats = 5 }) {
+    await sandbox.layOut(manifestOf('ray-0'));
+    const withPast = async (count: number): Promise<Contender> => {
+      const many = (row: object) => Array.from({ length: count }, () => row);
+      const jobs = many({ status: 'SUCCEEDED', runtime_env: { env_vars: { PADDING: 'x'.repeat(1000) } } });
+      const user = await sandbox.proxy(heads({ 'ray-0': { jobs, actors: many({ state: 'DEAD' }) } }));
+      const check = (stdout: string) => assert.match(stdout, /Activity: +idle/);
+      return { sandbox, user, commands: [['ray', 'status', 'ray-0']], check };
+    };
+    const { none, some, more } = await measure(
+      { none: await withPast(0), some: await withPast(10_000), more: await withPast(50_000) },
+      { repeats },
+    );
+    const work = (count: string) => `status of a head with ${count} past jobs and as many dead actors`;
+    return [
+      { work: work('10,000'), ours: some, against: 'our own run with none', baseline: none },
+      { work: work('50,000'), ours: more, against: 'our own run at 10,000', baseline: some },
     ];
   },
 

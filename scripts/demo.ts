@@ -1,4 +1,4 @@
-// Suspends and resumes a RayCluster on a local cluster, through the real kubectl.
+// Suspends and resumes a RayCluster on a local cluster, through the real kubectl. A stand-in plays its head.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -8,20 +8,17 @@ import { startCluster } from '../test/sandbox/cluster.ts';
 import { rayCluster } from '../test/sandbox/manifests.ts';
 import { preparePlugin } from '../test/sandbox/plugin.ts';
 import { type Sandbox, openSandbox } from '../test/sandbox/sandbox.ts';
+import { heads } from '../test/sandbox/stand-in-head.ts';
 import { versions } from '../test/sandbox/tools.ts';
 import { until } from '../test/sandbox/until.ts';
+import type { User } from '../test/sandbox/user.ts';
 
 const USAGE = `Usage: npm run demo [-- --keep]
 
   --keep  leave the cluster running afterwards, until Ctrl-C`;
 
-const COMMANDS = [
-  'kubectl ray status',
-  'kubectl ray suspend train --reason lunch',
-  'kubectl ray status train',
-  'kubectl ray resume train',
-  'kubectl ray status',
-];
+const JOB_AGE_MS = 41 * 60_000;
+const JOB_REMAINING_MS = 2000;
 
 function readOptions(): { keep?: boolean } {
   try {
@@ -43,15 +40,31 @@ async function createRayCluster({ api, startOperator, startCloud }: Sandbox): Pr
 }
 
 /** On our own terminal, so that spinners and colours show. */
-async function show(command: string, { env }: Sandbox): Promise<void> {
+async function show(command: string, { env }: User, cwd: string, expected = 0): Promise<void> {
   console.log(`\n$ ${command}`);
   const { TERM, NO_COLOR, LANG } = process.env;
-  const child = spawn(command, { shell: true, stdio: 'inherit', env: { TERM, NO_COLOR, LANG, ...env } });
+  const child = spawn(command, { cwd, shell: true, stdio: 'inherit', env: { TERM, NO_COLOR, LANG, ...env } });
   const [code] = await once(child, 'exit');
-  if (code !== 0) throw new Error(`${command} exited with ${code}`);
+  if (code !== expected) throw new Error(`${command} exited with ${code}`);
 }
 
-async function keepRunning({ directory, env, kubeconfig }: Sandbox): Promise<void> {
+async function tour(sandbox: Sandbox): Promise<User> {
+  const job = { submission_id: 'fit-7', status: 'RUNNING', start_time: Date.now() - JOB_AGE_MS };
+  const user = await sandbox.proxy(heads({ train: { jobs: [job], logs: { 'fit-7': 'epoch 3 of 3\n' } } }));
+  const run = (words: string, expected?: number) =>
+    show(`kubectl ray ${words}`, user, sandbox.directory, expected);
+
+  await run('status');
+  await run('suspend train', 1);
+  setTimeout(() => Object.assign(job, { status: 'SUCCEEDED', end_time: Date.now() }), JOB_REMAINING_MS);
+  await run('suspend train --when-idle --save-logs logs --reason lunch');
+  await run('status train');
+  await run('resume train');
+  await run('status');
+  return user;
+}
+
+async function keepRunning({ directory }: Sandbox, { env, kubeconfig }: User): Promise<void> {
   const file = join(directory, 'env.sh');
   const [bin] = env.PATH?.split(':') ?? [];
   writeFileSync(file, `export KUBECONFIG='${kubeconfig}' PATH='${bin}':"$PATH"\n`);
@@ -68,8 +81,8 @@ const cluster = await startCluster();
 const sandbox = await openSandbox(cluster.info, plugin.executable, 'ml');
 try {
   await createRayCluster(sandbox);
-  for (const command of COMMANDS) await show(command, sandbox);
-  if (keep) await keepRunning(sandbox);
+  const user = await tour(sandbox);
+  if (keep) await keepRunning(sandbox, user);
 } finally {
   await sandbox.close();
   await cluster.stop();

@@ -1,37 +1,34 @@
 /** Reading a head's JSON as it arrives. Its lists have no pages, and a log is one string of any length. */
-import { pipeline } from 'node:stream/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Token } from 'stream-json/parser.js';
-import { systemErrorText, UserError } from '../../util/errors.ts';
+import { getManyValues, none } from 'stream-chain/defs.js';
+import { Assembler } from 'stream-json/core/assembler.js';
+import { jsonParser, type Token } from 'stream-json/core/parser.js';
 
 export type Body = AsyncIterable<Uint8Array>;
 
 /** The answer is not what this endpoint gives in any Ray that the plugin knows. */
 export class ShapeError extends Error {}
 
-/** No string that is read, nor the runtime environment beside it, comes near these. */
-const MAX_STRING_LENGTH = 16 * 2 ** 20;
-const MAX_DEPTH = 100;
-/** The most tokens to hold at a time: of one row, or of what surrounds the rows. */
+/** No row comes near these, even with its runtime environment. */
+const LIMITS = { maxDepth: 100, maxPackedLength: 16 * 2 ** 20 };
+/** The most tokens to hold at a time, of one row and of what surrounds the rows. */
 const MAX_HELD_TOKENS = 1_000_000;
 
-async function parse<T>(
-  body: Body,
-  streamStrings: boolean,
-  read: (tokens: AsyncIterable<Token>) => Promise<T>,
-): Promise<T> {
-  const { parser } = await import('stream-json/parser.js');
-  const options = {
-    streamValues: false,
-    streamStrings,
-    packStrings: !streamStrings,
-    maxDepth: MAX_DEPTH,
-    maxPackedLength: MAX_STRING_LENGTH,
-  };
-  return pipeline(body, parser.asStream(options), read).catch((error: unknown) => {
-    // The parser's own message may quote the answer, which may hold secrets.
-    throw error instanceof UserError || systemErrorText(error) ? error : new ShapeError();
-  });
+/** The tokens of each part of the body. With `streamStrings`, a string comes in parts too. */
+async function* tokensOf(body: Body, streamStrings: boolean): AsyncGenerator<Token[]> {
+  const parser = jsonParser({ ...LIMITS, streamValues: false, streamStrings, packStrings: !streamStrings });
+  const decoder = new TextDecoder();
+  function parse(text: string | typeof none): Token[] {
+    try {
+      const tokens = parser(text as string);
+      return tokens === none ? [] : getManyValues(tokens);
+    } catch {
+      // The parser's own message may quote the answer, which may hold secrets.
+      throw new ShapeError();
+    }
+  }
+  for await (const bytes of body) yield parse(decoder.decode(bytes, { stream: true }));
+  yield parse(none);
 }
 
 /**
@@ -43,40 +40,45 @@ export async function readRows(
   path: readonly string[],
   onRow: (row: unknown, key: string) => void,
 ): Promise<unknown> {
-  const { Assembler } = await import('stream-json/assembler.js');
   const assembler = new Assembler<Record<string, unknown> | unknown[]>();
-  let wasFound = false;
-  let [held, heldBeforeRow] = [0, 0];
-  await parse(body, false, async (tokens) => {
-    for await (const token of tokens) {
+  let held = 0;
+  let heldBeforeRows: number | undefined;
+  for await (const tokens of tokensOf(body, false)) {
+    for (const token of tokens) {
       if (++held > MAX_HELD_TOKENS) throw new ShapeError();
       const { current: rows, depth } = assembler.consume(token);
       if (depth !== path.length + 1 || !rows || !isDeepStrictEqual(assembler.path, path)) continue;
-      if (!wasFound) [wasFound, heldBeforeRow] = [true, held];
+      heldBeforeRows ??= held;
       for (const [key, row] of Object.entries(rows)) {
         onRow(row, key);
         if (Array.isArray(rows)) rows.pop();
         else delete rows[key];
-        held = heldBeforeRow;
+        held = heldBeforeRows;
       }
     }
-  });
-  if (!wasFound || !assembler.done) throw new ShapeError();
+  }
+  if (heldBeforeRows === undefined) throw new ShapeError();
   return assembler.current;
 }
 
 /** Calls `onPart` with the parts of the string that the document's own field `key` holds. */
-export function readString(body: Body, key: string, onPart: (text: string) => Promise<void>): Promise<void> {
-  return parse(body, true, async (tokens) => {
-    let [depth, lastKey, isComplete] = [0, '', false];
-    for await (const token of tokens) {
+export async function readString(
+  body: Body,
+  key: string,
+  onPart: (text: string) => Promise<void>,
+): Promise<void> {
+  let [depth, lastKey, isComplete] = [0, '', false];
+  for await (const tokens of tokensOf(body, true)) {
+    let part = '';
+    for (const token of tokens) {
       const isWanted = depth === 1 && lastKey === key;
       if (token.name === 'startObject' || token.name === 'startArray') depth++;
       else if (token.name === 'endObject' || token.name === 'endArray') depth--;
       else if (token.name === 'keyValue') lastKey = token.value;
-      else if (isWanted && token.name === 'stringChunk') await onPart(token.value);
+      else if (isWanted && token.name === 'stringChunk') part += token.value;
       else if (isWanted && token.name === 'endString') isComplete = true;
     }
-    if (!isComplete) throw new ShapeError();
-  });
+    if (part) await onPart(part);
+  }
+  if (!isComplete) throw new ShapeError();
 }
