@@ -100,11 +100,7 @@ function howToFinish(changes: readonly ChangeResult[], view: ChangeView): string
   const unfinished = changes.filter(isUnfinished);
   const [first] = unfinished;
   if (!first) return [];
-  if (
-    view.verb === 'suspend' &&
-    unfinished.every(({ suspension, actions }) => !suspension && actions.length === 0) &&
-    view.repeatedFlags['when-idle']
-  )
+  if (view.repeatedFlags['when-idle'] && unfinished.every(({ suspension }) => !suspension))
     return [
       `${unfinished.length > 1 ? 'They are' : 'It is'} left running. To wait again, run the same command.`,
     ];

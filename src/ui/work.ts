@@ -10,7 +10,7 @@ const MAX_WORK_SHOWN = 10;
 export function workLines(work: readonly Work[], now: number): string[] {
   const rows = work.slice(0, MAX_WORK_SHOWN).map(({ kind, name, startedAt, message }) => {
     const age = since(startedAt, now);
-    return [`  ${kind}`, truncate(name, 60), [age && `for ${age}`, message].filter(Boolean).join(', ')];
+    return [`  ${kind}`, truncate(name, 60), [message, age && `(${age})`].filter(Boolean).join(' ')];
   });
   const more = work.length - rows.length;
   return [...table(rows, Infinity), ...(more > 0 ? [`  and ${more} more`] : [])];

@@ -151,24 +151,33 @@ describe('with room for one cluster', () => {
   );
 });
 
-test('a target that is skipped after its record was written loses the record', async ({ sandbox, kueue }) => {
-  const { api } = sandbox;
-  await sandbox.startOperator();
-  const cluster = await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
-  const proxy = await sandbox.proxy(async (request) => {
-    heads({ a: [] })(request);
-    if (request.write !== 1) return;
-    await api.create(rayJob('guest', { borrows: 'a' }));
-    // So that the watch tells of the borrower before the record's write is answered.
-    await sleep(1000);
-  });
+test.for([
+  [['--if-idle'], 0, 'skipped'],
+  [['--when-idle', '--timeout=10s'], 1, 'timed-out'],
+] as const)(
+  'a target that turns busy after its record was written loses the record (%j)',
+  async ([flags, code, result], { sandbox, kueue }) => {
+    const { api } = sandbox;
+    await sandbox.startOperator();
+    const cluster = await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
+    const proxy = await sandbox.proxy(async (request) => {
+      heads({ a: [] })(request);
+      if (request.write !== 1) return;
+      await api.create(rayJob('guest', { borrows: 'a' }));
+      // So that the watch tells of the borrower before the record's write is answered.
+      await sleep(1000);
+    });
 
-  const { code, stdout } = await proxy.ray('suspend', 'a', '--if-idle');
-  expect([code, stdout]).toEqual([0, 'raycluster/a skipped: busy: it runs the work of rayjob/guest\n']);
-  expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
-  expect((await kueue.workloads(cluster)).map(({ spec }) => spec.active)).toEqual([true]);
-  expect(await api.list('Pod')).toHaveLength(3);
-});
+    expect(itemOf(await proxy.ray('suspend', 'a', ...flags, '-o', 'json'), code)).toMatchObject({
+      result,
+      message: expect.stringContaining('busy: it runs the work of rayjob/guest'),
+      actions: [{ verb: 'record' }, { verb: 'forget' }],
+    });
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual([]);
+    expect((await kueue.workloads(cluster)).map(({ spec }) => spec.active)).toEqual([true]);
+    expect(await api.list('Pod')).toHaveLength(3);
+  },
+);
 
 test('goes through v1beta1 where only that is served', async ({ sandbox, kueue }) => {
   await sandbox.startOperator();

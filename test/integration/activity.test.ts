@@ -42,7 +42,7 @@ test('a refusal lists what would be lost, and the --ignore that it offers works'
     code: 1,
     stderr: [
       'error: raycluster/train refused: it is in use, and this would be lost:',
-      '  serve  rank          for 3d, running',
+      '  serve  rank          running (3d)',
       '  actor  features\ufffd[2J  detached, 1 GPU',
       'Wait with --when-idle, or go ahead with --ignore=serve,actors or --force.\n',
     ].join('\n'),
@@ -78,7 +78,7 @@ test('status asks the head of one named object, and a table asks none', async ({
       { activity: null },
     ]);
   expect(seen.filter(({ subresource }) => subresource === 'proxy')).toEqual([]);
-  expect((await ray('status', 'train')).stdout).toMatch(/^Activity: +busy\n +serve +rank +for 3d/m);
+  expect((await ray('status', 'train')).stdout).toMatch(/^Activity: +busy\n +serve +rank +running \(3d\)/m);
 });
 
 test('a redirect from a head is not followed, and its warnings are not shown', async ({ sandbox }) => {

@@ -16,7 +16,7 @@ describe('a cluster in use', () => {
 
     const refused = await proxy.ray('suspend', 'busy', '-o', 'json');
     expect(itemOf(refused, 1).result).toBe('refused');
-    expect(refused.stderr).toMatch(/would be lost:\n +job +fit-7 .*running\n.*--force/);
+    expect(refused.stderr).toMatch(/would be lost:\n +job +fit-7 +running.*\n.*--force/);
     expect(refused.stdout + refused.stderr).not.toContain(SECRET);
     expect(await sandbox.writes()).toEqual([]);
     expect(itemOf(await proxy.ray('suspend', 'busy', '--force', '-o', 'json')).result).toBe('changed');

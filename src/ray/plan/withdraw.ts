@@ -11,20 +11,23 @@ import { writesMade } from '../steps/step.ts';
 
 /**
  * Keeps `planned` if the run goes on, wrote no record, or got as far as deactivating a Workload. Otherwise it
- * plans to put the earlier annotation back, and gives the run's verdict only once that is done.
+ * plans to put the earlier annotation back, and gives the run's verdict only once that is done. A run that has
+ * gone back to waiting for idleness puts it back when it ends.
  */
 export function withdrawRecord(snapshot: Snapshot, input: PlanInput, planned: Plan): Plan {
   const plan = new PlanBuilder(snapshot, input);
+  const { object } = snapshot;
   const { recordBefore, withdrawal = planned.verdict } = plan.state;
   const isStopping = isSuspendCommitted(snapshot) || liveWorkloads(snapshot).some((each) => !isActive(each));
-  if (!withdrawal || recordBefore === undefined || writesMade(plan, 'record').length === 0) return planned;
+  if (recordBefore === undefined || writesMade(plan, 'record').length === 0) return planned;
   if (isStopping && !plan.state.withdrawal) return planned;
 
+  const metadata = { annotations: { [Annotation.suspension]: recordBefore } };
+  const putBack = patchAction('forget', object, { metadata }, { variant: 'withdraw' });
+  if (!withdrawal) return planned.state.whyNotIdle ? { ...planned, exitActions: [putBack] } : planned;
   plan.state.withdrawal = withdrawal;
-  const { object } = snapshot;
   if (!isStopping && (annotationOf(object, Annotation.suspension) ?? null) !== recordBefore) {
-    const metadata = { annotations: { [Annotation.suspension]: recordBefore } };
-    const attempt = plan.writeOnce(patchAction('forget', object, { metadata }, { variant: 'withdraw' }));
+    const attempt = plan.writeOnce(putBack);
     if (!attempt) return plan.build('waiting');
     plan.note(
       'warning',
