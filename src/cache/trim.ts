@@ -20,8 +20,8 @@ const trimPod = ({ kind, metadata, spec, status = {} }: Pod): Pod => ({
   spec: {
     ...pick(spec, ['nodeName', 'schedulingGates']),
     initContainers: spec.initContainers?.map(trimContainer),
-    containers: spec.containers?.map((each, index) =>
-      index === 0 && metadata.labels?.[Label.nodeType] === 'head'
+    containers: spec.containers?.map((each) =>
+      metadata.labels?.[Label.nodeType] === 'head'
         ? { ...trimContainer(each), ...dashboardSettings(each) }
         : trimContainer(each),
     ),

@@ -110,5 +110,5 @@ export type SavedLogs =
       readonly missing: readonly string[];
     };
 
-/** By the UID of their clusters. */
+/** By the name of the head Pod. */
 export type HeadAnswers = ReadonlyMap<string, HeadAnswer>;

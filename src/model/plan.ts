@@ -118,6 +118,10 @@ export interface RunState {
   activity?: Activity;
   /** What `--when-idle` is waiting for. */
   whyNotIdle?: string;
+  /** When this run last saw work. Ray keeps no time for the end of some, such as a placement group. */
+  workSeenAt?: number;
+  /** Where `--save-logs` has saved to. It is set once that step is done. */
+  logFolders?: readonly string[];
   deactivationSeen?: boolean;
   quotaSeen?: boolean;
   /** The operator has written the cluster's status at least once. */
@@ -166,14 +170,22 @@ export interface Note {
   readonly text: Text;
   /** A note is shown once per key; the key defaults to the text. */
   readonly key?: string;
+  /** Shown at once even for one of many targets. */
+  readonly isNews?: boolean;
+}
+
+/** The work inside Ray that a refusal protects. */
+export interface InUse {
+  readonly work: readonly Work[];
+  /** The words of `--ignore` that could cover all of it, if any could. */
+  readonly toIgnore?: readonly Ignorable[];
 }
 
 /** How a run ends. */
 export interface Verdict {
   readonly result: 'succeeded' | 'skipped' | 'refused' | 'failed';
   readonly message?: Text;
-  /** The work inside Ray that a refusal protects. */
-  readonly work?: readonly Work[];
+  readonly inUse?: InUse;
 }
 
 export interface Plan {

@@ -164,4 +164,6 @@ export interface ChangeReport extends Report {
   readonly freed: Holdings;
   readonly pending: readonly Pending[];
   readonly warnings: readonly string[];
+  /** Where `--save-logs` saved, a folder for each cluster. */
+  readonly logFolders: readonly string[];
 }

@@ -1,7 +1,7 @@
 /** What operations return. `ui` turns these into text, or into the reports of `-o json`. */
 import type { FindingId } from './findings.ts';
-import type { Action, Note } from './plan.ts';
-import type { Finding, Holdings, Pending, Report, Result, ServiceReport, Work } from './report.ts';
+import type { Action, InUse, Note } from './plan.ts';
+import type { Finding, Holdings, Pending, Report, Result, ServiceReport } from './report.ts';
 import type { RayName } from './snapshot.ts';
 import type { Text } from './text.ts';
 
@@ -28,8 +28,8 @@ export interface ChangeResult extends TargetStatus {
   readonly result: Result;
   /** Why the run ended as it did, if the phase does not say. */
   readonly cause?: Text;
-  /** The work inside Ray for which it was refused. */
-  readonly work?: readonly Work[];
+  readonly inUse?: InUse;
+  readonly logFolders?: readonly string[];
   /** The run was interrupted or timed out before it had a verdict. */
   readonly wasCutShort?: boolean;
   /** Taken or, in a preview, planned. */

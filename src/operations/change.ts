@@ -178,6 +178,14 @@ export class PreparedChange {
       actions.length > 0 && context.request.verb !== 'resume'
         ? freedBetween(heldBefore, freeableIn(last.seen), status)
         : NOTHING;
-    return { ...status, ...outcome, actions, freed, pending, warnings };
+    return {
+      ...status,
+      ...outcome,
+      actions,
+      freed,
+      pending,
+      warnings,
+      logFolders: last.plan?.state.logFolders,
+    };
   }
 }

@@ -13,7 +13,7 @@ import { TimeoutError } from '../util/cancellation.ts';
 import { humanDuration } from '../util/format.ts';
 import { statusWithVersion } from './target-status.ts';
 
-type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'work' | 'wasCutShort'>;
+type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'inUse' | 'wasCutShort'>;
 
 export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
 
@@ -68,10 +68,10 @@ export function outcomeOf(plan: Plan | undefined, actions: readonly Action[], cu
       return { ...cutShort, cause: joinTexts([cutShort.cause ?? '', ...failures]), wasCutShort: true };
     return failures.length > 0 ? { result: 'failed', cause: joinTexts(failures) } : { result: success };
   }
-  const { result, message: cause, work } = verdict;
+  const { result, message: cause, inUse } = verdict;
   const changes = actions.filter(changesMoreThanAnnotations);
   if (result === 'succeeded') return { result: success, cause };
-  if (result === 'failed' || changes.length === 0) return { result, cause, work };
+  if (result === 'failed' || changes.length === 0) return { result, cause, inUse };
   // Removing a stuck child's finalizers is a change of its own, even if the rest of the target is skipped.
   if (result === 'skipped' && changes.every(({ verb }) => verb === 'remove-finalizers'))
     return { result: 'changed', cause };

@@ -6,13 +6,12 @@ import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { TargetStatus } from '../model/results.ts';
-import type { Snapshot } from '../model/snapshot.ts';
-import { hasFinished } from '../ray/state/suspension.ts';
-import { isSnapshot, withDescendants } from '../ray/state/tree.ts';
+import { isSnapshot } from '../ray/state/tree.ts';
 import { spansNamespaces } from '../ray/targets.ts';
-import { CancelScope } from '../util/cancellation.ts';
+import { CancelScope, unlessAborted } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
-import { askHeadsOf, statusWithVersion } from './target-status.ts';
+import { asksHeads, StatusHeads } from './status-heads.ts';
+import { statusWithVersion } from './target-status.ts';
 
 export interface StatusResult {
   readonly statuses: readonly TargetStatus[];
@@ -31,13 +30,6 @@ const DEBOUNCE_MS = 100;
 /** Some findings come with time alone. */
 const RECHECK_INTERVAL_MS = 15_000;
 
-/**
- * A table asks no heads: that would make it as slow as the slowest of them. The exception is a named job that
- * has finished, so that no cleanup is advised for a cluster in use.
- */
-const asksHeads = ({ names }: TargetSpec, snapshot: Snapshot): boolean =>
-  names !== undefined && (names.length === 1 || withDescendants(snapshot).some(hasFinished));
-
 /** Yields the status once; or, watching, again whenever it may have changed, until interrupted. */
 export async function* watchStatus(
   api: Api,
@@ -52,6 +44,7 @@ export async function* watchStatus(
     events: true,
   });
   const answerer = new Answerer(api, signal);
+  const heads = new StatusHeads(answerer);
   const notifier = new Notifier();
   cache.store.listen([ANYTHING], notifier.notify);
   try {
@@ -60,14 +53,19 @@ export async function* watchStatus(
       const { targets, unresolved, warnings } = selected();
       await cache.sync(targets, signal);
       const snapshots = targets.flatMap((target) => cache.observe(target).seen ?? []).filter(isSnapshot);
-      const heads = await Promise.all(
-        snapshots.map((each) => (asksHeads(spec, each) ? askHeadsOf(each, answerer) : undefined)),
-      );
+      const asking = heads.refresh(snapshots.filter((each) => asksHeads(spec, each)));
+      // A watch does not hold a change of phase back for a head that is slow.
+      if (options.watch) void asking.then((hasAsked) => hasAsked && notifier.notify());
+      else await unlessAborted(signal, asking);
       const startedAt = performance.now();
       const now = api.now();
       const statuses = await Promise.all(
-        snapshots.map((snapshot, index) =>
-          statusWithVersion(snapshot, { now, heads: heads[index] }, answerer),
+        snapshots.map((snapshot) =>
+          statusWithVersion(
+            snapshot,
+            { now, heads: asksHeads(spec, snapshot) ? heads.answers : undefined },
+            answerer,
+          ),
         ),
       );
       const diagnosisMs = performance.now() - startedAt;

@@ -2,9 +2,11 @@
 import type { FindingContext } from '../model/findings.ts';
 import type { Pod, Service } from '../model/objects.ts';
 import type { Attempts } from '../model/plan.ts';
+import type { Activity } from '../model/report.ts';
 import type { ServiceResult, TargetStatus } from '../model/results.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import { omit } from '../util/values.ts';
+import { answerOf, dashboardOf } from './activity/dashboard.ts';
 import { assessClusters } from './activity/verdict.ts';
 import { findingsOf } from './findings/index.ts';
 import { adapterFor } from './kinds/index.ts';
@@ -61,6 +63,12 @@ function counts(
   };
 }
 
+function activityOf(snapshot: Snapshot, { heads }: FindingContext): Activity | null {
+  const clusters = clustersOf(snapshot);
+  if (!heads || clusters.some((cluster) => dashboardOf(cluster) && !answerOf(cluster, heads))) return null;
+  return assessClusters(clusters, heads)?.activity ?? null;
+}
+
 const withoutObject = (status: ServiceStatus): ServiceResult => omit(status, ['service', 'operation']);
 
 export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?: Attempts): TargetStatus {
@@ -89,7 +97,7 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
     conditions: adapterFor(object).conditions?.(snapshot, current) ?? [],
     kueue: kueueReport(snapshot),
     suspension: suspension && { by: suspension.by, at: suspension.at, reason: suspension.reason },
-    activity: (context.heads && assessClusters(clustersOf(snapshot), context.heads)?.activity) ?? null,
+    activity: activityOf(snapshot, context),
     findings: findingsOf(snapshot, context),
   };
 }

@@ -80,9 +80,9 @@ function troubleLines(change: ChangeResult, view: ChangeView): string[] {
   const label = targetLabel(change, view);
   const { result, pending } = change;
   const cause = causeOf(change, view.render);
-  if (change.work) {
+  if (change.inUse) {
     const heading = `error: ${label} refused: it is in use, and this would be lost:`;
-    return [heading, ...workLines(change.work, view.now()), waysPast(change.work, view.ignore)];
+    return [heading, ...workLines(change.inUse.work, view.now()), waysPast(change.inUse, view.ignore)];
   }
   const wasNotFound = change.createdAt === null && change.actions.length === 0;
   if (!isUnfinished(change)) return [wasNotFound ? `error: ${cause}` : `error: ${label} ${result}: ${cause}`];

@@ -67,10 +67,11 @@ export class ProgressLine implements Progress {
     this.start();
   }
 
-  onNote({ level, text: content }: Note, target?: RayName): void {
+  onNote({ level, text: content, isNews }: Note, target?: RayName): void {
     const text = this.view.render(content);
     if (!target || (this.count === 1 && !this.view.selection)) this.say(PREFIXES[level] + text);
-    else if (level === 'warning') this.say(`${PREFIXES[level]}${targetLabel(target, this.view)}: ${text}`);
+    else if (level === 'warning' || isNews)
+      this.say(`${PREFIXES[level]}${targetLabel(target, this.view)}: ${text}`);
     else if (level === 'note') this.notes.set(text, [...(this.notes.get(text) ?? []), target]);
   }
 

@@ -34,10 +34,21 @@ function actionReport({ verb, kind, name, why, frees }: Action): ActionReport {
 }
 
 export function toChangeReport(change: ChangeResult, render: Render): ChangeReport {
-  const { result, cause, work: _, wasCutShort, actions, freed, pending, warnings, ...status } = change;
+  const {
+    result,
+    cause,
+    inUse: _,
+    logFolders = [],
+    wasCutShort,
+    actions,
+    freed,
+    pending,
+    warnings,
+    ...status
+  } = change;
   const { kind, namespace, name, createdAt, ...rest } = toReport(status, render);
   const waits = wasCutShort && abbreviateList(pending.map(({ object, why }) => `${object} (${why})`));
   const message = render(cause ?? rest.message) + (waits ? `; waiting for ${waits}` : '');
   const head = { kind, namespace, name, createdAt, result, actions: actions.map(actionReport) };
-  return { ...head, ...rest, message, freed, pending, warnings: warnings.map(render) };
+  return { ...head, ...rest, message, freed, pending, warnings: warnings.map(render), logFolders };
 }

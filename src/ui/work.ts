@@ -1,6 +1,7 @@
 /** The work inside Ray, as a refusal and `status` list it. */
+import type { Ignorable } from '../model/head.ts';
+import type { InUse } from '../model/plan.ts';
 import type { Work } from '../model/report.ts';
-import { IGNORE_WORDS } from '../ray/activity/work.ts';
 import { since } from './status-table.ts';
 import { table } from './table.ts';
 import { truncate } from './text.ts';
@@ -16,10 +17,7 @@ export function workLines(work: readonly Work[], now: number): string[] {
   return [...table(rows, Infinity), ...(more > 0 ? [`  and ${more} more`] : [])];
 }
 
-/** `--ignore` is offered only where it could cover all of the work. */
-export function waysPast(work: readonly Work[], ignored: readonly string[]): string {
-  const words = work.map(({ kind }) => IGNORE_WORDS[kind]);
-  const helps = words.every((word) => word !== undefined && !ignored.includes(word));
-  const ignore = helps ? `--ignore=${[...new Set([...ignored, ...words])].join()} or ` : '';
+export function waysPast({ toIgnore }: InUse, alreadyIgnored: readonly Ignorable[]): string {
+  const ignore = toIgnore ? `--ignore=${[...new Set([...alreadyIgnored, ...toIgnore])].join()} or ` : '';
   return `Wait with --when-idle, or go ahead with ${ignore}--force.`;
 }

@@ -53,7 +53,7 @@ test('a refusal lists what would be lost, and the --ignore that it offers works'
   expect(await sandbox.writes()).toEqual([]);
   expect(itemOf(await ray('suspend', 'train', '--ignore=serve,actors', '-o', 'json'))).toMatchObject({
     result: 'changed',
-    warnings: [expect.stringContaining('ignored, and so lost: Serve application rank, actor features')],
+    warnings: [expect.stringContaining('ignored, and will be lost: Serve application rank, actor features')],
   });
 });
 
@@ -79,6 +79,16 @@ test('status asks the head of one named object, and a table asks none', async ({
     ]);
   expect(seen.filter(({ subresource }) => subresource === 'proxy')).toEqual([]);
   expect((await ray('status', 'train')).stdout).toMatch(/^Activity: +busy\n +serve +rank +running \(3d\)/m);
+});
+
+test('status --watch does not wait for a silent head', async ({ sandbox }) => {
+  await sandbox.layOut(rayCluster('train'), { frozen: true });
+  const { spawnRay } = await sandbox.proxy(heads({}));
+
+  const watch = spawnRay('status', 'train', '--watch', '-o', 'json');
+  await until(() => watch.stdout.includes('\n'));
+  expect(JSON.parse(watch.stdout.split('\n')[0]).items).toMatchObject([{ phase: 'Ready', activity: null }]);
+  await until(() => watch.stdout.includes('"state":"unknown"'));
 });
 
 test('a redirect from a head is not followed, and its warnings are not shown', async ({ sandbox }) => {
@@ -158,6 +168,25 @@ describe('--when-idle', () => {
     expect(Date.parse(suspension.at)).toBeGreaterThan(endedAt + 2000);
   });
 
+  test('counts --idle-for from the last work that it saw, if Ray gives that no end', async ({ sandbox }) => {
+    const { head: pod } = await sandbox.layOut(rayCluster('train', { workers: 0 }), { frozen: true });
+    await sandbox.api.patchStatus('Pod', pod.metadata.name, {
+      startTime: '2020-01-01T00:00:00Z',
+      containerStatuses: null,
+    });
+    await sandbox.api.patchStatus('RayCluster', 'train', { conditions: null });
+    const head = { placementGroups: [{ name: 'gang', is_detached: true }] };
+    const { spawnRay } = await sandbox.proxy(heads({ train: head }));
+
+    const command = spawnRay('suspend', '--all', '--yes', '--when-idle', '--idle-for=1h');
+    await until(() => command.stderr.includes('raycluster/train: waiting until it is idle: busy'));
+    head.placementGroups = [];
+    await until(() => command.stderr.includes('work was last seen'));
+    command.kill('SIGINT');
+    expect((await command.result).code).toBe(130);
+    expect(await sandbox.writes()).toEqual([]);
+  });
+
   test('that runs out exits 1, says what runs, and writes nothing', async ({ sandbox }) => {
     const { ray } = await withHead(sandbox, running());
     const result = await ray(
@@ -215,6 +244,23 @@ describe('--save-logs', () => {
     expect(stderr).toContain(`1 job log saved in logs/${sandbox.namespace}/train/`);
     expect(savedFiles(sandbox)).toEqual(['epoch 1\n']);
   });
+
+  test.for([['suspend'], ['cleanup', '--finished']])(
+    'of %s saves from a head that outlives a suspension',
+    async (words, { sandbox }) => {
+      await sandbox.layOut(rayCluster('train', { spec: { suspend: true } }));
+      const { ray } = await sandbox.proxy(heads({ train: running() }));
+
+      const result = await ray(...words, '--all', '--yes', '--save-logs=logs', '-o', 'json');
+      expect(itemOf(result)).toMatchObject({
+        phase: 'Suspended',
+        warnings: [],
+        logFolders: [expect.stringMatching(/^logs\//)],
+      });
+      expect(result.stderr).toContain('raycluster/train: 1 job log saved in logs/');
+      expect(savedFiles(sandbox)).toEqual(['epoch 1\n']);
+    },
+  );
 
   test('that fails leaves the target running, even under --force', async ({ sandbox }) => {
     await sandbox.layOut(rayCluster('train'));

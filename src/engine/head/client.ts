@@ -3,6 +3,7 @@ import type { V1Secret } from '@kubernetes/client-node';
 import type { Api } from '../../kube/api.ts';
 import { ApiError } from '../../kube/errors.ts';
 import type { Dashboard } from '../../model/head.ts';
+import { CancelScope, TimeoutError } from '../../util/cancellation.ts';
 import { UserError } from '../../util/errors.ts';
 import { type Body, ShapeError } from './json.ts';
 
@@ -25,8 +26,25 @@ export class HeadClient {
     private readonly dashboard: Dashboard,
   ) {}
 
+  /** The body, as it arrives. It fails once the head has sent nothing for `silenceMs`. */
+  async *get(path: string, silenceMs: number, parent: AbortSignal): AsyncGenerator<Uint8Array> {
+    const scope = new CancelScope(parent);
+    const listen = () =>
+      scope.cancelAfter(silenceMs, () => new TimeoutError(`no answer in ${silenceMs / 1000}s`));
+    try {
+      listen();
+      for await (const bytes of await this.open(path, scope.signal)) {
+        scope.cancelAfter(Infinity);
+        yield bytes;
+        listen();
+      }
+    } finally {
+      scope.cancel();
+    }
+  }
+
   /** A Secret is read only for a head that wants its token. Ray also refuses a token that it does not want. */
-  async get(path: string, signal: AbortSignal): Promise<Body> {
+  private async open(path: string, signal: AbortSignal): Promise<Body> {
     const { namespace, pod, port, wantsToken } = this.dashboard;
     const send = async (withToken: boolean) => {
       const token = withToken ? await (this.token ??= this.readToken(signal)) : undefined;
@@ -43,7 +61,7 @@ export class HeadClient {
     );
   }
 
-  /** Why a request for `path` failed, and the way out. A head's own words are never repeated. */
+  /** Why a request for `path` failed, and the way out. Of an error's body, only a Status is repeated. */
   explain(error: unknown, path: string): string {
     const text = this.describe(error, path.replace(/\?.*/, ''));
     return this.sent ? text.replaceAll(this.sent, '[token]') : text;

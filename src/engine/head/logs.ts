@@ -104,7 +104,7 @@ export async function saveLogs(
     if (!path || hasLostNode(job)) return null;
     try {
       scope.signal.throwIfAborted();
-      return (await download(await head.get(path, scope.signal), join(folder, file))) ? file : null;
+      return (await download(head.get(path, 60_000, scope.signal), join(folder, file))) ? file : null;
     } catch (error) {
       if (headAnswered(error, 404)) return null;
       scope.cancel(new UserError(`job ${job.submissionId}: ${whyNotSaved(error, head, path)}`));

@@ -6,7 +6,12 @@ import type { HeadClient } from './client.ts';
 import { readRows, ShapeError } from './json.ts';
 import { stateList } from './schemas.ts';
 
+/**
+ * How long a head may be silent. A limit on the whole answer would also count the time that the plugin
+ * spends reading other heads' long answers.
+ */
 const HEAD_TIMEOUT_MS = 10_000;
+const WHOLE_ANSWER_TIMEOUT_MS = 120_000;
 /** The state API refuses a higher limit. */
 const MAX_ROWS = 10_000;
 
@@ -48,8 +53,8 @@ export async function readEndpoint<Schema extends v.GenericSchema, Row>(
   }
 
   try {
-    const document = await withTimeout(timeoutMs, parent, async (signal) =>
-      readRows(await head.get(path, signal), rowsAt, onRow),
+    const document = await withTimeout(WHOLE_ANSWER_TIMEOUT_MS, parent, (signal) =>
+      readRows(head.get(path, timeoutMs, signal), rowsAt, onRow),
     );
     if (isMisshapen) throw new ShapeError();
     const cut = hasTooMany ? `it has over ${maxRows} rows` : endpoint.whyCut?.(document, rowCount);

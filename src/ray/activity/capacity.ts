@@ -10,6 +10,7 @@ export interface GroupCapacity {
   /** How many nodes the spec asks for, and how many it allows. */
   readonly desired: number;
   readonly most: number;
+  readonly isSuspended: boolean;
 }
 
 const START_PARAMS = { CPU: 'num-cpus', GPU: 'num-gpus', memory: 'memory' };
@@ -47,11 +48,17 @@ export const groupCapacities = ({ workerGroupSpecs = [] }: ClusterSpec): GroupCa
     name: group.groupName ?? '',
     resources: resourcesOf(group),
     desired: desiredIn(group),
+    isSuspended: group.suspend === true,
     most: (group.maxReplicas ?? Infinity) * (group.numOfHosts ?? 1),
   }));
 
-/** A node finds out only as it starts which model of accelerator it has, so no spec rules these out. */
+/** A node finds out only as it starts which model of accelerator it has, so no spec shows these. */
 export const isDetectedAtStart = (resource: string): boolean => /^(accelerator_type:|TPU-)/.test(resource);
+
+export function mayDetect({ resources }: GroupCapacity, resource: string): boolean {
+  const accelerators = resource.startsWith('TPU-') ? ['TPU'] : ['GPU', ...Object.keys(EXTENDED)];
+  return accelerators.some((name) => resources[name]);
+}
 
 /** How many times the demand fits on one node. */
 export const timesThatFit = (demand: RayResources, node: RayResources): number =>

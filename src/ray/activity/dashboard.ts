@@ -1,5 +1,5 @@
 /** Where a cluster's dashboard listens, and which token it holds. */
-import type { Dashboard } from '../../model/head.ts';
+import type { Dashboard, HeadAnswer, HeadAnswers } from '../../model/head.ts';
 import type { ClusterSpec, Container, RayCluster } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { foreignController } from '../state/metadata.ts';
@@ -12,7 +12,7 @@ const TOKEN = 'RAY_AUTH_TOKEN';
 const AUTH_MODE = 'RAY_AUTH_MODE';
 const KUBERNETES_AUTH = 'RAY_ENABLE_K8S_TOKEN_AUTH';
 
-/** All that is read here of the Ray container's command line and environment. The cache drops the rest. */
+/** All that is read here of a head's command line and environment. The cache drops the rest. */
 export function dashboardSettings({ command = [], args = [], env = [] }: Container): Partial<Container> {
   const line = [...command, ...args].join(' ');
   return {
@@ -49,7 +49,10 @@ function tokenOf(container: Container | undefined): Dashboard['token'] {
 export function dashboardOf({ object, pods }: Snapshot<RayCluster>): Dashboard | undefined {
   const head = runningHead(pods);
   if (!head) return undefined;
-  const [container] = head.spec.containers ?? [];
+  // Ray's is the template's first container. A service mesh may put its own before it in the Pod.
+  const [declared] = object.spec.headGroupSpec?.template?.spec?.containers ?? [];
+  const { containers = [] } = head.spec;
+  const container = containers.find(({ name }) => name === declared?.name) ?? containers[0];
   return {
     namespace: head.metadata.namespace,
     pod: head.metadata.name,
@@ -66,3 +69,9 @@ export function whyNoDashboard({ object, pods }: Snapshot<RayCluster>): string |
   // With fault tolerance, workers go on with their jobs while the head is being replaced.
   return pods.some(isRunning) ? 'it has no running head; try again once it has' : undefined;
 }
+
+/** What the cluster's present head said, if it was asked. */
+export const answerOf = (
+  cluster: Snapshot<RayCluster>,
+  answers: HeadAnswers | undefined,
+): HeadAnswer | undefined => answers?.get(runningHead(cluster.pods)?.metadata.name ?? '');

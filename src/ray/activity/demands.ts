@@ -11,6 +11,8 @@ export interface Demand {
   readonly resources: RayResources;
   /** How many of those it needs at once. Only a placement group needs more than one. */
   readonly count: number;
+  /** For a placement group with bundles of several sizes, all of them. */
+  readonly bundles?: readonly RayResources[];
 }
 
 function demandOf(who: string, asked: RayResources, count = 1): Demand[] {
@@ -30,11 +32,12 @@ export function demandsIn({ actors, placementGroups, pendingTasks }: HeadAnswer)
     });
   const ofGroups = placementGroups.rows
     .filter(({ awaitsNodes }) => awaitsNodes)
-    .flatMap(({ name, bundles }) =>
-      [...groupBy(bundles, describeResources).values()].flatMap((same) =>
-        demandOf(`placement group ${name}`, same[0], same.length),
-      ),
-    );
+    .flatMap(({ name, bundles }) => {
+      const sizes = [...groupBy(bundles, describeResources).values()];
+      return sizes
+        .flatMap((same) => demandOf(`placement group ${name}`, same[0], same.length))
+        .map((demand) => (sizes.length > 1 ? { ...demand, bundles } : demand));
+    });
   const ofTasks = (pendingTasks?.rows ?? []).flatMap(({ name, resources }) =>
     demandOf(`task ${name}`, resources),
   );

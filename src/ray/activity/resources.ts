@@ -8,6 +8,7 @@ const COUNTED = ['GPU', 'TPU', 'CPU'];
 /** `16 GPUs`, `4Gi of memory` or `2 of the resource licence`. */
 export function describeAmount(resource: string, amount: number): string {
   if (COUNTED.includes(resource)) return plural(amount, resource);
+  if (resource.startsWith('accelerator_type:')) return `the accelerator ${resource.replace(/.*?:/, '')}`;
   return resource === 'memory'
     ? `${Number((amount / 2 ** 30).toFixed(1))}Gi of memory`
     : `${amount} of the resource ${resource}`;

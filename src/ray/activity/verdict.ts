@@ -8,13 +8,15 @@ import { conditionOf } from '../state/conditions.ts';
 import { timestamp } from '../state/metadata.ts';
 import { ClusterCondition } from '../state/names.ts';
 import { runningHead } from '../state/pods.ts';
-import { dashboardOf, whyNoDashboard } from './dashboard.ts';
-import { describeWork, splitWork } from './work.ts';
+import { answerOf, dashboardOf, whyNoDashboard } from './dashboard.ts';
+import { describeWork, splitWork, wordsToIgnore } from './work.ts';
 
 export interface Assessment {
   readonly activity: Activity;
   /** The work that `--ignore` covers. A suspension ends it too. */
   readonly ignored: readonly Work[];
+  /** For one busy cluster: the words of `--ignore` that could cover all of its work. */
+  readonly toIgnore?: readonly Ignorable[];
 }
 
 const NOT_ASKED = 'the head was not asked everything';
@@ -82,7 +84,7 @@ export function judge(
   ignore: readonly Ignorable[],
 ): Assessment {
   const { work, ignored } = splitWork(answer, ignore);
-  if (work.length > 0) return { activity: busy(work), ignored };
+  if (work.length > 0) return { activity: busy(work), ignored, toIgnore: wordsToIgnore(answer) };
   const problem =
     whyIncomplete(answer, ignore) ?? (answer.driverCount && answer.actorStarts ? undefined : NOT_ASKED);
   if (problem) return { ...unknownActivity(problem), ignored };
@@ -102,11 +104,12 @@ export function assessClusters(
   ignore: readonly Ignorable[] = [],
 ): Assessment | undefined {
   const all = clusters.flatMap((cluster) => {
-    const answer = answers.get(cluster.object.metadata.uid);
+    const answer = answerOf(cluster, answers);
     if (answer) return judge(cluster, answer, ignore);
     const why = dashboardOf(cluster) ? NOT_ASKED : whyNoDashboard(cluster);
     return why ? unknownActivity(why) : [];
   });
+  if (all.length < 2) return all[0];
   const activities = all.map(({ activity }) => activity);
   const work = activities.flatMap((activity) => activity.work);
   const activity =

@@ -1,7 +1,7 @@
 /** The work in a head's answer. What belongs to listed work is not listed again. */
 import type { HeadActor, HeadAnswer, HeadPlacementGroup, Ignorable } from '../../model/head.ts';
 import type { Work } from '../../model/report.ts';
-import { abbreviateList } from '../../util/format.ts';
+import { abbreviateList, plural } from '../../util/format.ts';
 import { timestamp } from '../state/metadata.ts';
 import { isNamedByServe, isRaysOwn, isServeController, supervisedJob } from './own-actors.ts';
 import { describeAccelerators } from './resources.ts';
@@ -14,8 +14,10 @@ const NOUNS: Record<Work['kind'], string> = {
   'placement-group': 'placement group',
 };
 
+const UNLISTED = '(unlisted)';
+
 /** The word of `--ignore` for each kind of work. A job has none. */
-export const IGNORE_WORDS: Partial<Record<Work['kind'], Ignorable>> = {
+const IGNORE_WORDS: Partial<Record<Work['kind'], Ignorable>> = {
   driver: 'drivers',
   serve: 'serve',
   actor: 'actors',
@@ -44,22 +46,41 @@ function workOf(
 export const driversIn = ({ jobs }: HeadAnswer): string[] =>
   jobs.rows.flatMap(({ submissionId, jobId }) => (submissionId === undefined && jobId ? jobId : []));
 
-function jobsAndDrivers({ jobs, actors, driverCount }: HeadAnswer): Work[] {
+/** The actors and placement groups that end with the driver, such as `1 actor, 8 GPUs`; empty if there are none. */
+function heldByDriver(answer: HeadAnswer, id: string): string {
+  const isItsOwn = ({ jobId, isDetached }: HeadActor | HeadPlacementGroup) => jobId === id && !isDetached;
+  const [actors, groups] = [
+    answer.actors.rows.filter(isItsOwn),
+    answer.placementGroups.rows.filter(isItsOwn),
+  ];
+  return [
+    actors.length > 0 && plural(actors.length, 'actor'),
+    groups.length > 0 && plural(groups.length, 'placement group'),
+    describeAccelerators([
+      ...actors.map(({ resources }) => resources),
+      ...groups.flatMap(({ bundles }) => bundles),
+    ]),
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function jobsAndDrivers(answer: HeadAnswer): Work[] {
+  const { jobs, actors, driverCount } = answer;
   const listed = jobs.rows.map(({ submissionId, jobId = '', status, startedAt }) =>
     submissionId === undefined
-      ? workOf('driver', jobId, startedAt, 'connected')
+      ? workOf('driver', jobId, startedAt, 'connected', heldByDriver(answer, jobId))
       : workOf('job', submissionId, startedAt, status.toLowerCase()),
   );
-  if (jobs.problem) {
-    const known = new Set(jobs.rows.map(({ submissionId }) => submissionId));
-    const supervised = actors.rows
-      .flatMap((actor) => supervisedJob(actor) ?? [])
-      .filter((id) => !known.has(id));
-    listed.push(...supervised.map((id) => workOf('job', id, undefined, 'running or pending')));
-  }
+  // A supervisor shows a job that was submitted after the jobs were listed, or that could not be read.
+  const known = new Set(jobs.rows.map(({ submissionId }) => submissionId));
+  const supervised = actors.rows
+    .flatMap((actor) => supervisedJob(actor) ?? [])
+    .filter((id) => !known.has(id));
+  listed.push(...supervised.map((id) => workOf('job', id, undefined, 'its supervisor runs')));
   // The list of jobs hides a process that a job left behind, though it is still connected.
   const hasUnlisted = (driverCount?.rows[0] ?? 0) > jobs.rows.length;
-  return hasUnlisted ? [...listed, workOf('driver', '(unlisted)', undefined, 'connected')] : listed;
+  return hasUnlisted ? [...listed, workOf('driver', UNLISTED, undefined, 'connected')] : listed;
 }
 
 function serveApplications({ actors, applications }: HeadAnswer): Work[] {
@@ -114,14 +135,10 @@ export function workIn(answer: HeadAnswer): Work[] {
 }
 
 /** Why `--ignore=drivers` does not cover this driver; undefined if it does. */
-function whyDriverCounts(
-  { actors, placementGroups, driverTasks }: HeadAnswer,
-  id: string,
-): string | undefined {
-  const isItsOwn = ({ jobId, isDetached }: HeadActor | HeadPlacementGroup) => jobId === id && !isDetached;
+function whyDriverCounts(answer: HeadAnswer, id: string): string | undefined {
+  const { actors, placementGroups, driverTasks } = answer;
   const tasks = driverTasks?.get(id);
-  if (actors.rows.some(isItsOwn)) return 'it has actors';
-  if (placementGroups.rows.some(isItsOwn)) return 'it has placement groups';
+  if (heldByDriver(answer, id)) return 'it has actors or placement groups';
   if (tasks?.rows.length) return 'it has running or pending tasks';
   if (actors.problem ?? placementGroups.problem) return 'what it holds could not be read';
   if (!tasks) return 'its tasks were not read';
@@ -141,4 +158,16 @@ export function splitWork(
     else (isNamed ? ignored : work).push(each);
   }
   return { work, ignored };
+}
+
+/** The words of `--ignore` that could cover all of the work; undefined if none would. */
+export function wordsToIgnore(answer: HeadAnswer): Ignorable[] | undefined {
+  const words = workIn(answer).map(({ kind, name }) => {
+    const wereTasksRead = answer.driverTasks?.has(name);
+    const stillCounts =
+      kind === 'driver' &&
+      (name === UNLISTED || heldByDriver(answer, name) || (wereTasksRead && whyDriverCounts(answer, name)));
+    return stillCounts ? undefined : IGNORE_WORDS[kind];
+  });
+  return words.every((word) => word !== undefined) ? [...new Set(words)] : undefined;
 }

@@ -1,15 +1,18 @@
 /** Why a task, actor, placement group or job waits inside Ray. Demands of one size make one finding. */
 import type { FindingId } from '../../model/findings.ts';
 import type { RayResources } from '../../model/head.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Severity } from '../../model/validation.ts';
 import { abbreviateList } from '../../util/format.ts';
-import { groupBy, omit } from '../../util/values.ts';
+import { groupBy } from '../../util/values.ts';
 import {
   groupCapacities,
   type GroupCapacity,
   isDetectedAtStart,
+  mayDetect,
   timesThatFit,
 } from '../activity/capacity.ts';
+import { answerOf } from '../activity/dashboard.ts';
 import { type Demand, demandsIn } from '../activity/demands.ts';
 import { describeAmount, describeResources } from '../activity/resources.ts';
 import { bySeverity, type Detector, finding } from '../messages/finding.ts';
@@ -20,135 +23,179 @@ import { clustersOf } from '../state/tree.ts';
 
 const MAX_FINDINGS = 10;
 
+const FIXES = {
+  shrink: 'Waiting will not help: ask for less, or add a worker group whose Pods have that much.',
+  raiseMaximum: 'Waiting will not help: raise maxReplicas, or ask for less.',
+  raiseMaximumOrWait: 'Raise maxReplicas, or wait until other work frees that much.',
+  raiseReplicas: "Raise that group's replicas, or set enableInTreeAutoscaling.",
+  resumeGroup: "Take suspend out of that group's spec.",
+  awaitPods: 'Waiting can help. If those Pods are stuck, another finding says why.',
+  awaitAutoscaler: "Waiting can help. If no Pod comes, read the autoscaler's log in the head Pod.",
+  awaitTurn: 'Waiting can help: it starts once other work frees that much.',
+};
+
+/** A worker group, and how many of its Pods are ready. */
+type Group = GroupCapacity & { readonly running: number };
+
 interface Room {
   readonly nodes: readonly RayResources[];
-  readonly groups: readonly GroupCapacity[];
-  /** By worker group, how many of its Pods are ready. */
-  readonly running: ReadonlyMap<string, number>;
+  readonly groups: readonly Group[];
   readonly autoscales: boolean;
 }
 
-type Cause = readonly [id: FindingId, severity: Severity, message: string, fix: string];
+const named = (groups: readonly Group[]): string =>
+  `worker group ${abbreviateList(groups.map(({ name }) => name))}`;
 
-function tooLarge({ resources }: Demand, { nodes, groups }: Room): Cause {
-  const fix = 'Waiting will not help: ask for less, or add a worker group whose Pods have that much.';
-  for (const [name, amount] of Object.entries(resources)) {
-    const most = (all: readonly RayResources[]) => Math.max(0, ...all.map((each) => each[name] ?? 0));
-    const [inGroups, onNodes] = [most(groups.map((group) => group.resources)), most(nodes)];
-    if (amount <= Math.max(inGroups, onNodes) || isDetectedAtStart(name)) continue;
-    const largest = inGroups >= onNodes ? 'worker group' : 'node';
-    const size = Math.max(inGroups, onNodes);
-    const has =
-      size === 0
-        ? 'no node or worker group has any'
-        : `the largest ${largest} has ${name === 'memory' ? describeAmount(name, size) : size}`;
-    return ['demand-infeasible', 'error', `wants ${describeAmount(name, amount)} on one node; ${has}`, fix];
-  }
-  return [
-    'demand-infeasible',
-    'error',
-    `wants ${describeResources(resources)} on one node; no node or worker group has all of that`,
-    fix,
-  ];
+const largest = (all: readonly RayResources[], name: string): number =>
+  Math.max(0, ...all.map((each) => each[name] ?? 0));
+
+/** Once a group has nodes, they show which model of accelerator it has. */
+function timesThatFitGroup(demand: RayResources, group: Group, { nodes }: Room): number {
+  const mayHave = (name: string) =>
+    mayDetect(group, name) && (group.running === 0 || largest(nodes, name) > 0);
+  const detected = Object.keys(demand).filter((name) => isDetectedAtStart(name) && mayHave(name));
+  return timesThatFit(demand, {
+    ...Object.fromEntries(detected.map((name) => [name, 1])),
+    ...group.resources,
+  });
 }
 
-function causeOf(demand: Demand, room: Room): Cause {
-  const { resources, count } = demand;
-  const bySpec = omit(resources, Object.keys(resources).filter(isDetectedAtStart));
-  const groups = room.groups.filter((group) => timesThatFit(bySpec, group.resources) > 0);
-  const placesNow = sum(room.nodes.map((node) => timesThatFit(resources, node)));
-  if (placesNow === 0 && groups.length === 0) return tooLarge(demand, room);
+function fitsNoNode({ resources }: Demand, { nodes, groups }: Room): RawFinding {
+  const infeasible = (wanted: string, why: string) =>
+    finding('demand-infeasible', 'error', `wants ${wanted} on one node; ${why}`, FIXES.shrink);
+  // A model is blamed only if every amount would fit.
+  const wanted = Object.entries(resources).toSorted(
+    ([a], [b]) => +isDetectedAtStart(a) - +isDetectedAtStart(b),
+  );
+  for (const [name, amount] of wanted) {
+    const inGroups = largest(
+      groups.map((group) => group.resources),
+      name,
+    );
+    const size = Math.max(inGroups, largest(nodes, name));
+    if (amount <= size) continue;
+    if (size === 0) return infeasible(describeAmount(name, amount), 'no node or worker group has any');
+    const has = name === 'memory' ? describeAmount(name, size) : size;
+    return infeasible(
+      describeAmount(name, amount),
+      `the largest ${inGroups === size ? 'worker group' : 'node'} has ${has}`,
+    );
+  }
+  return infeasible(describeResources(resources), 'no node or worker group has all of that');
+}
 
-  const wants = `wants ${count > 1 ? `${count} × ` : ''}${describeResources(resources)}`;
-  const named = (some: readonly GroupCapacity[]) =>
-    `worker group ${abbreviateList(some.map(({ name }) => name))}`;
-  const running = (group: GroupCapacity) => room.running.get(group.name) ?? 0;
-  const placesUpTo = (limit: 'desired' | 'most') =>
+/** Bundles that each fit on a node may still be more than the whole cluster can have. */
+function exceedsCluster({ bundles = [] }: Demand, { nodes, groups }: Room): RawFinding | undefined {
+  for (const name of new Set(bundles.flatMap(Object.keys).filter((each) => !isDetectedAtStart(each)))) {
+    const total = (all: readonly RayResources[]) => sum(all.map((each) => each[name] ?? 0));
+    const offering = groups.filter((group) => group.resources[name]);
+    const added = offering.map(({ most, running, resources }) =>
+      most > running ? (most - running) * (resources[name] ?? 0) : 0,
+    );
+    const limit = total(nodes) + sum(added);
+    if (total(bundles) <= limit) continue;
+    const message = `wants ${describeAmount(name, total(bundles))} in all; the cluster can have ${describeAmount(name, limit)}`;
+    return offering.length > 0
+      ? finding('demand-at-max', 'error', message, FIXES.raiseMaximum)
+      : finding('demand-infeasible', 'error', message, FIXES.shrink);
+  }
+  return undefined;
+}
+
+function whyItWaits(demand: Demand, room: Room): RawFinding {
+  const { resources, count } = demand;
+  const fit = (group: Group) => timesThatFitGroup(resources, group, room);
+  const fitting = room.groups.filter((group) => fit(group) > 0);
+  const placesNow = sum(room.nodes.map((node) => timesThatFit(resources, node)));
+  if (placesNow === 0 && fitting.length === 0) return fitsNoNode(demand, room);
+  const excess = exceedsCluster(demand, room);
+  if (excess) return excess;
+
+  const groups = fitting.filter(({ isSuspended }) => !isSuspended);
+  const starting = groups.filter(({ running, desired }) => running < desired);
+  const growable = groups.filter(({ desired, most }) => desired < most);
+  const placesAt = (size: 'desired' | 'most') =>
     placesNow +
     sum(
-      groups
-        .filter((group) => group[limit] > running(group))
-        .map((group) => (group[limit] - running(group)) * timesThatFit(bySpec, group.resources)),
+      groups.map((group) => (group[size] > group.running ? (group[size] - group.running) * fit(group) : 0)),
     );
-  const starting = groups.filter((group) => running(group) < group.desired);
-  const growable = groups.filter((group) => group.desired < group.most);
+  const canGrow = growable.length > 0 && placesAt('most') >= count;
+  const say = (id: FindingId, severity: Severity, why: string, fix: string) =>
+    finding(
+      id,
+      severity,
+      `wants ${count > 1 ? `${count} × ` : ''}${describeResources(resources)}${why}`,
+      fix,
+    );
 
-  if (starting.length > 0 && placesUpTo('desired') >= count)
-    return [
+  if (starting.length > 0 && placesAt('desired') >= count)
+    return say(
       'demand-scaling',
       'info',
-      `${wants}; ${named(starting)} has Pods that are not ready yet`,
-      'Waiting can help. If those Pods are stuck, another finding says why.',
-    ];
-  if (room.autoscales && growable.length > 0 && placesUpTo('most') >= count)
-    return [
+      `; ${named(starting)} has Pods that are not ready yet`,
+      FIXES.awaitPods,
+    );
+  if (canGrow && room.autoscales)
+    return say(
       'demand-scaling',
       'info',
-      `${wants}; ${named(growable)} can meet that by scaling`,
-      "Waiting can help. If no Pod comes, read the autoscaler's log in the head Pod.",
-    ];
-  if (placesNow >= count && (!room.autoscales || groups.length === 0))
-    return [
-      'demand-waiting',
-      'info',
-      `${wants}, and waits its turn`,
-      'Waiting can help: it starts once other work frees that much.',
-    ];
-  if (groups.length === 0)
-    return [
-      'demand-infeasible',
-      'error',
-      `${wants} at once; there is room for ${placesNow}, and no worker group can add any`,
-      'Waiting will not help: ask for less, or add a worker group whose Pods have that much.',
-    ];
-  if (growable.length > 0 && placesUpTo('most') >= count)
-    return [
-      'demand-scaling',
-      'warning',
-      `${wants}; ${named(growable)} could meet that by scaling, but autoscaling is off`,
-      "Raise that group's replicas, or set enableInTreeAutoscaling.",
-    ];
-  return placesNow >= count
-    ? [
-        'demand-at-max',
-        'warning',
-        `${wants}; ${named(groups)} is at maxReplicas`,
-        'Raise maxReplicas, or wait until other work frees that much.',
-      ]
-    : [
+      `; ${named(growable)} can meet that by scaling`,
+      FIXES.awaitAutoscaler,
+    );
+  if (placesNow >= count) {
+    return room.autoscales && groups.length > 0
+      ? say('demand-at-max', 'warning', `; ${named(groups)} is at maxReplicas`, FIXES.raiseMaximumOrWait)
+      : say('demand-waiting', 'info', ', and waits its turn', FIXES.awaitTurn);
+  }
+  if (canGrow) {
+    const why = `; ${named(growable)} could meet that by scaling, but autoscaling is off`;
+    return say('demand-scaling', 'warning', why, FIXES.raiseReplicas);
+  }
+  const suspended = fitting.filter(({ isSuspended }) => isSuspended);
+  if (suspended.length > 0)
+    return say('demand-scaling', 'warning', `; ${named(suspended)} is suspended`, FIXES.resumeGroup);
+  return groups.length > 0
+    ? say(
         'demand-at-max',
         'error',
-        `${wants}; even at maxReplicas, ${named(groups)} leaves room for ${placesUpTo('most')}`,
-        'Waiting will not help: raise maxReplicas, or ask for less.',
-      ];
+        `; even at maxReplicas, ${named(groups)} leaves room for ${placesAt('most')}`,
+        FIXES.raiseMaximum,
+      )
+    : say(
+        'demand-infeasible',
+        'error',
+        ` at once; there is room for ${placesNow}, and no worker group adds any`,
+        FIXES.shrink,
+      );
 }
 
 export const demandFindings: Detector = (snapshot, context) => {
-  const answer = context.heads?.get(snapshot.object.metadata.uid);
-  const [cluster] = clustersOf(snapshot);
+  const cluster = clustersOf(snapshot).find((each) => each === snapshot);
+  const answer = cluster && answerOf(cluster, context.heads);
   // Without every node, what fits on one that is missing would be called infeasible.
   if (!cluster || !answer?.nodes || answer.nodes.problem) return [];
   const ready = groupBy(cluster.pods.filter(isReady), (pod) => labelOf(pod, Label.group) ?? '');
   const room: Room = {
     nodes: answer.nodes.rows.map(({ resources }) => resources),
-    groups: groupCapacities(cluster.object.spec),
-    running: new Map([...ready].map(([name, pods]) => [name, pods.length])),
+    groups: groupCapacities(cluster.object.spec).map((group) => ({
+      ...group,
+      running: ready.get(group.name)?.length ?? 0,
+    })),
     autoscales: cluster.object.spec.enableInTreeAutoscaling === true,
   };
   const bySize = groupBy(
     demandsIn(answer),
-    ({ resources, count }) => `${count} ${describeResources(resources)}`,
+    ({ who, resources, count, bundles }) => `${count} ${describeResources(resources)} ${bundles ? who : ''}`,
   );
-  return [...bySize.values()]
-    .map(([first, ...others]) => {
-      const [id, severity, message, fix] = causeOf(first, room);
-      return finding(
-        id,
-        severity,
-        `${first.who}${others.length > 0 ? ` (and ${others.length} more)` : ''} ${message}`,
-        fix,
-      );
-    })
+  const found = [...bySize.values()].map(([first, ...others]) => {
+    const cause = whyItWaits(first, room);
+    return {
+      ...cause,
+      message: `${first.who}${others.length > 0 ? ` (and ${others.length} more)` : ''} ${cause.message}`,
+    };
+  });
+  return [...groupBy(found, ({ message }) => message).values()]
+    .map(([first]) => first)
     .toSorted(bySeverity)
     .slice(0, MAX_FINDINGS);
 };

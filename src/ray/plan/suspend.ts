@@ -12,7 +12,6 @@ import {
   specSuspends,
   whoSetSuspendField,
 } from '../state/suspension.ts';
-import { clustersOf } from '../state/tree.ts';
 import {
   notAChildCluster,
   notDeleting,
@@ -23,7 +22,7 @@ import {
   workloadsReadable,
   workloadsWritable,
 } from '../steps/guards.ts';
-import { saveClusterLogs } from '../steps/logs.ts';
+import { saveLogsFirst } from '../steps/logs.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
 import { warnOfServicesLostWithClusters } from '../steps/services.ts';
 import { checkGuards, doneIf, mayContinue, writesMade } from '../steps/step.ts';
@@ -46,18 +45,19 @@ function mayCommit(plan: PlanBuilder, request: SuspendRequest): StepResult {
   const { extraCommit, maySuspend } = adapterFor(object);
   const fields = ['suspend', ...Object.keys((request.allowShutdown && extraCommit?.(object)?.spec) || {})];
   const isStopping = isSuspensionRequested(plan.snapshot) || writesMade(plan, 'deactivate').length > 0;
-  const clusters = plan.snapshot.traits.isSchedule ? [] : clustersOf(plan.snapshot);
   return checkGuards(plan, request, [
     ...fields.map(notRevertedByGitOps),
     workloadsWritable,
     ...(maySuspend && !isStopping ? [maySuspend] : []),
-    ...(isStopping ? [] : [() => saveClusterLogs(plan, clusters)]),
+    saveLogsFirst,
   ]);
 }
 
 /** The steps after the commit. Under Kueue they wait until Kueue has set `spec.suspend`. */
 export function takeDown(plan: PlanBuilder, request: Request): StepResult {
   const { object } = plan.snapshot;
+  const saved = saveLogsFirst(plan);
+  if (saved !== 'done') return saved;
   plan.state.teardownBegun = true;
   if (writesMade(plan, 'deactivate').length > 0) plan.note('done', 'Workload deactivated');
   warnOfServicesLostWithClusters(plan);
@@ -100,9 +100,6 @@ export function planSuspend(plan: PlanBuilder, request: SuspendRequest): StepRes
   }
   const eligible = checkGuards(plan, request, isPastGuards ? [notDeleting] : TARGET_GUARDS);
   if (eligible !== 'done') return eligible;
-
-  if (request.logDirectory !== undefined && !isPastGuards && isSuspensionRequested(snapshot))
-    plan.note('warning', 'no logs are saved: it is suspended already');
 
   // Only now does someone else's suspension count, so that it cannot stand in for the guards above.
   state.commitSeen ||= isSuspendCommitted(snapshot);

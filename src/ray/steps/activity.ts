@@ -1,15 +1,15 @@
 /** Guards against stopping a cluster that is in use. */
 import type { HeadAnswer } from '../../model/head.ts';
 import type { RayCluster } from '../../model/objects.ts';
-import type { StepResult, Verdict } from '../../model/plan.ts';
-import type { Work } from '../../model/report.ts';
+import type { InUse, StepResult, Verdict } from '../../model/plan.ts';
+import type { Activity } from '../../model/report.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
 import { dashboardOf } from '../activity/dashboard.ts';
 import { assessClusters, type Assessment, describeActivity, unknownActivity } from '../activity/verdict.ts';
 import { describeWork } from '../activity/work.ts';
-import { refOf } from '../state/metadata.ts';
+import { refOf, timestamp } from '../state/metadata.ts';
 import { doubtfulSelectingJobs, unfinishedSelectingJobs } from '../state/selecting-jobs.ts';
 import { readErrorOf } from '../state/tree.ts';
 import type { PlanBuilder } from './plan-builder.ts';
@@ -32,7 +32,7 @@ export function askHeads(
   for (const cluster of clusters) {
     const dashboard = dashboardOf(cluster);
     const answer = dashboard && plan.ask({ about: 'head', dashboard, ignore });
-    if (answer) answers.set(cluster.object.metadata.uid, answer);
+    if (dashboard && answer) answers.set(dashboard.pod, answer);
   }
   if (plan.questions.length > 0) return 'waiting';
   const assessment = assessClusters(clusters, answers, ignore);
@@ -41,7 +41,8 @@ export function askHeads(
 }
 
 export function warnOfIgnoredWork(plan: PlanBuilder, { ignored }: Assessment): void {
-  if (ignored.length > 0) plan.note('warning', `ignored, and so lost: ${describeWork(ignored)}`, 'ignored');
+  if (ignored.length > 0)
+    plan.note('warning', `ignored, and will be lost: ${describeWork(ignored)}`, 'ignored');
 }
 
 export const warnOfUnknownActivity = (plan: PlanBuilder, why: string): void =>
@@ -54,7 +55,12 @@ export const checksActivity = ({ force, idle }: SuspendRequest): boolean => !for
 function notIdle(plan: PlanBuilder, request: SuspendRequest, why: string, dueAt = Infinity): StepResult {
   const { preview, now } = plan.input;
   if (request.idle !== 'wait') return skip(why);
-  plan.note('note', `${preview ? 'it would wait' : 'waiting'} until it is idle: ${why}`, 'not-idle');
+  // An age in the reason changes by itself, and is no news.
+  plan.announce(
+    'note',
+    `${preview ? 'it would wait' : 'waiting'} until it is idle: ${why}`,
+    dueAt < Infinity ? 'idle-for' : why,
+  );
   if (preview) return 'done';
   const pollMs = Math.min(Math.max((now - plan.runTimer('not-idle')) / 10, MIN_POLL_MS), MAX_POLL_MS);
   plan.waitUntil(Math.min(now + pollMs, dueAt));
@@ -68,9 +74,10 @@ export const neverIdle = (request: SuspendRequest, why: string): Verdict =>
     ? refuse(`${why}; --when-idle waits only for a RayCluster`)
     : skip(why);
 
-function busy(plan: PlanBuilder, request: SuspendRequest, why: string, work?: readonly Work[]): StepResult {
+function busy(plan: PlanBuilder, request: SuspendRequest, why: string, inUse?: InUse): StepResult {
+  plan.state.workSeenAt = plan.input.now;
   if (request.idle) return notIdle(plan, request, `busy: ${why}`);
-  return { ...refuse(`${why}, which would be lost; wait, or use --force`), work };
+  return { ...refuse(`${why}, which would be lost; wait, or use --force`), inUse };
 }
 
 /** For when no head has said what runs. */
@@ -108,6 +115,28 @@ function keepWaiting(plan: PlanBuilder): 'waiting' {
   return plan.waitFor(refOf(plan.snapshot.object), whyNotIdle);
 }
 
+function idleLongEnough(
+  plan: PlanBuilder,
+  request: SuspendRequest,
+  byHead: Activity & { since: string },
+): StepResult {
+  const { now } = plan.input;
+  const seen = timestamp(plan.state.workSeenAt ?? 0);
+  const activity = seen > byHead.since ? { ...byHead, since: seen, message: 'work was last seen' } : byHead;
+  plan.state.activity = activity;
+  const since = Date.parse(activity.since);
+  if (request.idleForMs && now - since < request.idleForMs)
+    return notIdle(
+      plan,
+      request,
+      `${activity.message} ${humanDuration(now - since)} ago`,
+      since + request.idleForMs,
+    );
+  plan.state.whyNotIdle = undefined;
+  plan.note('done', describeActivity(activity, now), 'idle');
+  return 'done';
+}
+
 export const headIsIdle: Guard<SuspendRequest, Snapshot<RayCluster>> = (plan, request) => {
   if (!checksActivity(request)) return 'done';
   const error = readErrorOf(plan.snapshot, 'Pod');
@@ -116,15 +145,13 @@ export const headIsIdle: Guard<SuspendRequest, Snapshot<RayCluster>> = (plan, re
   if (assessment === 'waiting') return keepWaiting(plan);
   if (!assessment) return request.idle ? activityUnknown(plan, request, 'it has no running head') : 'done';
 
-  const { state, since, message, work } = assessment.activity;
-  if (state === 'busy') return busy(plan, request, `its head reports ${message}`, work);
-  if (since === null) return activityUnknown(plan, request, message);
-  const { now } = plan.input;
-  const dueAt = Date.parse(since) + (request.idleForMs ?? 0);
-  if (request.idleForMs && dueAt > now)
-    return notIdle(plan, request, `${message} ${humanDuration(now - Date.parse(since))} ago`, dueAt);
-  plan.state.whyNotIdle = undefined;
-  warnOfIgnoredWork(plan, assessment);
-  plan.note('done', describeActivity(assessment.activity, now), 'idle');
-  return 'done';
+  const { activity, toIgnore } = assessment;
+  const { state, since, message, work } = activity;
+  if (state === 'busy') return busy(plan, request, `its head reports ${message}`, { work, toIgnore });
+  const result =
+    since === null
+      ? activityUnknown(plan, request, message)
+      : idleLongEnough(plan, request, { ...activity, since });
+  if (result === 'done') warnOfIgnoredWork(plan, assessment);
+  return result;
 };

@@ -1,25 +1,36 @@
-/** `--save-logs`: the last step before anything is stopped. */
+/** `--save-logs`: the last step before any Pod is stopped. */
 import type { RayCluster } from '../../model/objects.ts';
 import type { StepResult, Verdict } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, plural } from '../../util/format.ts';
 import { dashboardOf, whyNoDashboard } from '../activity/dashboard.ts';
 import { refOf } from '../state/metadata.ts';
-import { podReadError } from '../state/tree.ts';
+import { specSuspends } from '../state/suspension.ts';
+import { clustersOf, podReadError } from '../state/tree.ts';
+import { hasChangedAnything } from './actions.ts';
 import type { PlanBuilder } from './plan-builder.ts';
-import { doneIf, requireReadable } from './step.ts';
+import { requireReadable } from './step.ts';
 
 const notSaved = (why: string): Verdict => ({
   result: 'failed',
   message: `its logs could not be saved, so it is left running: ${why}`,
 });
 
-function saveLogsOf(plan: PlanBuilder, cluster: Snapshot<RayCluster>, directory: string): StepResult {
+/** Adds the folder to `folders` once the logs are in it. */
+function saveLogsOf(
+  plan: PlanBuilder,
+  cluster: Snapshot<RayCluster>,
+  directory: string,
+  folders: string[],
+): StepResult {
   const dashboard = dashboardOf(cluster);
   if (!dashboard) {
-    const why = whyNoDashboard(cluster);
+    // The head of a cluster that is being stopped does not come back.
+    const why =
+      !specSuspends(cluster.object) && !specSuspends(plan.snapshot.object) && whyNoDashboard(cluster);
     if (why) return notSaved(why);
-    plan.note('warning', `no logs are saved: ${refOf(cluster.object)} has no running head`);
+    if (!plan.state.logFolders)
+      plan.note('warning', `no logs are saved: ${refOf(cluster.object)} has no running head`);
     return 'done';
   }
   if (plan.input.preview) return 'done';
@@ -34,7 +45,8 @@ function saveLogsOf(plan: PlanBuilder, cluster: Snapshot<RayCluster>, directory:
   });
   if (!saved) return 'waiting';
   if (saved.problem !== undefined) return notSaved(saved.problem);
-  plan.note('done', `${plural(saved.count, 'job log')} saved in ${saved.folder}`);
+  folders.push(saved.folder);
+  plan.announce('done', `${plural(saved.count, 'job log')} saved in ${saved.folder}`);
   if (saved.missing.length > 0)
     plan.note(
       'warning',
@@ -43,14 +55,20 @@ function saveLogsOf(plan: PlanBuilder, cluster: Snapshot<RayCluster>, directory:
   return 'done';
 }
 
-export function saveClusterLogs(plan: PlanBuilder, clusters: readonly Snapshot<RayCluster>[]): StepResult {
-  const { logDirectory } = plan.input.request;
-  if (logDirectory === undefined) return 'done';
-  const error = podReadError(plan.snapshot);
+/** Also runs for what someone else has suspended, since its head may still be up. */
+export function saveLogsFirst(plan: PlanBuilder): StepResult {
+  const { snapshot, state, input } = plan;
+  const { logDirectory, verb } = input.request;
+  if (logDirectory === undefined || snapshot.traits.isSchedule) return 'done';
+  if (state.logFolders && (state.teardownBegun || hasChangedAnything(input.attempts))) return 'done';
+  const error = podReadError(snapshot);
   if (error) return error.permanent ? notSaved(error.message) : requireReadable(plan, 'Pod', error);
-  const results = clusters.map((cluster) => saveLogsOf(plan, cluster, logDirectory));
-  return (
-    results.find((result) => typeof result === 'object') ??
-    doneIf(results.every((result) => result === 'done'))
-  );
+  // `cleanup` also looks at all that was suspended long ago.
+  const clusters = clustersOf(snapshot).filter(({ pods }) => verb !== 'cleanup' || pods.length > 0);
+  const folders: string[] = [];
+  const results = clusters.map((cluster) => saveLogsOf(plan, cluster, logDirectory, folders));
+  if (results.some((result) => result !== 'done'))
+    return results.find((result) => typeof result === 'object') ?? 'waiting';
+  if (folders.length > 0 || !state.logFolders) state.logFolders = folders;
+  return 'done';
 }

@@ -74,6 +74,11 @@ export class PlanBuilder<S = Snapshot> {
     this.notes.push({ level, text, key });
   }
 
+  /** A note that must not wait for the end of a selection. */
+  announce(level: Note['level'], text: Text, key?: string): void {
+    this.notes.push({ level, text, key, isNews: true });
+  }
+
   /** Steps that do not depend on the failed one go on. The verdict will be `failed`. */
   fail(message: Text): 'failed' {
     if (!this.failures.some((each) => isDeepStrictEqual(each, message))) this.failures.push(message);

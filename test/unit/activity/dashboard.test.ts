@@ -17,6 +17,14 @@ test.for([
   expect(dashboardOf(clusterWith({ container, manifest }))?.port).toBe(port);
 });
 
+test("the Ray container is found behind a service mesh's", () => {
+  const cluster = clusterWith({
+    container: { name: 'ray-head', ports: [{ name: 'dashboard', containerPort: 9000 }] },
+  });
+  cluster.pods[0].spec.containers.unshift({ name: 'istio-proxy' });
+  expect(dashboardOf(cluster)?.port).toBe(9000);
+});
+
 test("the cache keeps nothing else of a head's command line and environment", () => {
   const container = {
     args: ['ray start --redis-password=hunter2'],

@@ -32,7 +32,7 @@ async function findingsFor(
     resources_total: index > 0 ? { CPU: 1, GPU: 8 } : { CPU: 1, licence: 1 },
   }));
   const { answer } = await ask({ jobs: [DRIVER], nodes, ...state }, { cluster, demands: true });
-  return demandFindings(cluster, { now: 0, heads: new Map([['uid', answer]]) }).map(
+  return demandFindings(cluster, { now: 0, heads: new Map([['train-head', answer]]) }).map(
     ({ id, severity, message }) => `${severity} ${id}: ${message}`,
   );
 }
@@ -122,4 +122,36 @@ test('demands of one size make one finding, and what waits inside a placement gr
   expect(await findingsFor({ tasks })).toEqual([
     `error demand-infeasible: task step (and 49 more) ${TOO_LARGE}`,
   ]);
+});
+
+const H100 = { GPU: 1, 'accelerator_type:H100': 0.001 };
+const MIXED = {
+  placementGroups: [
+    { name: 'gang', state: 'PENDING', bundles: [8, 8, 4].map((GPU) => ({ unit_resources: { GPU } })) },
+  ],
+};
+
+test.for([
+  [
+    task(H100),
+    {},
+    'error demand-infeasible: task step wants the accelerator H100 on one node; no node or worker group has any',
+  ],
+  [
+    task({ 'TPU-v4-8-head': 1 }),
+    { replicas: 0 },
+    'error demand-infeasible: task step wants 1 of the resource TPU-v4-8-head on one node; no node or worker group has any',
+  ],
+  [
+    MIXED,
+    { replicas: 2 },
+    'error demand-at-max: placement group gang wants 20 GPUs in all; the cluster can have 16 GPUs',
+  ],
+  [
+    task({ GPU: 8 }),
+    { ready: 0, group: { suspend: true } },
+    'warning demand-scaling: task step wants 8 GPUs; worker group gpu is suspended',
+  ],
+] as const)('waiting is not advised where it cannot help (%#)', async ([state, options, expected]) => {
+  expect(await findingsFor(state, options)).toEqual([expected]);
 });

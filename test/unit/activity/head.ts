@@ -14,7 +14,7 @@ export const iso = (time: string) => `2026-01-05T${time}:00Z`;
 const pod = (name: string, labels: object, container = {}): any =>
   trim('Pod', {
     metadata: { name, namespace: 'ml', labels },
-    spec: { containers: [{ name: 'ray', ...container }] },
+    spec: { containers: [{ name: 'ray-head', ...container }] },
     status: { phase: 'Running', startTime: iso('08:00'), conditions: [{ type: 'Ready', status: 'True' }] },
   } as any);
 

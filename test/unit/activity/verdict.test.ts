@@ -1,7 +1,9 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { dashboardOf } from '../../../src/ray/activity/dashboard.ts';
+import { wordsToIgnore } from '../../../src/ray/activity/work.ts';
 import { answerAsHead } from '../../sandbox/stand-in-head.ts';
-import { ask, at, clusterWith, CONTROLLER, DRIVER, iso } from './head.ts';
+import { ask, at, clusterWith, connect, CONTROLLER, DRIVER, iso } from './head.ts';
 
 const JOB = { submission_id: 'fit-7', job_id: '02000000', status: 'RUNNING' };
 const SUPERVISOR = { name: '_ray_internal_job_actor_fit-7', is_detached: true };
@@ -94,6 +96,41 @@ describe('work', () => {
     expect(JSON.stringify(answer)).not.toContain('hunter2');
   });
 
+  test('is a job that only its supervisor shows', async () => {
+    expect((await ask({ actors: [SUPERVISOR] })).work).toEqual(['job fit-7']);
+  });
+
+  test.for([
+    ['/api/jobs/', { jobs: [DRIVER] }, 'driver (unlisted)'],
+    ['/api/v0/actors', { actors: [CONTROLLER], applications: RANK }, 'serve rank'],
+    ['/api/v0/actors', { actors: [CONTROLLER, DETACHED] }, 'actor features'],
+  ] as const)('is looked for elsewhere if %s fails (%#)', async ([endpoint, state, expected]) => {
+    const override = (path) => (path.startsWith(endpoint) ? { status: 500, body: '' } : undefined);
+    expect((await ask(state as any, { override })).work).toEqual([expected]);
+  });
+
+  test('is an actor that began after the actors were listed', async () => {
+    const state = { actors: [] as object[] };
+    const override = (path) => void (path.startsWith('/logical') && state.actors.push(DETACHED));
+    expect((await ask(state, { override })).work).toEqual(['actor features']);
+  });
+
+  test('counts though what only describes it is odd', async () => {
+    const state = {
+      jobs: [{ ...JOB, start_time: -1 }],
+      actors: [{ ...DETACHED, required_resources: { GPU: 'many' } }],
+    };
+    expect((await ask(state)).work).toEqual(['job fit-7', 'actor features']);
+  });
+
+  test.for([
+    [{ jobs: [DRIVER], actors: [DETACHED] }, ['drivers', 'actors']],
+    [{ jobs: [DRIVER], actors: [{ required_resources: { GPU: 8 } }] }, undefined],
+    [{ jobs: [JOB], actors: [DETACHED] }, undefined],
+  ] as const)('is offered to --ignore only if that could cover it (%#)', async ([state, words]) => {
+    expect(wordsToIgnore((await ask(state as any)).answer)).toEqual(words);
+  });
+
   test('is seen though the jobs cannot be read', async () => {
     const override = (path) => (path === '/api/jobs/' ? { status: 500, body: '' } : undefined);
     expect((await ask({ actors: [SUPERVISOR] }, { override })).work).toEqual(['job fit-7']);
@@ -163,6 +200,27 @@ describe('a long history', () => {
     });
     expect(activity).toMatchObject({ state: 'idle', since: iso('11:00') });
     expect(JSON.stringify(answer).length).toBeLessThan(1000);
+  });
+
+  test('is read to its end, however long that takes the plugin, while the head keeps sending', async () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const { api, answerer } = connect({ jobs: [DRIVER] });
+    const { proxy } = api;
+    api.proxy = async (pod, path, options) =>
+      (async function* () {
+        for await (const part of await proxy(pod, path, options)) {
+          if (path === '/api/jobs/') vi.advanceTimersByTime(2000);
+          options.signal.throwIfAborted();
+          yield part;
+        }
+      })();
+    const { jobs } = await answerer.answer({
+      about: 'head',
+      dashboard: dashboardOf(clusterWith())!,
+      ignore: [],
+    });
+    expect(jobs).toMatchObject({ rows: [{ jobId: DRIVER.job_id }], problem: undefined });
   });
 
   test('does not hide a living actor', async () => {
@@ -240,8 +298,8 @@ describe('--ignore', () => {
   test.for([
     [{ tasks: [{ state: 'RUNNING' }] }, 'running or pending tasks'],
     [{ tasks: [{ state: 'PENDING_ARGS_AVAIL' }] }, 'running or pending tasks'],
-    [{ actors: [{}] }, 'it has actors'],
-    [{ placementGroups: [{}] }, 'it has placement groups'],
+    [{ actors: [{}] }, '1 actor, not ignored'],
+    [{ placementGroups: [{}] }, '1 placement group, not ignored'],
     [{ tasks: Array.from({ length: 10_001 }, () => ({ state: 'FINISHED' })) }, 'its tasks could not be read'],
   ] as const)('does not cover a driver at work (%#)', async ([state, why]) => {
     const { activity } = await ask({ jobs: [DRIVER], ...state } as any, {

@@ -3,6 +3,7 @@ import type { RayCluster } from '../../../model/objects.ts';
 import type { StepResult } from '../../../model/plan.ts';
 import type { PhaseStatus, RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import { answerOf } from '../../activity/dashboard.ts';
 import { workIn } from '../../activity/work.ts';
 import { finding, MEND_THE_CAUSE, staleIfNoHead } from '../../messages/finding.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
@@ -46,9 +47,10 @@ function replicaFailure(object: RayCluster): RawFinding[] {
   return [finding(id, 'error', `${failure.reason}: ${failure.message}`, MEND_THE_CAUSE)];
 }
 
-function headOnly({ object, pods }: Snapshot<RayCluster>, { heads }: FindingContext): RawFinding[] {
+function headOnly(snapshot: Snapshot<RayCluster>, { heads }: FindingContext): RawFinding[] {
+  const { object, pods } = snapshot;
   const { spec } = object;
-  const answer = heads?.get(object.metadata.uid);
+  const answer = answerOf(snapshot, heads);
   if (answer && workIn(answer).length > 0) return [];
   if (rayOwnerOf(object) || spec.suspend || !spec.workerGroupSpecs?.length || desiredPods(spec) > 1)
     return [];

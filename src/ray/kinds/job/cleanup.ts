@@ -16,7 +16,7 @@ import { specSuspends } from '../../state/suspension.ts';
 import { allServices, clustersOf, podReadError, rayPods, readErrorOf } from '../../state/tree.ts';
 import { deleteAction, patchAction } from '../../steps/actions.ts';
 import { askHeads, warnOfIgnoredWork, warnOfUnknownActivity } from '../../steps/activity.ts';
-import { saveClusterLogs } from '../../steps/logs.ts';
+import { saveLogsFirst } from '../../steps/logs.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
 import { deletePods } from '../../steps/pods.ts';
 import {
@@ -147,11 +147,7 @@ export function cleanUpFinished(plan: JobPlan, request: CleanupRequest): StepRes
   if (snapshot.children.length + own.length + snapshot.awaitingGC.services.length === 0) return 'done';
   const spared = whySpared(plan, request);
   if (spared) return skip(spared);
-  const allowed = checkGuards(plan, request, [
-    headsAreIdle,
-    awaitIngresses,
-    () => saveClusterLogs(plan, runningClusters(snapshot)),
-  ]);
+  const allowed = checkGuards(plan, request, [headsAreIdle, awaitIngresses, saveLogsFirst]);
   if (allowed !== 'done') return allowed;
   warnOfServicesLostWithClusters(plan);
 
