@@ -42,8 +42,8 @@ const jobsOf = ({ jobs = [] }: HeadState): Row[] =>
     submission_id: isSubmission(job) ? `raysubmit_${index}` : null,
     entrypoint: 'python train.py',
     start_time: 1_700_000_000_000,
-    end_time: null,
-    runtime_env: null,
+    end_time: isSubmission(job) ? null : 0,
+    runtime_env: isSubmission(job) ? null : {},
     driver_node_id: isSubmission(job) && job.status !== 'PENDING' ? HEAD_NODE_ID : null,
     ...job,
   }));
@@ -160,6 +160,8 @@ export function answerAsHead(state: HeadState, url: string, authorization?: stri
     case '/logical/actors':
       return actorTimes(state);
   }
+  if (pathname === '/api/v0/logs/file')
+    return ok(state.logs?.[query.get('filename')!.replaceAll(/^job-driver-|\.log$/g, '')]);
   const [, id] = /^\/api\/jobs\/([^/]+)\/logs$/.exec(pathname) ?? [];
   return id ? jobLog(state, decodeURIComponent(id)) : { status: 404, body: '404: Not Found' };
 }

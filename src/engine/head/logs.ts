@@ -9,12 +9,14 @@ import { Semaphore } from '../../util/concurrency.ts';
 import { systemErrorText, UserError } from '../../util/errors.ts';
 import { headAnswered, type HeadClient } from './client.ts';
 import { Endpoints } from './endpoints.ts';
-import { type Body, readString } from './json.ts';
+import { type Body, readString, ShapeError } from './json.ts';
 
 const CONCURRENT_LOGS = 4;
 const MAX_FILE_STEM_LENGTH = 100;
 /** How much of a log is gathered for one write. */
 const WRITE_LENGTH = 65_536;
+/** Ray ends the download of a file after 30 s, unless it is told otherwise. */
+const FILE_TIMEOUT_SECONDS = 3600;
 
 const PRIVATE_FOLDER = { mode: 0o700 };
 const PRIVATE_FILE = 0o600;
@@ -50,26 +52,66 @@ function fileNamer(): (id: string) => string {
   };
 }
 
-/** The API server unescapes a path before it splits it, so an id such as `../x` cannot be a part of one. */
-function logPath({ submissionId, jobId }: HeadJob): string | undefined {
-  const id = [submissionId, jobId].find((each) => each !== undefined && !/^\.\.?$|\//.test(each));
-  return id && `/api/jobs/${encodeURIComponent(id)}/logs`;
+/** Takes a log's parts as they arrive. */
+type Write = (part: string | Uint8Array) => Promise<void>;
+
+interface LogSource {
+  readonly path: string;
+  read(body: Body, write: Write): Promise<void>;
+}
+
+async function readAsText(body: Body, write: Write): Promise<void> {
+  let unwritten = '';
+  await readString(body, 'logs', async (part) => {
+    unwritten += part;
+    // JSON escapes the two halves of an emoji apart, and they must be written together.
+    if (unwritten.length < WRITE_LENGTH || /[\ud800-\udbff]$/.test(part)) return;
+    await write(unwritten);
+    unwritten = '';
+  });
+  await write(unwritten);
+}
+
+/** An older Ray puts a 0 or a 1 before each part, where it cannot be told from the log. A log begins with a date. */
+async function readAsBytes(body: Body, write: Write): Promise<void> {
+  let first: number | undefined;
+  for await (const part of body) {
+    first ??= part[0];
+    if (first === 0x30 || first === 0x31) throw new ShapeError();
+    await write(part);
+  }
+}
+
+/**
+ * The ways to a job's log, the best first. The Jobs API is in every Ray, but fails on a log that is not UTF-8.
+ * Nor can it take every id: the API server unescapes a path before it splits it, and Ray passes the id on
+ * unescaped, so that it gives the log of job `A` for job `%41`.
+ */
+function sourcesOf({ submissionId: id = '', nodeId }: HeadJob): LogSource[] {
+  const sources: LogSource[] = [];
+  if (!/^\.\.?$|[/?#\t\r\n]|%[\da-f]{2}/i.test(id))
+    sources.push({ path: `/api/jobs/${encodeURIComponent(id)}/logs`, read: readAsText });
+  if (nodeId !== undefined) {
+    const query = new URLSearchParams({
+      node_id: nodeId,
+      filename: `job-driver-${id}.log`,
+      lines: '-1',
+      timeout: String(FILE_TIMEOUT_SECONDS),
+    });
+    sources.push({ path: `/api/v0/logs/file?${query}`, read: readAsBytes });
+  }
+  return sources;
 }
 
 /** Returns whether there was a log. Ray gives an empty one for a file that it no longer has. */
-async function download(body: Body, path: string): Promise<boolean> {
+async function download(body: Body, { read }: LogSource, path: string): Promise<boolean> {
   const file = await open(path, 'wx', PRIVATE_FILE);
-  let [unwritten, isEmpty] = ['', true];
+  let isEmpty = true;
   try {
-    await readString(body, 'logs', async (part) => {
-      isEmpty &&= part === '';
-      unwritten += part;
-      // JSON escapes the two halves of an emoji apart, and they must be written together.
-      if (unwritten.length < WRITE_LENGTH || /[\ud800-\udbff]$/.test(part)) return;
-      await file.appendFile(unwritten);
-      unwritten = '';
+    await read(body, (part) => {
+      isEmpty &&= part.length === 0;
+      return file.appendFile(part);
     });
-    await file.appendFile(unwritten);
     await file.sync();
   } finally {
     await file.close();
@@ -100,16 +142,22 @@ export async function saveLogs(
   const [nameFile, turns] = [fileNamer(), new Semaphore(CONCURRENT_LOGS)];
 
   async function save(job: HeadJob, folder: string, file: string): Promise<string | null> {
-    const path = logPath(job);
-    if (!path || hasLostNode(job)) return null;
-    try {
-      scope.signal.throwIfAborted();
-      return (await download(await head.get(path, scope.signal), join(folder, file))) ? file : null;
-    } catch (error) {
-      if (headAnswered(error, 404)) return null;
-      scope.cancel(new UserError(`job ${job.submissionId}: ${whyNotSaved(error, head, path)}`));
-      throw scope.signal.reason;
+    let failure: string | undefined;
+    for (const source of hasLostNode(job) ? [] : sourcesOf(job)) {
+      try {
+        scope.signal.throwIfAborted();
+        const body = await head.get(source.path, scope.signal);
+        return (await download(body, source, join(folder, file))) ? file : null;
+      } catch (error) {
+        // Ray has no such log, unless an earlier source failed on it.
+        if (headAnswered(error, 404)) break;
+        failure = whyNotSaved(error, head, source.path);
+        if (!headAnswered(error, 500)) break;
+      }
     }
+    if (failure === undefined) return null;
+    scope.cancel(new UserError(`job ${job.submissionId}: ${failure}`));
+    throw scope.signal.reason;
   }
 
   try {
