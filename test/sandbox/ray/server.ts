@@ -64,6 +64,8 @@ export async function startServer(options: RayOptions = {}): Promise<RayServer> 
     RAY_TMPDIR: directory,
     PYTHONPATH: PROGRAMS,
     PYTHONDONTWRITEBYTECODE: '1',
+    // Otherwise gRPC's fork handlers often abort the process that Ray starts for a client.
+    GRPC_ENABLE_FORK_SUPPORT: '0',
     RAY_AUTH_MODE: token ? 'token' : 'disabled',
     RAY_AUTH_TOKEN: token,
     ...options.env,
