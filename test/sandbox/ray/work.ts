@@ -172,17 +172,36 @@ export function workOn(server: RayServer) {
       return work;
     },
 
+    /** A job that has run this shell command with success. */
+    async endedJob(entrypoint: string, name = nameFor('job')): Promise<{ name: string }> {
+      await submit(name, { entrypoint });
+      // Not every id can be a part of a path.
+      const hasSucceeded = async () => {
+        const jobs: any[] = await request('GET', '/api/jobs/');
+        return jobs.some((job) => job.submission_id === name && job.status === 'SUCCEEDED');
+      };
+      await until(hasSucceeded, patiently(`${name} to succeed`));
+      return { name };
+    },
+
+    /** A driver that a job started in the background. The job, whose name this has, has succeeded. */
+    async leftoverDriver(): Promise<Work> {
+      const name = nameFor('job');
+      await submit(name, { entrypoint: `python -m leftover '${signalOf(name)}'` });
+      const hasLeft = async () =>
+        (await request('GET', '/api/component_activities')).driver.is_active === 'INACTIVE';
+      const work = track(name, () =>
+        letFinish(name).then(() => until(hasLeft, patiently(`the driver of ${name} to end`))),
+      );
+      await statusIs(name, /SUCCEEDED/);
+      return work;
+    },
+
     /** A connected driver that does nothing until it is told to. */
     driver: async () => driverOn(await connect(server)),
 
     /** The same, through Ray Client. */
-    async client() {
-      const attempt = () => connect(server, { client: true });
-      // Now and then, on busy cores, the process that Ray starts for a client dies before it connects.
-      const retry = (error: Error) =>
-        /Starting Ray client server failed/.test(error.message) ? attempt() : Promise.reject(error);
-      return driverOn(await attempt().catch(retry));
-    },
+    client: async () => driverOn(await connect(server, { client: true })),
 
     async serveApplication({ scaledToZero = false } = {}): Promise<Work> {
       const name = nameFor('app');

@@ -1,0 +1,118 @@
+/** The stand-in head of the quick tests and the demo says nothing that real Ray does not. */
+import { expect } from 'vitest';
+import type { HeadClient } from '../../src/engine/head/client.ts';
+import { Endpoints } from '../../src/engine/head/endpoints.ts';
+import { type Head, startRay, testWithRay } from '../sandbox/ray.ts';
+import { HEAD_ADDRESS } from '../sandbox/ray/network.ts';
+import { answerAsHead, type HeadState } from '../sandbox/stand-in-head.ts';
+
+const test = testWithRay();
+
+/** The paths of every question that the plugin can ask. */
+async function pathsAsked(driver: string): Promise<string[]> {
+  const paths = new Set<string>();
+  const recorder = { get: (path: string) => Promise.reject(paths.add(path)), explain: () => 'only recorded' };
+  const ask = new Endpoints(recorder as unknown as HeadClient, new AbortController().signal);
+  const questions: Record<keyof Endpoints, Promise<unknown>> = {
+    unfinishedJobs: ask.unfinishedJobs(),
+    submissions: ask.submissions(),
+    livingActors: ask.livingActors(),
+    actorStarts: ask.actorStarts(),
+    placementGroups: ask.placementGroups(),
+    applications: ask.applications(),
+    driverCount: ask.driverCount(),
+    tasksOf: ask.tasksOf(driver),
+    pendingTasks: ask.pendingTasks(),
+    livingNodes: ask.livingNodes(),
+  };
+  await Promise.all(Object.values(questions));
+  return [...paths];
+}
+
+const askReal = ({ port }: Head, path: string, authorization?: string) =>
+  fetch(`http://${HEAD_ADDRESS}:${port}${path}`, {
+    headers: authorization ? { 'x-ray-authorization': authorization } : {},
+  });
+
+const typeOf = (value: unknown) => (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
+
+/** The fields of `standIn` that `real` lacks or gives another type. An item of a list needs one real item like it. */
+function differences(standIn: any, real: any, at: string): string[] {
+  if (typeOf(standIn) !== typeOf(real)) return [`${at} is ${typeOf(standIn)}, but ${typeOf(real)} in Ray`];
+  if (typeOf(standIn) === 'object')
+    return Object.keys(standIn).flatMap((key) => differences(standIn[key], real[key], `${at}.${key}`));
+  if (typeOf(standIn) !== 'array') return [];
+  if (standIn.length === 0 || real.length === 0) return [`${at} has no items to compare`];
+  return standIn.flatMap((item: unknown, index: number) => {
+    const toEach: string[][] = real.map((each: unknown) => differences(item, each, `${at}[${index}]`));
+    return toEach.toSorted((a, b) => a.length - b.length)[0];
+  });
+}
+
+test('each field of each answer is in the real one, with the same type', async ({ head }) => {
+  // So that there is a time at which a driver last ended.
+  const earlier = await head.driver();
+  await earlier.end();
+  const application = await head.serveApplication();
+  const job = await head.runningJob();
+  const pendingJob = await head.pendingJob();
+  const driver = await head.driver();
+  await driver.task();
+  await driver.task({ gpus: 1 });
+  await driver.placementGroup();
+  const actors = [await driver.actor(), await driver.actor({ gpus: 1 })];
+  const listed: any[] = (await head.request('GET', '/api/v0/actors')).data.result.result;
+  const [living, pending] = actors.map(({ name }) => listed.find((row) => row.name === name).actor_id);
+
+  const state: HeadState = {
+    jobs: [
+      { submission_id: job.name, status: 'RUNNING' },
+      { submission_id: pendingJob.name, status: 'PENDING' },
+      { type: 'DRIVER', job_id: driver.name, status: 'RUNNING' },
+      { type: 'DRIVER', job_id: earlier.name, status: 'SUCCEEDED', end_time: Date.now() },
+    ],
+    actors: [{ actor_id: living }, { actor_id: pending, state: 'PENDING_CREATION' }],
+    placementGroups: [{}],
+    tasks: [{ job_id: driver.name }, { job_id: driver.name, state: 'PENDING_NODE_ASSIGNMENT' }],
+    applications: { [application.name]: { status: 'RUNNING', last_deployed_time_s: Date.now() / 1000 } },
+  };
+  for (const path of [...(await pathsAsked(driver.name)), `/api/jobs/${job.name}/logs`]) {
+    const [standIn, real] = [answerAsHead(state, path), await askReal(head, path)];
+    expect([standIn.status, real.status], path).toEqual([200, 200]);
+    expect.soft(differences(standIn.body, await real.json(), ''), path).toEqual([]);
+  }
+
+  const { driver_node_id: node } = await head.request('GET', `/api/jobs/${job.name}`);
+  const { logs } = await head.request('GET', `/api/jobs/${job.name}/logs`);
+  const file = `/api/v0/logs/file?node_id=${node}&filename=job-driver-${job.name}.log&lines=-1`;
+  const real = await askReal(head, file);
+  expect(answerAsHead({ logs: { [job.name]: logs } }, file)).toEqual({
+    status: real.status,
+    body: await real.text(),
+  });
+});
+
+test('the statuses agree for a token that is missing, wrong or unwanted, and for an unknown job', async ({
+  sandbox,
+  head: open,
+}) => {
+  const guarded = await startRay({ token: true, port: 8266 });
+  sandbox.defer(guarded.stop);
+  const paths = await pathsAsked('01000000');
+  const unknownLog = '/api/jobs/unknown/logs';
+
+  for (const [what, head, token, asked, status] of [
+    ['no token', guarded, undefined, [...paths, unknownLog], 401],
+    ['a wrong token', guarded, 'wrong', [...paths, unknownLog], 403],
+    ['an unwanted token', open, 'unwanted', [...paths, unknownLog], 401],
+    ['the right token', guarded, guarded.token, [unknownLog], 404],
+    ['no need of a token', open, undefined, [unknownLog], 404],
+  ] as const) {
+    const authorization = token && `Bearer ${token}`;
+    for (const path of asked) {
+      const standIn = answerAsHead({ token: head.token }, path, authorization).status;
+      const real = (await askReal(head, path, authorization)).status;
+      expect.soft({ standIn, real }, `${path} with ${what}`).toEqual({ standIn: status, real: status });
+    }
+  }
+});
