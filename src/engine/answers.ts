@@ -11,18 +11,27 @@ export const questionKey = (question: Question): string => JSON.stringify(questi
 /** The answers that one target's plans have had, by what was asked. */
 export class AnswerCache {
   private readonly entries = new Map<string, { question: Question; answer: unknown; expiresAt: number }>();
+  private readonly expired = new Set<string>();
 
   get<Q extends Question>(question: Q): Answers[Q['about']] | undefined {
     return this.entries.get(questionKey(question))?.answer as Answers[Q['about']] | undefined;
   }
 
   set(question: Question, answer: Answers[Question['about']], now: number): void {
-    const expiresAt = question.about === 'head' ? now + HEAD_ANSWER_LIFETIME_MS : Infinity;
-    this.entries.set(questionKey(question), { question, answer, expiresAt });
+    const key = questionKey(question);
+    if (question.about !== 'head')
+      return void this.entries.set(key, { question, answer, expiresAt: Infinity });
+    // A slow head's answer is old when it arrives. The next counts from its arrival, or none could be acted on.
+    const { asOf = now } = this.expired.delete(key) ? {} : (answer as Answers['head']);
+    this.entries.set(key, { question, answer, expiresAt: asOf + HEAD_ANSWER_LIFETIME_MS });
   }
 
   dropExpired(now: number): void {
-    for (const [key, { expiresAt }] of this.entries) if (expiresAt < now) this.entries.delete(key);
+    for (const [key, { expiresAt }] of this.entries) {
+      if (expiresAt >= now) continue;
+      this.entries.delete(key);
+      this.expired.add(key);
+    }
   }
 
   dropPerishable(): void {

@@ -59,6 +59,10 @@ export interface HeadActor {
   readonly resources: RayResources;
 }
 
+export interface ActorStart extends Pick<HeadActor, 'id' | 'name' | 'className'> {
+  readonly at: number;
+}
+
 export interface HeadPlacementGroup {
   readonly name: string;
   readonly jobId?: string;
@@ -86,13 +90,15 @@ export interface HeadNode {
 
 /** Only what has not ended is in the rows. The optional parts are asked for only when they are needed. */
 export interface HeadAnswer {
+  /** When its oldest part was received, on the API server's clock. */
+  readonly asOf?: number;
   readonly jobs: Reading<HeadJob>;
   readonly actors: Reading<HeadActor>;
   readonly placementGroups: Reading<HeadPlacementGroup>;
   readonly applications?: Reading<HeadApplication>;
   /** One row: how many drivers are connected, those that the list of jobs leaves out included. */
   readonly driverCount?: Reading<number>;
-  readonly actorStarts?: Reading<{ readonly id: string; readonly at: number }>;
+  readonly actorStarts?: Reading<ActorStart>;
   /** By the id of a driver that `--ignore` might cover. */
   readonly driverTasks?: ReadonlyMap<string, Reading<HeadTask>>;
   /** The tasks that wait for a node. */

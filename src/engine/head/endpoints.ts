@@ -1,8 +1,8 @@
 /** What can be asked of a head, a method for each endpoint. */
 import type { GenericSchema } from 'valibot';
 import type {
+  ActorStart,
   HeadActor,
-  HeadAnswer,
   HeadApplication,
   HeadJob,
   HeadNode,
@@ -66,7 +66,7 @@ export class Endpoints {
   }
 
   /** The only list with actors' times. Without `nocache`, Ray answers with what it found the last time. */
-  actorStarts(): Promise<NonNullable<HeadAnswer['actorStarts']>> {
+  actorStarts(): Promise<Reading<ActorStart>> {
     return this.read({
       path: '/logical/actors?nocache=1',
       rowsAt: ['data', 'actors'],
@@ -74,7 +74,7 @@ export class Endpoints {
       select: ({ state, name, className, startTime, endTime }, id) =>
         state === 'DEAD'
           ? ended(endTime ?? startTime, `actor ${name || className} ended`)
-          : { keep: { id, at: startTime ?? 0 } },
+          : { keep: { id, name, className, at: startTime ?? 0 } },
     });
   }
 

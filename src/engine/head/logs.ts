@@ -4,17 +4,19 @@ import { join } from 'node:path';
 import type { HeadJob, SavedLogs } from '../../model/head.ts';
 import type { Question } from '../../model/plan.ts';
 import { timestamp } from '../../ray/state/metadata.ts';
-import { CancelScope } from '../../util/cancellation.ts';
+import { CancelScope, TimeoutError } from '../../util/cancellation.ts';
 import { Semaphore } from '../../util/concurrency.ts';
 import { systemErrorText, UserError } from '../../util/errors.ts';
 import { headAnswered, type HeadClient } from './client.ts';
 import { Endpoints } from './endpoints.ts';
-import { type Body, readString } from './json.ts';
+import type { Body } from './json.ts';
+import { type LogSource, sourcesOf } from './log-sources.ts';
 
 const CONCURRENT_LOGS = 4;
 const MAX_FILE_STEM_LENGTH = 100;
-/** How much of a log is gathered for one write. */
-const WRITE_LENGTH = 65_536;
+/** A head reads a whole log before it answers. */
+const LOG_SILENCE_MS = 60_000;
+const LOST_NODE_SILENCE_MS = 10_000;
 
 const PRIVATE_FOLDER = { mode: 0o700 };
 const PRIVATE_FILE = 0o600;
@@ -50,31 +52,20 @@ function fileNamer(): (id: string) => string {
   };
 }
 
-/** The API server unescapes a path before it splits it, so an id such as `../x` cannot be a part of one. */
-function logPath({ submissionId, jobId }: HeadJob): string | undefined {
-  const id = [submissionId, jobId].find((each) => each !== undefined && !/^\.\.?$|\//.test(each));
-  return id && `/api/jobs/${encodeURIComponent(id)}/logs`;
-}
-
 /** Returns whether there was a log. Ray gives an empty one for a file that it no longer has. */
-async function download(body: Body, path: string): Promise<boolean> {
+async function download(body: Body, { read }: LogSource, path: string): Promise<boolean> {
   const file = await open(path, 'wx', PRIVATE_FILE);
-  let [unwritten, isEmpty] = ['', true];
+  let isEmpty = true;
   try {
-    await readString(body, 'logs', async (part) => {
-      isEmpty &&= part === '';
-      unwritten += part;
-      // JSON escapes the two halves of an emoji apart, and they must be written together.
-      if (unwritten.length < WRITE_LENGTH || /[\ud800-\udbff]$/.test(part)) return;
-      await file.appendFile(unwritten);
-      unwritten = '';
+    await read(body, (part) => {
+      isEmpty &&= part.length === 0;
+      return file.appendFile(part);
     });
-    await file.appendFile(unwritten);
     await file.sync();
   } finally {
     await file.close();
+    if (isEmpty) await rm(path);
   }
-  if (isEmpty) await rm(path);
   return !isEmpty;
 }
 
@@ -94,22 +85,37 @@ export async function saveLogs(
   const scope = new CancelScope(parent);
   const ask = new Endpoints(head, scope.signal);
   const [jobs, nodes] = await Promise.all([ask.submissions(), ask.livingNodes()]);
-  // A log lies on the node that ran the job's script, and goes with that node.
   const living = new Set(nodes.rows.map(({ id }) => id));
-  const hasLostNode = ({ nodeId }: HeadJob) => !nodes.problem && nodeId !== undefined && !living.has(nodeId);
+  const unreachable = new Set<string>();
   const [nameFile, turns] = [fileNamer(), new Semaphore(CONCURRENT_LOGS)];
 
   async function save(job: HeadJob, folder: string, file: string): Promise<string | null> {
-    const path = logPath(job);
-    if (!path || hasLostNode(job)) return null;
-    try {
-      scope.signal.throwIfAborted();
-      return (await download(head.get(path, 60_000, scope.signal), join(folder, file))) ? file : null;
-    } catch (error) {
-      if (headAnswered(error, 404)) return null;
-      scope.cancel(new UserError(`job ${job.submissionId}: ${whyNotSaved(error, head, path)}`));
-      throw scope.signal.reason;
+    let failure: string | undefined;
+    // A log goes with the node that ran the job's script, unless that node only restarted under a new id.
+    const lostNode = nodes.problem || living.has(job.nodeId ?? '') ? undefined : job.nodeId;
+    for (const source of lostNode && unreachable.has(lostNode) ? [] : sourcesOf(job)) {
+      try {
+        scope.signal.throwIfAborted();
+        const body = head.get(source.path, lostNode ? LOST_NODE_SILENCE_MS : LOG_SILENCE_MS, scope.signal);
+        return (await download(body, source, join(folder, file))) ? file : null;
+      } catch (error) {
+        // Ray has no such log, unless an earlier source failed on it.
+        if (headAnswered(error, 404)) break;
+        if (
+          lostNode &&
+          !scope.signal.aborted &&
+          (headAnswered(error, 500) || error instanceof TimeoutError)
+        ) {
+          unreachable.add(lostNode);
+          break;
+        }
+        failure = whyNotSaved(error, head, source.path);
+        if (!headAnswered(error, 500)) break;
+      }
     }
+    if (failure === undefined) return null;
+    scope.cancel(new UserError(`job ${job.submissionId}: ${failure}`));
+    throw scope.signal.reason;
   }
 
   try {

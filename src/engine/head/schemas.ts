@@ -15,7 +15,8 @@ const id = v.pipe(
   v.nullish(v.string()),
   v.transform((text) => text || undefined),
 );
-const resources = v.nullish(v.record(v.string(), v.number()), {});
+/** This only describes a row, so a row with an odd one still counts as work. The same goes for a start. */
+const resources = v.fallback(v.nullish(v.record(v.string(), v.number()), {}), {});
 /** An older Ray lacks the field. What may be detached is listed on its own. */
 const isDetached = v.nullish(v.boolean(), true);
 
@@ -34,7 +35,7 @@ export const jobRow = v.object({
   status: v.string(),
   submission_id: v.optional(id),
   job_id: v.optional(id),
-  start_time: v.optional(milliseconds),
+  start_time: v.fallback(v.optional(milliseconds), undefined),
   end_time: v.optional(milliseconds),
   driver_node_id: v.optional(id),
 });
@@ -66,7 +67,9 @@ export const placementGroupRow = v.object({
   creator_job_id: v.optional(id),
   is_detached: isDetached,
   bundles: v.nullish(v.array(v.object({ unit_resources: resources })), []),
-  stats: v.nullish(v.object({ creation_request_received_ns: v.optional(nanoseconds) })),
+  stats: v.nullish(
+    v.object({ creation_request_received_ns: v.fallback(v.optional(nanoseconds), undefined) }),
+  ),
 });
 
 export const taskRow = v.object({
@@ -81,7 +84,7 @@ export const nodeRow = v.object({ node_id: v.string(), state: v.string(), resour
 
 export const applicationRow = v.object({
   status: v.string(),
-  last_deployed_time_s: v.optional(seconds),
+  last_deployed_time_s: v.fallback(v.optional(seconds), undefined),
 });
 
 export const activityRow = v.object({

@@ -1,5 +1,5 @@
 /** Asking a head as little as its verdict needs. Each round's questions depend on the answers before. */
-import type { HeadAnswer, Reading } from '../../model/head.ts';
+import type { ActorStart, HeadAnswer, Reading } from '../../model/head.ts';
 import type { Question } from '../../model/plan.ts';
 import { demandsIn } from '../../ray/activity/demands.ts';
 import { isServeController } from '../../ray/activity/own-actors.ts';
@@ -14,6 +14,24 @@ const MAX_DRIVERS_ASKED = 16;
 const CLOCK_SKEW_MS = 1000;
 
 type HeadQuestion = Extract<Question, { about: 'head' }>;
+
+/** A head that has answered nothing is asked no more. */
+const hasAnswered = ({ jobs, actors, placementGroups }: HeadAnswer): boolean =>
+  [jobs, actors, placementGroups].some(({ problem }) => !problem);
+
+function unlistedActors({ actors, actorStarts }: HeadAnswer): ActorStart[] {
+  const listed = new Set(actors.rows.map(({ id }) => id));
+  return (actorStarts?.rows ?? []).filter(({ id }) => !listed.has(id));
+}
+
+/** If the list of actors has failed, the list of their times may still show them, in less detail. */
+async function withUnlistedActors(ask: Endpoints, first: HeadAnswer): Promise<HeadAnswer> {
+  if (!first.actors.problem || !hasAnswered(first)) return first;
+  const answer = { ...first, actorStarts: await ask.actorStarts() };
+  const unknowns = { namespace: '', isDetached: false, awaitsNode: false, resources: {} };
+  const rows = [...first.actors.rows, ...unlistedActors(answer).map((actor) => ({ ...actor, ...unknowns }))];
+  return { ...answer, actors: { ...first.actors, rows } };
+}
 
 async function withTasksAndApplications(
   ask: Endpoints,
@@ -32,8 +50,10 @@ async function withTimes(ask: Endpoints, answer: HeadAnswer, { ignore }: HeadQue
   const { work } = splitWork(answer, ignore);
   const mayBeIdle = work.length === 0 && !whyIncomplete(answer, ignore);
   const [driverCount, actorStarts] = await Promise.all([
-    mayBeIdle ? ask.driverCount() : undefined,
-    mayBeIdle || work.some(({ kind }) => kind === 'actor') ? ask.actorStarts() : undefined,
+    // This also shows a driver that a failed list of jobs did not.
+    work.length === 0 && hasAnswered(answer) ? ask.driverCount() : undefined,
+    answer.actorStarts ??
+      (mayBeIdle || work.some(({ kind }) => kind === 'actor') ? ask.actorStarts() : undefined),
   ]);
   return { ...answer, driverCount, actorStarts };
 }
@@ -57,11 +77,14 @@ async function askOnce(ask: Endpoints, question: HeadQuestion, now: () => number
     ask.livingActors().then(timed),
     ask.placementGroups().then(timed),
   ]);
-  const withApplications = await withTasksAndApplications(ask, { jobs, actors, placementGroups }, question);
-  const answer = await withTimes(ask, withApplications, question);
+  let answer = await withUnlistedActors(ask, { jobs, actors, placementGroups });
+  answer = await withTasksAndApplications(ask, answer, question);
+  answer = await withTimes(ask, answer, question);
   // A job that ended meanwhile may have left a detached actor behind, after the actors were listed.
-  const hasChanged = signsOfWork(answer).some(({ at }) => at > startedAt - CLOCK_SKEW_MS);
-  return { answer, isOutdated: hasChanged || now() - firstAnswerAt > HEAD_ANSWER_LIFETIME_MS };
+  const hasChanged =
+    unlistedActors(answer).length > 0 || signsOfWork(answer).some(({ at }) => at > startedAt - CLOCK_SKEW_MS);
+  const asOf = Math.min(firstAnswerAt, now());
+  return { answer: { ...answer, asOf }, isOutdated: hasChanged || now() - asOf > HEAD_ANSWER_LIFETIME_MS };
 }
 
 export async function survey(ask: Endpoints, question: HeadQuestion, now: () => number): Promise<HeadAnswer> {

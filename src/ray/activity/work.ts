@@ -142,6 +142,8 @@ function whyDriverCounts(answer: HeadAnswer, id: string): string | undefined {
   if (tasks?.rows.length) return 'it has running or pending tasks';
   if (actors.problem ?? placementGroups.problem) return 'what it holds could not be read';
   if (!tasks) return 'its tasks were not read';
+  const isUndated = answer.jobs.rows.some(({ jobId, startedAt }) => jobId === id && !startedAt);
+  if (isUndated) return 'Ray does not say when it connected';
   return tasks.problem && `its tasks could not be read: ${tasks.problem}`;
 }
 

@@ -89,7 +89,8 @@ test('a log that Ray no longer has is missing, and no failure', async () => {
   const state = withLogs({ emptied: '', deleted: 'x', 'node-gone': 'x', 'not-started': '' });
   Object.assign(state.jobs[2], { driver_node_id: 'gone' });
   Object.assign(state.jobs[3], { status: 'PENDING' });
-  const override = (path) => (path.includes('/deleted/') ? { status: 404, body: '' } : undefined);
+  const override = (path) =>
+    /deleted|node-gone/.test(path) ? { status: path.includes('deleted') ? 404 : 500, body: '' } : undefined;
 
   const { saved } = await save(state, { override });
   expect(saved).toMatchObject({ count: 0, missing: ['emptied', 'deleted', 'node-gone'] });
@@ -101,7 +102,7 @@ test.for([
   [200, '{"logs": "cut sh', 'not of a shape'],
   [200, '{"logs": null}', 'not of a shape'],
 ] as const)('a log that gives %i %j is a failure, and leaves no list', async ([status, body, cause]) => {
-  const override = (path) => (path.endsWith('/logs') ? { status, body } : undefined);
+  const override = (path) => (path.includes('/logs') ? { status, body } : undefined);
   const { saved, directory } = await save(withLogs({ fit: 'x' }), { override });
   expect(saved.problem).toMatch(new RegExp(`^job fit: .*${cause}`));
   expect(readdirSync(directory, { recursive: true }).join()).not.toContain('jobs.json');
@@ -113,4 +114,10 @@ test('a folder that cannot be made is a failure that names it', async () => {
   expect((await save(withLogs({ fit: 'x' }), { directory })).saved.problem).toMatch(
     /^cannot write to .*ml.*: not a directory$/,
   );
+});
+
+test('a log is asked for even if its node has restarted under a new id', async () => {
+  const state = withLogs({ fit: 'kept on a volume' });
+  Object.assign(state.jobs[0], { driver_node_id: 'before-the-restart' });
+  expect((await save(state)).read('fit.log')).toBe('kept on a volume');
 });
