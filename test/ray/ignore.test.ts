@@ -44,16 +44,16 @@ test('a driver is not ignored while it has a task, an actor or a placement group
   const driver = await head.driver();
 
   for (const [begin, gpus, obstacle] of [
-    [driver.task, 0, 'running or pending tasks'],
-    [driver.task, 1, 'running or pending tasks'],
-    [driver.actor, 0, 'actors'],
-    [driver.placementGroup, 0, 'placement groups'],
+    [driver.task, 0, 'not ignored: it has running or pending tasks'],
+    [driver.task, 1, 'not ignored: it has running or pending tasks'],
+    [driver.actor, 0, '1 actor, not ignored'],
+    [driver.placementGroup, 0, '1 placement group, not ignored'],
   ] as const) {
     const held = await begin({ gpus });
     const refused = await suspend(sandbox, 'drivers,actors,placement-groups');
     expect(refused.code, held.name).toBe(1);
     expect(activityIn(refused).work, held.name).toMatchObject([
-      { kind: 'driver', name: driver.name, message: `connected, not ignored: it has ${obstacle}` },
+      { kind: 'driver', name: driver.name, message: expect.stringContaining(obstacle) },
     ]);
     await held.end();
   }

@@ -78,6 +78,9 @@ export function workOn(server: RayServer) {
     );
   }
 
+  /** A job's supervisor outlives its last status by a moment. */
+  const supervisorEnds = (job: string) => stateIs('actors', `_ray_internal_job_actor_${job}`, /DEAD/);
+
   function submit(name: string, options?: object) {
     const entrypoint = `python -m job ${name} '${signalOf(name)}'`;
     return request('POST', '/api/jobs/', { submission_id: name, entrypoint, ...options });
@@ -149,7 +152,11 @@ export function workOn(server: RayServer) {
       const name = nameFor('job');
       const prints: Job['prints'] = [`${name} has started`, `${name} has finished`];
       await submit(name);
-      const work = track(name, () => letFinish(name).then(() => statusIs(name, /SUCCEEDED/)));
+      const work = track(name, async () => {
+        await letFinish(name);
+        await statusIs(name, /SUCCEEDED/);
+        await supervisorEnds(name);
+      });
       await statusIs(name, /RUNNING/);
       const hasPrinted = async () =>
         (await request('GET', `/api/jobs/${name}/logs`)).logs.includes(prints[0]);
@@ -181,6 +188,7 @@ export function workOn(server: RayServer) {
         return jobs.some((job) => job.submission_id === name && job.status === 'SUCCEEDED');
       };
       await until(hasSucceeded, patiently(`${name} to succeed`));
+      await supervisorEnds(name);
       return { name };
     },
 
@@ -194,6 +202,7 @@ export function workOn(server: RayServer) {
         letFinish(name).then(() => until(hasLeft, patiently(`the driver of ${name} to end`))),
       );
       await statusIs(name, /SUCCEEDED/);
+      await supervisorEnds(name);
       return work;
     },
 
