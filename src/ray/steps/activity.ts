@@ -5,6 +5,7 @@ import type { InUse, StepResult, Verdict } from '../../model/plan.ts';
 import type { Activity } from '../../model/report.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { formatDuration } from '../../util/duration.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
 import { dashboardOf } from '../activity/dashboard.ts';
 import { assessClusters, type Assessment, describeActivity, unknownActivity } from '../activity/verdict.ts';
@@ -125,13 +126,11 @@ function idleLongEnough(
   const activity = seen > byHead.since ? { ...byHead, since: seen, message: 'work was last seen' } : byHead;
   plan.state.activity = activity;
   const since = Date.parse(activity.since);
-  if (request.idleForMs && now - since < request.idleForMs)
-    return notIdle(
-      plan,
-      request,
-      `${activity.message} ${humanDuration(now - since)} ago`,
-      since + request.idleForMs,
-    );
+  if (request.idleForMs && now - since < request.idleForMs) {
+    const goal = request.idle === 'wait' ? `, and --idle-for is ${formatDuration(request.idleForMs)}` : '';
+    const why = `${activity.message} ${humanDuration(now - since)} ago${goal}`;
+    return notIdle(plan, request, why, since + request.idleForMs);
+  }
   plan.state.whyNotIdle = undefined;
   plan.note('done', describeActivity(activity, now), 'idle');
   return 'done';
