@@ -265,7 +265,7 @@ describe('--save-logs', () => {
   test('that fails leaves the target running, even under --force', async ({ sandbox }) => {
     await sandbox.layOut(rayCluster('train'));
     const { ray } = await sandbox.proxy((request) =>
-      request.path.endsWith('/logs')
+      request.path.includes('/logs')
         ? request.answer(500, 'Traceback')
         : heads({ train: running() })(request),
     );
