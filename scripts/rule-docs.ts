@@ -41,6 +41,10 @@ const SECTIONS: Readonly<Record<keyof typeof CATALOG, readonly [title: string, s
     'For objects with the label `kueue.x-k8s.io/queue-name`. If one of the first three holds, the rest do ' +
       'not apply.',
   ],
+  policy: [
+    'Policies and holds',
+    'For Ray objects, and for a Namespace that has one of [these annotations](policies.md).',
+  ],
 };
 
 function enforcers({ by, until, gate }: RuleInfo): string {

@@ -1,4 +1,4 @@
-# Pushing the tag vX.Y.Z publishes the archives, and makes this repository a Krew index that offers them.
+# Pushing the tag vX.Y.Z publishes the archives and the image, and makes this repository a Krew index that offers them.
 name: Release
 
 on:
@@ -32,8 +32,15 @@ jobs:
       - name: Build the archives and the manifest
         run: npm run package -- --url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
 
+      - name: Build the image
+        run: |
+          image="kubectl-ray:${GITHUB_REF_NAME#v}"
+          docker build --file deploy/Dockerfile --tag "$image" .
+          docker run --rm --read-only "$image" enforce --help
+          docker save --output release/kubectl-ray-image.tar "$image"
+
       - name: Publish them
-        run: gh release create "$GITHUB_REF_NAME" release/*.tar.gz plugin.yaml --verify-tag --generate-notes
+        run: gh release create "$GITHUB_REF_NAME" release/*.tar.gz release/*.tar plugin.yaml --verify-tag --generate-notes
 
       # Krew reads plugins/ on the default branch. This comes last, so that it never names a missing archive.
       - name: Update the Krew index

@@ -29,6 +29,14 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list, watch]
+  # For a Namespace's default policy, and the models of a Node's accelerators.
+  - apiGroups: ['']
+    resources: [namespaces, nodes]
+    verbs: [get, list]
+  # To count the devices of dynamic resource allocation.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch, delete]

@@ -1,4 +1,4 @@
-# For `suspend`, `resume` and most of `cleanup`, while the operator is running.
+# For `top`, `suspend`, `resume`, `enforce`, `keep` and most of `cleanup`, while the operator is running.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -28,6 +28,14 @@ rules:
   # To keep the Services that an Ingress routes to.
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
+    verbs: [list, watch]
+  # For a Namespace's default policy, and the models of a Node's accelerators.
+  - apiGroups: ['']
+    resources: [namespaces, nodes]
+    verbs: [get, list]
+  # To count the devices of dynamic resource allocation.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
     verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]

@@ -5,12 +5,13 @@ import type { DependentLookup } from '../ray/kinds/adapter.ts';
 import { adapterFor } from '../ray/kinds/index.ts';
 import { isUnsettled } from '../ray/phase.ts';
 import { isReleasing } from '../ray/services/status.ts';
+import { usesClaims } from '../ray/state/claims.ts';
 import { awaitsAddress, holdsLoadBalancer } from '../ray/state/load-balancers.ts';
 import { isDeleting, labelOf, nameOf } from '../ray/state/metadata.ts';
 import { Label } from '../ray/state/names.ts';
 import { isHead, isReady } from '../ray/state/pods.ts';
 import { hasFinished } from '../ray/state/suspension.ts';
-import { withDescendants } from '../ray/state/tree.ts';
+import { allPods, withDescendants } from '../ray/state/tree.ts';
 import type { Query } from './reflector.ts';
 
 /** The objects of a kind that carry a label, or that Events are about; with neither, all in the namespace. */
@@ -97,6 +98,7 @@ function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): N
   ];
   if (!isSchedule && (isRoot || !isStoppedByOwner))
     needs.push({ kind: 'Workload', namespace, label: Label.workloadOwner, value: uid });
+  if (allPods({ ...member, children: [] }).some(usesClaims)) needs.push({ kind: 'ResourceClaim', namespace });
   if (extras.finished && hasFinished(member) && children.length > 0)
     needs.push({ kind: 'RayJob', namespace }, { kind: 'PersistentVolumeClaim', namespace });
   return needs;
@@ -119,13 +121,18 @@ export function eventNeedsOf(snapshot: Snapshot): Need[] {
   });
 }
 
-export function needsOfOrphans({ owner, services }: Pick<Orphans, 'owner' | 'services'>): Need[] {
+export function needsOfOrphans({
+  owner,
+  services,
+  pods = [],
+}: Pick<Orphans, 'owner' | 'services'> & Partial<Orphans>): Need[] {
   const selected = services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []).filter(isLabelValue);
   return [
     ...dependentsOf(owner).filter(
       ({ kind, unlabelled }) => !unlabelled && (kind === 'Pod' || kind === 'Service'),
     ),
     ...(services.length > 0 ? [{ kind: 'Ingress', namespace: owner.namespace } as const] : []),
+    ...(pods.some(usesClaims) ? [{ kind: 'ResourceClaim', namespace: owner.namespace } as const] : []),
     ...selected.map((value): Need => ({
       kind: 'Pod',
       namespace: owner.namespace,

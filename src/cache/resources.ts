@@ -6,7 +6,7 @@ import type { Kind } from '../model/objects.ts';
 const ray = (plural: string): ResourceType => ({ apiVersion: 'ray.io/v1', plural });
 const core = (plural: string): ResourceType => ({ apiVersion: 'v1', plural });
 
-export const TYPES: Record<Exclude<Kind, 'Workload'>, ResourceType> = {
+export const TYPES: Record<Exclude<Kind, OptionalKind>, ResourceType> = {
   RayCluster: ray('rayclusters'),
   RayJob: ray('rayjobs'),
   RayService: ray('rayservices'),
@@ -19,43 +19,55 @@ export const TYPES: Record<Exclude<Kind, 'Workload'>, ResourceType> = {
   Job: { apiVersion: 'batch/v1', plural: 'jobs' },
 };
 
-const KUEUE_VERSIONS = ['kueue.x-k8s.io/v1beta2', 'kueue.x-k8s.io/v1beta1'];
+/** The kinds whose API may be missing, or be served in any of several versions; the preferred one first. */
+const OPTIONAL_TYPES = {
+  Workload: { group: 'kueue.x-k8s.io', versions: ['v1beta2', 'v1beta1'], plural: 'workloads' },
+  ResourceClaim: {
+    group: 'resource.k8s.io',
+    versions: ['v1', 'v1beta2', 'v1beta1'],
+    plural: 'resourceclaims',
+  },
+};
+type OptionalKind = keyof typeof OPTIONAL_TYPES;
 
 export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
 
-/** Finds the type of each kind. Only Kueue's version has to be asked for, once. */
+/** Finds the type of each kind. Only the version of an optional one has to be asked for, once. */
 export class Resources {
   /** False until Kueue's API has been found. */
   hasKueue = false;
-  private workloads?: Promise<ResourceType | undefined>;
+  private readonly discovered = new Map<OptionalKind, Promise<ResourceType | undefined>>();
 
   constructor(
     private readonly api: Api,
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Undefined for Workloads where Kueue is not installed. */
+  /** Undefined for a kind that the cluster does not serve, such as Workloads without Kueue. */
   async typeOf(kind: Kind): Promise<ResourceType | undefined> {
-    if (kind !== 'Workload') return TYPES[kind];
-    this.workloads ??= this.discoverKueue();
-    return this.workloads;
+    if (kind !== 'Workload' && kind !== 'ResourceClaim') return TYPES[kind];
+    const type = this.discovered.get(kind) ?? this.discover(kind);
+    this.discovered.set(kind, type);
+    return type;
   }
 
-  private async discoverKueue(): Promise<ResourceType | undefined> {
+  private async discover(kind: OptionalKind): Promise<ResourceType | undefined> {
+    const { group, versions: known, plural } = OPTIONAL_TYPES[kind];
     try {
       const { versions } = await this.api.getPath<{ versions: { groupVersion: string }[] }>(
-        '/apis/kueue.x-k8s.io',
+        `/apis/${group}`,
         {
           signal: this.signal,
         },
       );
       const served = versions.map(({ groupVersion }) => groupVersion);
-      const apiVersion = KUEUE_VERSIONS.find((version) => served.includes(version)) ?? served[0];
-      this.hasKueue = apiVersion !== undefined;
-      return apiVersion ? { apiVersion, plural: 'workloads' } : undefined;
+      const apiVersion =
+        known.map((version) => `${group}/${version}`).find((each) => served.includes(each)) ?? served[0];
+      if (kind === 'Workload') this.hasKueue = apiVersion !== undefined;
+      return apiVersion ? { apiVersion, plural } : undefined;
     } catch (error) {
       if (isNotFound(error)) return undefined;
-      this.workloads = undefined;
+      this.discovered.delete(kind);
       throw error;
     }
   }

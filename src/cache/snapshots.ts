@@ -1,9 +1,10 @@
 /** Assembling what the store holds into snapshots. */
-import type { Kind, KubeObject, ObjectOf, RayObject } from '../model/objects.ts';
+import type { Kind, KubeObject, ObjectOf, Pod, RayObject } from '../model/objects.ts';
 import type { Orphans, RayName, ReadErrors, Snapshot } from '../model/snapshot.ts';
 import type { RecordedChild } from '../model/stored.ts';
 import { adapterFor } from '../ray/kinds/index.ts';
 import { readRecord } from '../ray/state/annotations.ts';
+import { claimNamesOf, devicesOf, usesClaims } from '../ray/state/claims.ts';
 import { isRayKind, Label } from '../ray/state/names.ts';
 import { Key, type Store } from './store.ts';
 
@@ -34,7 +35,7 @@ export class SnapshotBuilder {
     // Only the expected kind counts as a child: owner references are anyone's to write, and could form a cycle.
     const { childKind } = adapter;
     const children = childKind ? ofKind(owned, childKind).map((child) => this.snapshot(child)) : [];
-    const pods = ofKind(owned, 'Pod');
+    const pods = this.podsAmong(owned);
     const jobs = ofKind(owned, 'Job').map((job) => ({
       job,
       owned: this.under(Key.of(namespace, job.metadata.uid)),
@@ -58,11 +59,11 @@ export class SnapshotBuilder {
       services,
       ingresses: [...new Set(ofKind([...owned, ...routes], 'Ingress'))],
       children,
-      jobs: jobs.map((each) => ({ job: each.job, pods: ofKind(each.owned, 'Pod') })),
+      jobs: jobs.map((each) => ({ job: each.job, pods: this.podsAmong(each.owned) })),
       workloads: ofKind(owned, 'Workload'),
       hasKueue: this.hasKueue,
       claims: ofKind(owned, 'PersistentVolumeClaim'),
-      awaitingGC: { pods: ofKind(awaitingGC, 'Pod'), services: ofKind(awaitingGC, 'Service') },
+      awaitingGC: { pods: this.podsAmong(awaitingGC), services: ofKind(awaitingGC, 'Service') },
       selectingJobs: adapter.isSelectableByJobs
         ? ofKind(this.under(Key.selectingJobs(namespace, name)), 'RayJob')
         : [],
@@ -76,11 +77,11 @@ export class SnapshotBuilder {
 
   orphans(owner: RayName): Orphans {
     const found = this.under(Key.orphans(owner));
-    const [pods, services] = [ofKind(found, 'Pod'), ofKind(found, 'Service')];
+    const [pods, services] = [this.podsAmong(found), ofKind(found, 'Service')];
     const selected = new Set(services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []));
     if (!adapterFor(owner).childKind) selected.add(owner.name);
     const labelled = [...selected].flatMap((cluster) => this.under(Key.labelled(owner.namespace, cluster)));
-    const otherPods = ofKind(labelled, 'Pod').filter((pod) => !pods.includes(pod));
+    const otherPods = ofKind(labelled, 'Pod').filter((pod) => !found.includes(pod));
     const routes = services.flatMap(({ metadata }) => this.under(Key.routes(owner.namespace, metadata.name)));
     return {
       owner,
@@ -90,6 +91,20 @@ export class SnapshotBuilder {
       ingresses: ofKind(routes, 'Ingress'),
       readErrors: this.readErrors,
     };
+  }
+
+  /** Each with the devices of its claims. */
+  private podsAmong(objects: readonly KubeObject[]): Pod[] {
+    return ofKind(objects, 'Pod').map((pod) => {
+      if (!usesClaims(pod)) return pod;
+      const claims = claimNamesOf(pod).map(
+        (name) => ofKind(this.under(Key.resourceClaim(pod.metadata.namespace, name)), 'ResourceClaim')[0],
+      );
+      return {
+        ...pod,
+        devices: claims.every((claim) => claim !== undefined) ? claims.flatMap(devicesOf) : null,
+      };
+    });
   }
 
   private dependentsOfDeparted(parent: RayObject, owned: readonly KubeObject[]): KubeObject[] {

@@ -14,6 +14,7 @@ export const Key = {
   labelled: (namespace: string, cluster: string) => `labelled/${namespace}/${cluster}`,
   /** The Ingresses that route to a Service. */
   routes: (namespace: string, service: string) => `routes/${namespace}/${service}`,
+  resourceClaim: (namespace: string, name: string) => `resourceClaim/${namespace}/${name}`,
   orphans: ({ namespace, kind, name }: RayName) => `orphans/${namespace}/${kind}/${name}`,
 };
 
@@ -27,6 +28,7 @@ function keysOf(object: KubeObject): string[] {
     owner && Key.of(namespace, owner),
     selected && Key.selectingJobs(namespace, selected),
     cluster && Key.labelled(namespace, cluster),
+    object.kind === 'ResourceClaim' && Key.resourceClaim(namespace, object.metadata.name),
     formerOwner && Key.orphans(formerOwner),
     ...(object.kind === 'Ingress' ? backendsOf(object).map((name) => Key.routes(namespace, name)) : []),
   ].filter((key): key is string => Boolean(key));

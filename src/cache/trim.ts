@@ -18,7 +18,7 @@ const trimPod = ({ kind, metadata, spec, status = {} }: Pod): Pod => ({
   kind,
   metadata: bare(metadata),
   spec: {
-    ...pick(spec, ['nodeName', 'schedulingGates']),
+    ...pick(spec, ['nodeName', 'nodeSelector', 'schedulingGates', 'resources', 'overhead', 'resourceClaims']),
     initContainers: spec.initContainers?.map(trimContainer),
     containers: spec.containers?.map((each) =>
       metadata.labels?.[Label.nodeType] === 'head'
@@ -27,7 +27,7 @@ const trimPod = ({ kind, metadata, spec, status = {} }: Pod): Pod => ({
     ),
   },
   status: {
-    ...pick(status, ['phase', 'reason', 'message', 'startTime']),
+    ...pick(status, ['phase', 'reason', 'message', 'startTime', 'resourceClaimStatuses']),
     conditions: status.conditions?.filter(({ type }) => type === 'Ready' || type === 'PodScheduled'),
     initContainerStatuses: status.initContainerStatuses?.map(trimStatus),
     containerStatuses: status.containerStatuses?.map(trimStatus),
@@ -44,6 +44,8 @@ export function trim(kind: Kind, item: KubeObject): KubeObject {
     case 'Job':
     case 'PersistentVolumeClaim':
       return { kind: object.kind, metadata: bare(object.metadata) };
+    case 'ResourceClaim':
+      return { kind: object.kind, metadata: bare(object.metadata), status: object.status };
     case 'Event':
     case 'Ingress':
       return { ...object, metadata: bare(object.metadata) };

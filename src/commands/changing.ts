@@ -1,4 +1,4 @@
-/** What `suspend`, `resume` and `cleanup` share. */
+/** What the verbs that change something share. */
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
@@ -6,9 +6,10 @@ import type { Request } from '../model/request.ts';
 import type { ChangeResult } from '../model/results.ts';
 import { prepareChange, type PreparedChange } from '../operations/change.ts';
 import { SERVICE_POLICIES } from '../ray/state/annotations.ts';
-import { printChange, wentWrong } from '../ui/change.ts';
+import { printChange } from '../ui/change.ts';
 import { confirm } from '../ui/confirm.ts';
 import { ProgressLine } from '../ui/progress.ts';
+import { wentWrong } from '../ui/results.ts';
 import type { FlagValues } from '../ui/suggestions.ts';
 import { type ChangeView, type OutputFormat, viewOf } from '../ui/view.ts';
 import { ExitCode, UserError } from '../util/errors.ts';
@@ -78,13 +79,14 @@ export abstract class ChangingCommand extends RayCommand {
       dryRun,
       selection,
       confirms,
+      waits: !flags['no-wait'],
       ignore: options.ignore ?? [],
       logDirectory: options.logDirectory,
       repeatedFlags,
     };
     const progress = (this.progress = new ProgressLine(view));
     const { interrupt } = this;
-    const changeOptions = { dryRun, timeoutMs: flags.timeout, wait: !flags['no-wait'], interrupt, progress };
+    const changeOptions = { dryRun, timeoutMs: flags.timeout, wait: view.waits, interrupt, progress };
 
     let change: PreparedChange | undefined;
     let results: ChangeResult[];

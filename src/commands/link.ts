@@ -9,7 +9,17 @@ import { ExitCode, UserError } from '../util/errors.ts';
 import { RayCommand } from './base.ts';
 
 /** Not `version`: KubeRay's plugin has one of its own, which a link would hide. */
-export const LINKED_VERBS = ['suspend', 'resume', 'status', 'cleanup', 'validate', 'link'] as const;
+export const LINKED_VERBS = [
+  'suspend',
+  'resume',
+  'status',
+  'top',
+  'enforce',
+  'keep',
+  'cleanup',
+  'validate',
+  'link',
+] as const;
 
 const OUTCOMES = {
   changed: 'written',

@@ -6,6 +6,7 @@ import { printStatus, readErrorsIn, StatusWatch } from '../ui/status.ts';
 import { type StatusView, viewOf } from '../ui/view.ts';
 import { ExitCode, UserError } from '../util/errors.ts';
 import { RayCommand } from './base.ts';
+import { labelColumnsFlag } from './label-columns.ts';
 import { parseTargets, targetFlags } from './targets.ts';
 
 export class Status extends RayCommand {
@@ -26,6 +27,7 @@ export class Status extends RayCommand {
   static override strict = false;
   static override flags = {
     ...targetFlags,
+    'label-columns': labelColumnsFlag,
     watch: Flags.boolean({ char: 'w', summary: 'Keep printing changes until Ctrl-C.' }),
   };
 
@@ -33,13 +35,16 @@ export class Status extends RayCommand {
     const { argv, flags } = await this.parse(Status);
     const spec = parseTargets(argv, flags, 'status');
     const api = await this.connect(flags);
-    const detailed = spec.names?.length === 1;
+    const labels = flags['label-columns']?.flat() ?? [];
+    const detailed = spec.names?.length === 1 && labels.length === 0;
     const view: StatusView = {
       ...viewOf(api, spec, flags),
       context: api.context,
       detailed,
+      labels,
     };
-    const updates = watchStatus(api, spec, { watch: flags.watch, interrupt: this.interrupt });
+    const models = detailed || flags.output === 'json' || flags.output === 'yaml';
+    const updates = watchStatus(api, spec, { watch: flags.watch, interrupt: this.interrupt, models });
     const watch = flags.watch ? new StatusWatch(view) : undefined;
 
     let isFirst = true;

@@ -21,12 +21,15 @@ export interface TargetFlags {
   readonly 'all-namespaces'?: boolean;
 }
 
-type Verb = Request['verb'] | 'status' | 'validate';
+type Verb = Request['verb'] | 'status' | 'top' | 'validate';
 
 const DEFAULTS: Record<Verb, Defaults> = {
   suspend: { kinds: [DEFAULT_KIND], all: false },
   resume: { kinds: [DEFAULT_KIND], all: false },
+  enforce: { kinds: [DEFAULT_KIND], all: true },
+  keep: { kinds: [DEFAULT_KIND], all: false },
   status: { kinds: RAY_KINDS, all: true },
+  top: { kinds: RAY_KINDS, all: true },
   cleanup: { kinds: RAY_KINDS, all: true },
   validate: { kinds: RAY_KINDS, all: false },
 };

@@ -4,7 +4,8 @@ import type { Answers, Question } from '../model/plan.ts';
 export const HEAD_ANSWER_LIFETIME_MS = 5000;
 
 /** Whether the answer can change while the command runs. */
-export const isPerishable = ({ about }: Question): boolean => about === 'head' || about === 'owner';
+export const isPerishable = ({ about }: Question): boolean =>
+  about === 'head' || about === 'owner' || about === 'namespace';
 
 export const questionKey = (question: Question): string => JSON.stringify(question);
 

@@ -42,7 +42,7 @@ export interface LoopHooks {
   onNote(note: Note): void;
   onWaiting(pending: readonly Pending[]): void;
   /** Called once, when the first write has landed that changes more than the plugin's own annotations. */
-  onChanged(): void;
+  onChanged(plan: Plan | undefined): void;
 }
 
 /** How long a plan's exit actions may take once time has run out. */
@@ -115,7 +115,7 @@ export class Loop {
       const planningMs = performance.now() - startedAt;
       if (!hasChanged && hasChangedAnything(this.attempts)) {
         hasChanged = true;
-        hooks.onChanged();
+        hooks.onChanged(plan);
       }
       for (const note of plan?.notes ?? []) hooks.onNote(note);
       for (const question of plan?.questions ?? [])

@@ -3,23 +3,44 @@ import type { V1SelfSubjectAccessReview, V1SelfSubjectReview } from '@kubernetes
 import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
+import { ANNOTATION_PREFIX } from '../model/annotations.ts';
 import type { Answers, Question } from '../model/plan.ts';
-import type { RayName } from '../model/snapshot.ts';
+import type { TargetSpec } from '../model/request.ts';
+import type { NodeLabels, RayName } from '../model/snapshot.ts';
+import { MODEL_LABELS } from '../ray/state/models.ts';
+import { spansNamespaces } from '../ray/targets.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Semaphore } from '../util/concurrency.ts';
+import { MINUTE_MS } from '../util/duration.ts';
 import { versionFromSchemas } from '../validate/versions.ts';
 import { isPerishable, questionKey } from './answers.ts';
 import { HeadClient } from './head/client.ts';
 import { Endpoints } from './head/endpoints.ts';
 import { saveLogs } from './head/logs.ts';
 import { survey } from './head/survey.ts';
+import { MetadataReader, type MetadataSource } from './metadata-reader.ts';
 
 /** How long a self review may hold up a suspension. The run can go on without it. */
 const ANSWER_TIMEOUT_MS = 2000;
 const MAX_CONCURRENT_HEADS = 32;
 const MAX_CONCURRENT_SAVES = 8;
 
+const NAMESPACES: MetadataSource = {
+  plural: 'namespaces',
+  field: 'annotations',
+  keeps: (key) => key.startsWith(ANNOTATION_PREFIX),
+  lifetimeMs: 10_000,
+};
+const NODES: MetadataSource = {
+  plural: 'nodes',
+  field: 'labels',
+  keeps: (key) => MODEL_LABELS.includes(key),
+  lifetimeMs: 10 * MINUTE_MS,
+};
+
 export class Answerer {
+  private readonly namespaces: MetadataReader;
+  private readonly nodes: MetadataReader;
   /** The answers that cannot change during a run, which all of its targets share. */
   private readonly shared = new Map<string, Promise<unknown>>();
   private readonly heads = new Semaphore(MAX_CONCURRENT_HEADS);
@@ -29,7 +50,24 @@ export class Answerer {
   constructor(
     private readonly api: Api,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.namespaces = new MetadataReader(api, NAMESPACES, signal);
+    this.nodes = new MetadataReader(api, NODES, signal);
+  }
+
+  /** Starts to read the Namespaces that the targets can be in, so that it takes no round trip of its own. */
+  prefetchNamespaces(spec: TargetSpec): void {
+    if (spansNamespaces(spec)) this.namespaces.readAll();
+    else void this.namespaces.read(this.api.namespace);
+  }
+
+  async nodeLabels(names: readonly string[]): Promise<NodeLabels> {
+    const readings = [...(await this.nodes.readEach(names))];
+    return {
+      labels: new Map(readings.map(([name, { values }]) => [name, values])),
+      problem: readings.map(([, { problem }]) => problem).find(Boolean),
+    };
+  }
 
   answer<Q extends Question>(question: Q): Promise<Answers[Q['about']]> {
     const answer = this.shared.get(questionKey(question)) ?? this.fetch(question);
@@ -53,6 +91,10 @@ export class Answerer {
         return this.saves.run(() =>
           saveLogs(new HeadClient(api, question.dashboard), question, api.now(), signal),
         );
+      case 'namespace':
+        return this.namespaces
+          .read(question.namespace)
+          .then(({ values, problem }) => ({ annotations: values, problem }));
       case 'workloadAccess':
         return this.mayPatchWorkloads(question.namespace);
       case 'owner':

@@ -1,5 +1,6 @@
 import type { Target } from '../cache/cache.ts';
 import { TYPES } from '../cache/resources.ts';
+import type { Enforcement } from '../model/plan.ts';
 import { timestamp } from '../ray/state/metadata.ts';
 import { Manager } from '../ray/state/names.ts';
 import { withTimeout } from '../util/cancellation.ts';
@@ -12,16 +13,18 @@ const EVENT_TIMEOUT_MS = 1000;
 export async function recordEvent(
   { api, request, answerer }: RunContext,
   { name, uid }: Target,
+  enforcement: Enforcement | undefined,
 ): Promise<void> {
-  if (request.verb === 'cleanup') return;
-  const reason = request.verb === 'suspend' && request.reason ? `: ${request.reason}` : '';
+  const action = enforcement && !enforcement.isFinishing ? enforcement.action : request.verb;
+  if (action !== 'suspend' && action !== 'resume') return;
+  const why = request.verb === 'suspend' ? request.reason : enforcement?.why;
   const now = timestamp(api.now());
   const event = {
     metadata: { generateName: `${name.name}.` },
     involvedObject: { apiVersion: TYPES[name.kind].apiVersion, ...name, uid },
     type: 'Normal',
-    reason: REASONS[request.verb],
-    message: `kubectl ray ${request.verb} by ${await answerer.answer({ about: 'user' })}${reason}`,
+    reason: REASONS[action],
+    message: `kubectl ray ${request.verb} by ${await answerer.answer({ about: 'user' })}${why ? `: ${why}` : ''}`,
     source: { component: Manager.plugin },
     firstTimestamp: now,
     lastTimestamp: now,

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { isRayObject, validate, type ValidateOptions } from '../validate/index.ts';
+import { isChecked, validate, type ValidateOptions } from '../validate/index.ts';
 import { findingOf, identify, type ValidationReport } from '../validate/report.ts';
 import { violationOf } from '../validate/rule.ts';
 import { duplicateKey, mergedOverKey } from '../validate/rules/object.ts';
@@ -48,7 +48,7 @@ export async function checkSources(
     count.sources += 1;
     try {
       for (const manifest of parseManifests(await read())) {
-        if (isRayObject(manifest.value)) reports.push(reportOn(manifest, name, options));
+        if (isChecked(manifest.value)) reports.push(reportOn(manifest, name, options));
         else count.others += 1;
         // Let the event loop turn, or Ctrl-C would not be handled until the whole file is checked.
         await setImmediate();

@@ -1,4 +1,6 @@
 import type { HeadAnswers } from './head.ts';
+import type { Activity } from './report.ts';
+import type { NamespaceDefaults, NodeLabels } from './snapshot.ts';
 import type { KubeRayVersion } from './validation.ts';
 
 /** Every id that `status` can report. Scripts match on them, and docs/findings.md explains each. */
@@ -42,6 +44,11 @@ export const FINDING_IDS = [
   'stale-record',
   'unreadable-record',
   'foreign-record',
+  'policy-unreadable',
+  'policy-overdue',
+  'hold-unreadable',
+  'hold-long',
+  'hold-not-binding',
   'partial',
 ] as const;
 
@@ -53,4 +60,10 @@ export interface FindingContext {
   readonly version?: KubeRayVersion;
   /** What the heads of its clusters said, if they were asked. */
   readonly heads?: HeadAnswers;
+  /** The Nodes that its accelerators are on, if they were read. */
+  readonly nodes?: NodeLabels;
+  /** Its Namespace, if its policy is wanted. */
+  readonly namespace?: NamespaceDefaults;
+  /** The verdict that a change went by, in the place of `heads`. */
+  readonly activity?: Activity;
 }

@@ -56,6 +56,8 @@ export interface HeadActor {
   readonly jobId?: string;
   readonly isDetached: boolean;
   readonly awaitsNode: boolean;
+  /** It has been given a node, and so holds its resources. */
+  readonly isPlaced: boolean;
   readonly resources: RayResources;
 }
 
@@ -104,6 +106,8 @@ export interface HeadAnswer {
   /** The tasks that wait for a node. */
   readonly pendingTasks?: Reading<HeadTask>;
   readonly nodes?: Reading<HeadNode>;
+  /** The tasks that hold resources of their own. */
+  readonly runningTasks?: Reading<HeadTask>;
 }
 
 export type SavedLogs =
@@ -116,5 +120,5 @@ export type SavedLogs =
       readonly missing: readonly string[];
     };
 
-/** By the name of the head Pod. */
+/** By the head Pod, as `NAMESPACE/NAME`. */
 export type HeadAnswers = ReadonlyMap<string, HeadAnswer>;

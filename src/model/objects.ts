@@ -24,16 +24,43 @@ export type ContainerStatus = Json<
   Pick<k8s.V1ContainerStatus, 'name' | 'image' | 'ready' | 'state' | 'lastState'>
 >;
 
-export interface PodSpec extends Pick<k8s.V1PodSpec, 'nodeName' | 'schedulingGates'> {
+export interface PodSpec extends Pick<
+  k8s.V1PodSpec,
+  'nodeName' | 'nodeSelector' | 'schedulingGates' | 'resources' | 'overhead' | 'resourceClaims'
+> {
   initContainers?: Container[];
   containers?: Container[];
 }
 
 export interface Pod extends ApiObject<'Pod'> {
   spec: PodSpec;
-  status?: Json<Pick<k8s.V1PodStatus, 'phase' | 'reason' | 'message' | 'startTime' | 'conditions'>> & {
+  status?: Json<
+    Pick<
+      k8s.V1PodStatus,
+      'phase' | 'reason' | 'message' | 'startTime' | 'conditions' | 'resourceClaimStatuses'
+    >
+  > & {
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
+  };
+  /** Not the API's: a snapshot adds what the Pod's ResourceClaims were given, or null if they cannot be read. */
+  devices?: Device[] | null;
+}
+
+export interface Device {
+  /** `DRIVER/POOL/DEVICE`. */
+  id: string;
+  driver: string;
+  /** The UIDs of the Pods that its claim is reserved for. */
+  users: string[];
+}
+
+export interface ResourceClaim extends ApiObject<'ResourceClaim'> {
+  status?: {
+    allocation?: {
+      devices?: { results?: { driver: string; pool: string; device: string; adminAccess?: boolean }[] };
+    };
+    reservedFor?: { uid: string }[];
   };
 }
 
@@ -70,6 +97,7 @@ export interface WorkerGroup {
 export interface ClusterSpec {
   suspend?: boolean;
   idleSuspend?: boolean;
+  idleTerminationOptions?: object;
   managedBy?: string;
   enableInTreeAutoscaling?: boolean;
   headServiceAnnotations?: Strings;
@@ -132,7 +160,8 @@ export type RayObject = RayCluster | RayJob | RayService | RayCronJob;
 export const RAY_KINDS = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'] as const;
 export type RayKind = (typeof RAY_KINDS)[number];
 
-export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | Event | Workload;
-type OtherKind = 'Pod' | 'Service' | 'Ingress' | 'Job' | 'PersistentVolumeClaim' | 'Event' | 'Workload';
+export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | ResourceClaim | Event | Workload;
+type OtherKind =
+  'Pod' | 'Service' | 'Ingress' | 'Job' | 'PersistentVolumeClaim' | 'ResourceClaim' | 'Event' | 'Workload';
 export type Kind = (typeof RAY_KINDS)[number] | OtherKind;
 export type ObjectOf<K extends Kind> = Extract<KubeObject, { kind: K }>;

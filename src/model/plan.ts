@@ -1,8 +1,9 @@
 import type { Dashboard, HeadAnswer, Ignorable, SavedLogs } from './head.ts';
 import type { Kind } from './objects.ts';
+import type { Decision } from './policy.ts';
 import type { ActionVerb, Activity, Holdings, Pending, Work } from './report.ts';
 import type { Request } from './request.ts';
-import type { RayName } from './snapshot.ts';
+import type { NamespaceDefaults, RayName } from './snapshot.ts';
 import type { RecordedService } from './stored.ts';
 import type { Text } from './text.ts';
 import type { KubeRayVersion } from './validation.ts';
@@ -71,6 +72,8 @@ export type Question =
       readonly ignore: readonly Ignorable[];
       /** Also ask what waits for a node. */
       readonly demands?: boolean;
+      /** Also ask what is needed to count the resources that Ray has reserved. */
+      readonly reserved?: boolean;
     }
   /** The one question with an effect: the engine answers it by saving the logs. */
   | {
@@ -80,6 +83,7 @@ export type Question =
       readonly directory: string;
       readonly idleSince?: string | null;
     }
+  | { readonly about: 'namespace'; readonly namespace: string }
   | { readonly about: 'workloadAccess'; readonly namespace: string }
   | { readonly about: 'owner'; readonly owner: RayName };
 
@@ -89,6 +93,7 @@ export interface Answers {
   readonly version: KubeRayVersion | null;
   readonly head: HeadAnswer;
   readonly logs: SavedLogs;
+  readonly namespace: NamespaceDefaults;
   /** False only if the server says that Workloads may not be patched. */
   readonly workloadAccess: boolean;
   readonly owner: { readonly state: 'gone' | 'exists' } | { readonly state: 'unread'; readonly why: string };
@@ -107,6 +112,14 @@ export type Timer =
   | 'operator-leaves-suspension'
   | `workload-slice/${string}`
   | `pods-created/${number}`;
+
+/** What a pass of `enforce` has set out to do to one cluster, and why. */
+export interface Enforcement {
+  readonly action: Decision['action'];
+  /** An earlier pass made the commit. */
+  readonly isFinishing?: boolean;
+  readonly why: string;
+}
 
 /** What one plan hands on to the next. It is never stored: a run that starts without it is only slower. */
 export interface RunState {
@@ -142,6 +155,7 @@ export interface RunState {
   terminatingSeen?: readonly string[];
   /** How the run ends once it has taken its record back. */
   withdrawal?: Verdict;
+  enforcement?: Enforcement;
   /** By Service, the external addresses that its release gave up. */
   formerAddresses?: Readonly<Record<string, readonly string[]>>;
 }

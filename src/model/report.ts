@@ -1,5 +1,5 @@
 /** The items of `-o json`. Fields may be added, never changed. */
-import type { Kind, RayKind } from './objects.ts';
+import type { Kind, RayKind, Strings } from './objects.ts';
 import type { Severity } from './validation.ts';
 
 export type Phase =
@@ -45,11 +45,27 @@ export type ActionVerb =
   | 'create'
   | 'write-status'
   | 'wake'
+  | 'keep'
   | 'remove-finalizers';
+
+/** Counts of accelerators, by resource. */
+export type Amounts = Readonly<Record<string, number>>;
 
 export interface Holdings {
   readonly gpus: number;
+  /** All of them, GPUs too. */
+  readonly accelerators: Amounts;
   readonly loadBalancers: number;
+}
+
+export interface AcceleratorReport {
+  /** Such as `nvidia.com/gpu`; for dynamic allocation, the driver. */
+  readonly resource: string;
+  readonly model: string | null;
+  /** Null where ResourceClaims could not be read. */
+  readonly held: number | null;
+  /** What Ray has set aside for work. Null where no head told. */
+  readonly reserved: number | null;
 }
 
 export interface ActionReport {
@@ -125,12 +141,24 @@ export interface Activity {
   readonly work: readonly Work[];
 }
 
+export interface PolicyReport {
+  /** In their clean spelling, such as `90m` and `Mon-Fri 08:00-20:00 Europe/Berlin`. */
+  readonly idleTimeout: string | null;
+  readonly uptime: string | null;
+  readonly idleIgnore: readonly string[];
+  /** The annotations whose values are the Namespace's. */
+  readonly fromNamespace: readonly string[];
+  /** What `enforce` does from `at` on, if nothing else changes. A suspension is foretold only where the head was asked. */
+  readonly next: { readonly action: 'suspend' | 'resume'; readonly at: string } | null;
+}
+
 /** Counts are null where the objects could not be read. */
 export interface Report {
   readonly kind: RayKind;
   readonly namespace: string;
   readonly name: string;
   readonly createdAt: string | null;
+  readonly labels: Strings;
   readonly phase: Phase;
   readonly message: string;
   readonly pods: {
@@ -142,6 +170,7 @@ export interface Report {
   readonly gpus: number | null;
   /** What the spec asks for when nothing is suspended. */
   readonly gpusWhenRunning: number;
+  readonly accelerators: readonly AcceleratorReport[] | null;
   readonly cpus: number | null;
   readonly memoryBytes: number | null;
   readonly loadBalancers: number | null;
@@ -153,10 +182,40 @@ export interface Report {
   readonly suspension: Suspension | null;
   /** Null where no head was asked. After a change, it is the verdict that the change went by. */
   readonly activity: Activity | null;
+  /** The end of its hold; null if it has none, or one that has passed or cannot be read. */
+  readonly keptUntil: string | null;
+  /** Null if it has none or one that cannot be read, and from the verbs that do not look: suspend, resume and cleanup. */
+  readonly policy: PolicyReport | null;
   readonly findings: readonly Finding[];
 }
 
-/** What `suspend`, `resume` and `cleanup` give. */
+/** What `top` gives. */
+export interface TopReport extends Report {
+  /** The devices held, times the hours idle; of several kinds of device, the largest. Null if that is not known. */
+  readonly idleAcceleratorHours: number | null;
+  /** What its accelerators cost; null unless each has a price. */
+  readonly hourlyCost: number | null;
+}
+
+/** What `top --group-by` gives: an item for each group and kind of accelerator. */
+export interface GroupReport {
+  /** The namespace, or the label's value; null for the objects without that label. */
+  readonly group: string | null;
+  /** Null for the objects that hold no accelerator. */
+  readonly resource: string | null;
+  readonly model: string | null;
+  readonly objects: number;
+  readonly held: number | null;
+  /** Of those held, the devices of idle objects, and of objects whose activity is not known. */
+  readonly idle: number;
+  readonly unknown: number;
+  readonly reserved: number | null;
+  /** Of the idle devices; null if none is idle and some are unknown. */
+  readonly idleAcceleratorHours: number | null;
+  readonly hourlyCost: number | null;
+}
+
+/** What the verbs that change something give. */
 export interface ChangeReport extends Report {
   readonly result: Result;
   /** Taken, or under `--dry-run` planned. */

@@ -34,6 +34,8 @@ export interface SuspendRequest extends Change {
   readonly idle?: 'skip' | 'wait';
   readonly idleForMs?: number;
   readonly allowShutdown?: boolean;
+  /** A policy asks for it, and not a person. */
+  readonly isEnforced?: boolean;
 }
 
 export interface ResumeRequest extends Change {
@@ -50,4 +52,14 @@ export interface CleanupRequest extends Change {
   readonly olderThanMs: number;
 }
 
-export type Request = SuspendRequest | ResumeRequest | CleanupRequest;
+export interface EnforceRequest extends Change {
+  readonly verb: 'enforce';
+}
+
+export interface KeepRequest extends Change {
+  readonly verb: 'keep';
+  /** The end of the hold, given the API server's time. Without it, the hold is cleared. */
+  readonly until?: (now: number) => number;
+}
+
+export type Request = SuspendRequest | ResumeRequest | CleanupRequest | EnforceRequest | KeepRequest;

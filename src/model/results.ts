@@ -1,7 +1,7 @@
 /** What operations return. `ui` turns these into text, or into the reports of `-o json`. */
 import type { FindingId } from './findings.ts';
-import type { Action, InUse, Note } from './plan.ts';
-import type { Finding, Holdings, Pending, Report, Result, ServiceReport } from './report.ts';
+import type { Action, Enforcement, InUse, Note } from './plan.ts';
+import type { Amounts, Finding, Holdings, Pending, Report, Result, ServiceReport } from './report.ts';
 import type { RayName } from './snapshot.ts';
 import type { Text } from './text.ts';
 
@@ -22,6 +22,7 @@ export interface TargetStatus extends Omit<Report, 'services' | 'findings'> {
   /** The Services that its suspension has left in place. */
   readonly remainingServices: readonly ServiceResult[];
   readonly findings: readonly RawFinding[];
+  readonly acceleratorsWhenRunning: Amounts;
 }
 
 export interface ChangeResult extends TargetStatus {
@@ -29,6 +30,7 @@ export interface ChangeResult extends TargetStatus {
   /** Why the run ended as it did, if the phase does not say. */
   readonly cause?: Text;
   readonly inUse?: InUse;
+  readonly enforcement?: Enforcement;
   readonly logFolders?: readonly string[];
   /** The run was interrupted or timed out before it had a verdict. */
   readonly wasCutShort?: boolean;

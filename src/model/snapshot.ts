@@ -9,6 +9,7 @@ import type {
   RayKind,
   RayObject,
   Service,
+  Strings,
   Workload,
 } from './objects.ts';
 import type { KindTraits } from './traits.ts';
@@ -61,4 +62,18 @@ export interface Orphans {
   /** Those that route to the Services. */
   readonly ingresses: readonly Ingress[];
   readonly readErrors: ReadErrors;
+}
+
+export interface NodeLabels {
+  /** By Node, the labels that tell the model of an accelerator. */
+  readonly labels: ReadonlyMap<string, Strings>;
+  /** Why some could not be read. */
+  readonly problem?: string;
+}
+
+export interface NamespaceDefaults {
+  /** Only the plugin's own. */
+  readonly annotations: Strings;
+  /** Why the Namespace could not be read. */
+  readonly problem?: string;
 }

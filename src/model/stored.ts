@@ -36,6 +36,8 @@ export interface SuspensionRecord {
   readonly children: readonly RecordedChild[];
   /** What `--allow-shutdown` replaced; null if the field was absent. */
   readonly shutdownAfterJobFinishes?: false | null;
+  /** The same as `at` if the suspension is `enforce`'s, and so is `enforce`'s to end. */
+  readonly enforcedAt?: string;
 }
 
 /** `kubectl-ray/released`, on a Service: what releasing removed. */

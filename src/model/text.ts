@@ -2,7 +2,8 @@
 import type { RayKind } from './objects.ts';
 
 export interface SuggestedCommand {
-  readonly namespace: string;
+  /** Absent for a command that takes none, or has `-A` among its words. */
+  readonly namespace?: string;
   /** The words after `kubectl`. */
   readonly args: readonly (string | { readonly kind: RayKind; readonly name: string })[];
 }

@@ -1,4 +1,4 @@
-/** `suspend`, `resume` and `cleanup`. A change is prepared, which writes nothing, and then executed. */
+/** The verbs that change something. A change is prepared, which writes nothing, and then executed. */
 import { Cache } from '../cache/cache.ts';
 import { select, type Selection } from '../cache/select.ts';
 import { Loop, type LoopHooks, type RunContext } from '../engine/loop.ts';
@@ -12,7 +12,7 @@ import type { ChangeResult, Progress } from '../model/results.ts';
 import { checksActivity } from '../ray/steps/activity.ts';
 import { spansNamespaces } from '../ray/targets.ts';
 import { CancelScope, TimeoutError } from '../util/cancellation.ts';
-import { humanDuration } from '../util/format.ts';
+import { abbreviateList, humanDuration } from '../util/format.ts';
 import { withOrphans, withScheduledJobs } from './cleanup-targets.ts';
 import {
   finalStatus,
@@ -20,6 +20,7 @@ import {
   freedBetween,
   NOTHING,
   outcomeOf,
+  showsPolicy,
   unresolvedResult,
   whyCutShort,
 } from './outcome.ts';
@@ -38,9 +39,23 @@ const SERVICE_LIST_WAIT_MS = 500;
 /** How long they and the Ingresses may take for a preview, which should show what becomes of each Service. */
 const PREVIEW_GRACE_MS = 5000;
 
+async function unreadNamespaces(answerer: Answerer, { targets }: Selection): Promise<string[]> {
+  const names = [...new Set(targets.map(({ name }) => name.namespace))];
+  const answers = await Promise.all(
+    names.map((namespace) => answerer.answer({ about: 'namespace', namespace })),
+  );
+  const unread = names.filter((_, index) => answers[index]?.problem);
+  const problem = answers.map((answer) => answer.problem).find(Boolean);
+  return problem
+    ? [`the default policies of ${abbreviateList(unread)} are unknown, and not enforced: ${problem}`]
+    : [];
+}
+
 async function readTargets(context: RunContext, spec: TargetSpec, isDryRun: boolean): Promise<Selection> {
   const { api, request, cache, answerer, signal } = context;
-  if (!isDryRun && request.verb !== 'cleanup') void answerer.answer({ about: 'user' });
+  if (!isDryRun && request.verb !== 'cleanup' && request.verb !== 'keep')
+    void answerer.answer({ about: 'user' });
+  if (showsPolicy(request)) answerer.prefetchNamespaces(spec);
   let selection = (await select(cache, spec, { signal, prefetch: true }))();
   if (request.verb === 'cleanup' && request.orphans)
     selection = await withOrphans(cache, spec, selection, signal);
@@ -49,6 +64,11 @@ async function readTargets(context: RunContext, spec: TargetSpec, isDryRun: bool
     signal,
     request.verb === 'suspend' && !isDryRun ? SERVICE_LIST_WAIT_MS : undefined,
   );
+  if (request.verb === 'enforce')
+    return {
+      ...selection,
+      warnings: [...selection.warnings, ...(await unreadNamespaces(answerer, selection))],
+    };
   if (request.verb !== 'cleanup') return selection;
   return { ...selection, targets: withScheduledJobs(cache, selection.targets, request.named, api.now()) };
 }
@@ -67,7 +87,7 @@ export async function prepareChange(
   const cache = new Cache(api, {
     watch: !dryRun,
     allNamespaces: spansNamespaces(spec),
-    selectingJobs: request.verb === 'suspend' && checksActivity(request),
+    selectingJobs: request.verb === 'enforce' || (request.verb === 'suspend' && checksActivity(request)),
     finished: request.verb === 'cleanup' && request.finished,
   });
   const context: RunContext = {
@@ -162,7 +182,7 @@ export class PreparedChange {
         notes.set(key, note);
       },
       onWaiting: (pending) => progress.onWaiting(pending, target.name),
-      onChanged: () => (event = recordEvent(context, target)),
+      onChanged: (plan) => (event = recordEvent(context, target, plan?.state.enforcement)),
     };
     const last = await loop.run(hooks, wait);
     last.plan?.notes.forEach(hooks.onNote);
@@ -171,11 +191,13 @@ export class PreparedChange {
     const outcome = outcomeOf(last.plan, actions, whyCutShort(last, loop.target, context, timeoutMs));
     const pending = loop.pending();
     const status = await finalStatus(last, loop, context);
+    const { logFolders, enforcement } = last.plan?.state ?? {};
     // A run that only changed or dropped the record leaves its Event too.
-    await (event ?? (outcome.result === 'changed' && recordEvent(context, target)));
+    await (event ?? (outcome.result === 'changed' && recordEvent(context, target, enforcement)));
     const warnings = [...notes.values()].filter(({ level }) => level === 'warning').map(({ text }) => text);
+    const verb = enforcement?.action ?? context.request.verb;
     const freed =
-      actions.length > 0 && context.request.verb !== 'resume'
+      actions.length > 0 && verb !== 'resume' && verb !== 'keep'
         ? freedBetween(heldBefore, freeableIn(last.seen), status)
         : NOTHING;
     return {
@@ -185,7 +207,8 @@ export class PreparedChange {
       freed,
       pending,
       warnings,
-      logFolders: last.plan?.state.logFolders,
+      logFolders,
+      enforcement,
     };
   }
 }

@@ -4,8 +4,10 @@ import type { UnresolvedName } from '../cache/select.ts';
 import type { Loop, PlanResult, RunContext } from '../engine/loop.ts';
 import type { Action, Plan } from '../model/plan.ts';
 import type { Holdings } from '../model/report.ts';
+import type { Request } from '../model/request.ts';
 import type { ChangeResult, TargetStatus } from '../model/results.ts';
 import { joinTexts } from '../ray/messages/suggestions.ts';
+import { gpusIn, isClaimed, totalAmounts } from '../ray/state/accelerators.ts';
 import { allPods, allServices, freeable, isSnapshot } from '../ray/state/tree.ts';
 import { absentStatus } from '../ray/status.ts';
 import { changesMoreThanAnnotations } from '../ray/steps/actions.ts';
@@ -15,7 +17,7 @@ import { statusWithVersion } from './target-status.ts';
 
 type Outcome = Pick<ChangeResult, 'result' | 'cause' | 'inUse' | 'wasCutShort'>;
 
-export const NOTHING: Holdings = { gpus: 0, loadBalancers: 0 };
+export const NOTHING: Holdings = { gpus: 0, accelerators: {}, loadBalancers: 0 };
 
 export const freeableIn = (seen: PlanResult['seen']): Holdings =>
   !seen
@@ -26,9 +28,20 @@ export const freeableIn = (seen: PlanResult['seen']): Holdings =>
 
 /** What could not be read, which the status gives as null, is not counted as freed. */
 export function freedBetween(before: Holdings, after: Holdings, status: TargetStatus): Holdings {
-  const drop = (key: keyof Holdings) => (status[key] === null ? 0 : Math.max(0, before[key] - after[key]));
-  return { gpus: drop('gpus'), loadBalancers: drop('loadBalancers') };
+  const isUnread = (resource: string) =>
+    !status.accelerators || (isClaimed(resource) && status.accelerators.some(({ held }) => held === null));
+  const accelerators = totalAmounts(
+    Object.entries(before.accelerators).map(([resource, count]) => [
+      resource,
+      isUnread(resource) ? 0 : count - (after.accelerators[resource] ?? 0),
+    ]),
+  );
+  const loadBalancers =
+    status.loadBalancers === null ? 0 : Math.max(0, before.loadBalancers - after.loadBalancers);
+  return { gpus: gpusIn(accelerators), accelerators, loadBalancers };
 }
+
+export const showsPolicy = ({ verb }: Request): boolean => verb === 'enforce' || verb === 'keep';
 
 export async function finalStatus(
   { seen, plan }: PlanResult,
@@ -36,8 +49,16 @@ export async function finalStatus(
   context: RunContext,
 ): Promise<TargetStatus> {
   if (!isSnapshot(seen)) return absentStatus(loop.target.name, '', seen);
-  const status = await statusWithVersion(seen, { now: context.api.now() }, context.answerer, loop.attempts);
-  return { ...status, activity: plan?.state.activity ?? null };
+  const { api, answerer, request } = context;
+  const namespace = showsPolicy(request)
+    ? await answerer.answer({ about: 'namespace', namespace: seen.object.metadata.namespace })
+    : undefined;
+  return statusWithVersion(
+    seen,
+    { now: api.now(), namespace, activity: plan?.state.activity },
+    answerer,
+    loop.attempts,
+  );
 }
 
 /** Why a loop ended without a verdict; undefined if it was not meant to reach one. */
@@ -70,7 +91,11 @@ export function outcomeOf(plan: Plan | undefined, actions: readonly Action[], cu
   }
   const { result, message: cause, inUse } = verdict;
   const changes = actions.filter(changesMoreThanAnnotations);
-  if (result === 'succeeded') return { result: success, cause };
+  if (result === 'succeeded')
+    return {
+      result: success,
+      cause: cause ?? (actions.length > 0 ? plan?.state.enforcement?.why : undefined),
+    };
   if (result === 'failed' || changes.length === 0) return { result, cause, inUse };
   // Removing a stuck child's finalizers is a change of its own, even if the rest of the target is skipped.
   if (result === 'skipped' && changes.every(({ verb }) => verb === 'remove-finalizers'))

@@ -24,7 +24,10 @@ function holdingsFreedBy(actions: readonly Action[], seen: PlanResult['seen']): 
       verb === 'deactivate' || (verb === 'suspend' && write.uid === seen.object.metadata.uid),
   );
   if (!commits) return byActions;
-  return seen.traits.losesServices ? freeableIn(seen) : { ...byActions, gpus: freeableIn(seen).gpus };
+  return {
+    ...freeableIn(seen),
+    ...(!seen.traits.losesServices && { loadBalancers: byActions.loadBalancers }),
+  };
 }
 
 export async function previewTarget(loop: Loop, context: RunContext): Promise<Preview> {
@@ -38,6 +41,7 @@ export async function previewTarget(loop: Loop, context: RunContext): Promise<Pr
     actions,
     freed: holdingsFreedBy(actions, seen),
     pending: [],
+    enforcement: plan?.state.enforcement,
     warnings: notes.filter(({ level }) => level !== 'done').map(({ text }) => text),
   };
   return { loop, plan, result };

@@ -1,9 +1,12 @@
-/** Asking heads for `status`. */
+/** Asking heads for `status` and `top`. */
 import type { Answerer } from '../engine/questions.ts';
-import type { HeadAnswer } from '../model/head.ts';
+import type { Dashboard, HeadAnswer } from '../model/head.ts';
+import type { RayCluster } from '../model/objects.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { dashboardOf } from '../ray/activity/dashboard.ts';
+import { dashboardOf, headKey } from '../ray/activity/dashboard.ts';
+import { acceleratorsOf } from '../ray/state/accelerators.ts';
+import { policyOf } from '../ray/state/policy.ts';
 import { hasFinished } from '../ray/state/suspension.ts';
 import { clustersOf, withDescendants } from '../ray/state/tree.ts';
 
@@ -17,29 +20,45 @@ const ASK_INTERVAL_MS = 10_000;
 export const asksHeads = ({ names }: TargetSpec, snapshot: Snapshot): boolean =>
   names !== undefined && (names.length === 1 || withDescendants(snapshot).some(hasFinished));
 
-/** The latest answers of the named targets' heads. They are all in one namespace. */
+/** Told how many heads have been asked, and how many have answered or failed to. */
+export type HeadProgress = (done: number, all: number) => void;
+
+/** The latest answers of the targets' heads. */
 export class StatusHeads {
   readonly answers = new Map<string, HeadAnswer>();
   private readonly nextAskAt = new Map<string, number>();
 
-  constructor(private readonly answerer: Answerer) {}
+  constructor(
+    private readonly answerer: Answerer,
+    private readonly onProgress?: HeadProgress,
+  ) {}
 
   /** Asks, side by side, the heads that are due. Resolves to whether there were any. */
   async refresh(snapshots: readonly Snapshot[]): Promise<boolean> {
-    const due = snapshots
-      .flatMap(clustersOf)
-      .flatMap((cluster) => dashboardOf(cluster) ?? [])
-      .filter(({ pod }) => (this.nextAskAt.get(pod) ?? 0) <= Date.now());
+    const due = snapshots.flatMap(clustersOf).flatMap((cluster) => {
+      const dashboard = dashboardOf(cluster);
+      return dashboard && (this.nextAskAt.get(headKey(dashboard)) ?? 0) <= Date.now()
+        ? { cluster, dashboard }
+        : [];
+    });
+    let done = 0;
+    this.onProgress?.(done, due.length);
     await Promise.all(
-      due.map(async (dashboard) => {
-        this.nextAskAt.set(dashboard.pod, Infinity);
-        this.answers.set(
-          dashboard.pod,
-          await this.answerer.answer({ about: 'head', dashboard, ignore: [], demands: true }),
-        );
-        this.nextAskAt.set(dashboard.pod, Date.now() + ASK_INTERVAL_MS);
+      due.map(async ({ cluster, dashboard }) => {
+        this.nextAskAt.set(headKey(dashboard), Infinity);
+        this.answers.set(headKey(dashboard), await this.ask(cluster, dashboard));
+        this.nextAskAt.set(headKey(dashboard), Date.now() + ASK_INTERVAL_MS);
+        this.onProgress?.(++done, due.length);
       }),
     );
     return due.length > 0;
+  }
+
+  /** What a policy ignores only adds to the questions, so one answer serves the activity and the forecast. */
+  private async ask(cluster: Snapshot<RayCluster>, dashboard: Dashboard): Promise<HeadAnswer> {
+    const namespace = await this.answerer.answer({ about: 'namespace', namespace: dashboard.namespace });
+    const { ignore = [] } = policyOf(cluster, namespace).policy ?? {};
+    const reserved = Object.keys(acceleratorsOf(cluster.pods)).length > 0;
+    return this.answerer.answer({ about: 'head', dashboard, ignore, demands: true, reserved });
   }
 }

@@ -6,11 +6,13 @@ import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { TargetStatus } from '../model/results.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { acceleratorNodes } from '../ray/accelerators.ts';
 import { isSnapshot } from '../ray/state/tree.ts';
 import { spansNamespaces } from '../ray/targets.ts';
 import { CancelScope, unlessAborted } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
-import { asksHeads, StatusHeads } from './status-heads.ts';
+import { asksHeads, type HeadProgress, StatusHeads } from './status-heads.ts';
 import { statusWithVersion } from './target-status.ts';
 
 export interface StatusResult {
@@ -23,6 +25,10 @@ export interface StatusResult {
 export interface StatusOptions {
   readonly watch: boolean;
   readonly interrupt: AbortSignal;
+  /** Read the Nodes, which tell the models of accelerators. */
+  readonly models?: boolean;
+  /** Ask every head, however many targets there are. */
+  readonly everyHead?: HeadProgress;
 }
 
 /** Changes that come this close together are shown as one. */
@@ -44,29 +50,41 @@ export async function* watchStatus(
     events: true,
   });
   const answerer = new Answerer(api, signal);
-  const heads = new StatusHeads(answerer);
+  const heads = new StatusHeads(answerer, options.everyHead);
+  const isAsked = (snapshot: Snapshot) => options.everyHead !== undefined || asksHeads(spec, snapshot);
   const notifier = new Notifier();
   cache.store.listen([ANYTHING], notifier.notify);
   try {
+    answerer.prefetchNamespaces(spec);
     const selected = await select(cache, spec, { signal, prefetch: true });
     do {
       const { targets, unresolved, warnings } = selected();
       await cache.sync(targets, signal);
       const snapshots = targets.flatMap((target) => cache.observe(target).seen ?? []).filter(isSnapshot);
-      const asking = heads.refresh(snapshots.filter((each) => asksHeads(spec, each)));
+      const asking = heads.refresh(snapshots.filter(isAsked));
+      const nodes = options.models
+        ? await answerer.nodeLabels(snapshots.flatMap(acceleratorNodes))
+        : undefined;
       // A watch does not hold a change of phase back for a head that is slow.
       if (options.watch) void asking.then((hasAsked) => hasAsked && notifier.notify());
       else await unlessAborted(signal, asking);
+      const namespaces = await Promise.all(
+        snapshots.map(({ object }) =>
+          answerer.answer({ about: 'namespace', namespace: object.metadata.namespace }),
+        ),
+      );
+      signal.throwIfAborted();
       const startedAt = performance.now();
       const now = api.now();
       const statuses = await Promise.all(
-        snapshots.map((snapshot) =>
-          statusWithVersion(
+        snapshots.map((snapshot, index) => {
+          const answers = isAsked(snapshot) ? heads.answers : undefined;
+          return statusWithVersion(
             snapshot,
-            { now, heads: asksHeads(spec, snapshot) ? heads.answers : undefined },
+            { now, nodes, namespace: namespaces[index], heads: answers },
             answerer,
-          ),
-        ),
+          );
+        }),
       );
       const diagnosisMs = performance.now() - startedAt;
       yield { statuses, unresolved: unresolved.map(({ message }) => message), warnings };

@@ -4,16 +4,17 @@ import { select } from '../cache/select.ts';
 import { hasRayKind } from '../cache/snapshots.ts';
 import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
-import type { RayObject } from '../model/objects.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { KubeRayVersion } from '../model/validation.ts';
 import { spansNamespaces } from '../ray/targets.ts';
+import { isChecked } from '../validate/index.ts';
 
 export interface LiveObjects {
-  readonly objects: RayObject[];
+  /** The targets, then those of their Namespaces that have a policy. */
+  readonly objects: object[];
   /** A message for each name that was not found, could not be read, or is ambiguous. */
   readonly unresolved: string[];
-  /** Kinds that a selection had to leave out, and why. */
+  /** What had to be left out, and why. */
   readonly warnings: string[];
   /** The release that the CRDs show, if they can be read. */
   readonly version: KubeRayVersion | undefined;
@@ -22,12 +23,22 @@ export interface LiveObjects {
 export async function readObjects(api: Api, spec: TargetSpec, signal: AbortSignal): Promise<LiveObjects> {
   const cache = new Cache(api, { watch: false, allNamespaces: spansNamespaces(spec) });
   try {
-    const version = new Answerer(api, signal).answer({ about: 'version' });
+    const answerer = new Answerer(api, signal);
+    const version = answerer.answer({ about: 'version' });
+    answerer.prefetchNamespaces(spec);
     const { targets, unresolved, warnings } = (await select(cache, spec, { signal, prefetch: false }))();
+    const objects = targets.flatMap(({ uid = '' }) => cache.store.get(uid) ?? []).filter(hasRayKind);
+    const namespaces = await Promise.all(
+      [...new Set(objects.map(({ metadata }) => metadata.namespace))].map(async (name) => {
+        const { annotations, problem } = await answerer.answer({ about: 'namespace', namespace: name });
+        return { kind: 'Namespace', metadata: { name, annotations }, problem };
+      }),
+    );
+    const problem = namespaces.map((each) => each.problem).find(Boolean);
     return {
-      objects: targets.flatMap(({ uid = '' }) => cache.store.get(uid) ?? []).filter(hasRayKind),
+      objects: [...objects, ...namespaces.filter(isChecked)],
       unresolved: unresolved.map(({ message }) => message),
-      warnings,
+      warnings: problem ? [...warnings, `default policies are not checked: ${problem}`] : warnings,
       version: (await version) ?? undefined,
     };
   } finally {

@@ -6,16 +6,21 @@ import type { Activity } from '../model/report.ts';
 import type { ServiceResult, TargetStatus } from '../model/results.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import { omit } from '../util/values.ts';
+import { acceleratorReports, heldAccelerators } from './accelerators.ts';
 import { answerOf, dashboardOf } from './activity/dashboard.ts';
+import { policyReport } from './activity/forecast.ts';
 import { assessClusters } from './activity/verdict.ts';
 import { findingsOf } from './findings/index.ts';
 import { adapterFor } from './kinds/index.ts';
 import { phaseOf, serviceStatusesOf } from './phase.ts';
 import { ingressReports } from './services/ingresses.ts';
 import { serviceStatus, type ServiceStatus } from './services/status.ts';
+import { acceleratorsOf, desiredAccelerators, gpusIn } from './state/accelerators.ts';
+import { keptUntil } from './state/keep-until.ts';
 import { kueueReport } from './state/kueue.ts';
-import { isDeleting, nameOf } from './state/metadata.ts';
-import { desiredGpus, desiredPods, heldBy, isReady, sum } from './state/pods.ts';
+import { isDeleting, nameOf, timestamp } from './state/metadata.ts';
+import { desiredPods, isReady, sum } from './state/pods.ts';
+import { heldBy } from './state/requests.ts';
 import { isTerminal, specSuspends, suspensionOf, wantsNoPods } from './state/suspension.ts';
 import {
   allPods,
@@ -56,16 +61,17 @@ function counts(
       ready: known(counted.filter(isReady).length),
       terminating: known(counted.filter(isDeleting).length),
     },
-    gpus: known(heldBy(pods ?? [], 'gpu')),
+    gpus: known(gpusIn(acceleratorsOf(pods ?? []))),
     cpus: known(Math.round(heldBy(pods ?? [], 'cpu') * 1000) / 1000),
     memoryBytes: known(Math.round(heldBy(pods ?? [], 'memory'))),
     loadBalancers: services ? holdings([], services).loadBalancers : null,
   };
 }
 
-function activityOf(snapshot: Snapshot, { heads }: FindingContext): Activity | null {
+function activityOf(snapshot: Snapshot, { heads, activity }: FindingContext): Activity | null {
+  if (!heads) return activity ?? null;
   const clusters = clustersOf(snapshot);
-  if (!heads || clusters.some((cluster) => dashboardOf(cluster) && !answerOf(cluster, heads))) return null;
+  if (clusters.some((cluster) => dashboardOf(cluster) && !answerOf(cluster, heads))) return null;
   return assessClusters(clusters, heads)?.activity ?? null;
 }
 
@@ -77,11 +83,14 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
   const current = phaseOf(snapshot, services);
   const pods = allPods(snapshot);
   const spec = adapterFor(object).clusterSpec?.(object);
+  const acceleratorsWhenRunning = spec ? desiredAccelerators(spec) : {};
   const suspension = suspensionOf(snapshot);
+  const heldUntil = keptUntil(snapshot, context.now);
   const leavesServices = suspension && !snapshot.traits.isSchedule;
   return {
     ...nameOf(object),
     createdAt: object.metadata.creationTimestamp,
+    labels: object.metadata.labels ?? {},
     ...current,
     ...counts(
       desiredOf(snapshot),
@@ -90,7 +99,9 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
       podReadError(snapshot) ? undefined : pods,
       readErrorOf(snapshot, 'Service') ? undefined : allServices(snapshot),
     ),
-    gpusWhenRunning: spec ? desiredGpus(spec) : 0,
+    gpusWhenRunning: gpusIn(acceleratorsWhenRunning),
+    accelerators: podReadError(snapshot) ? null : acceleratorReports(snapshot, context),
+    acceleratorsWhenRunning,
     services,
     remainingServices: leavesServices ? services.filter(({ state }) => state !== 'deleted') : [],
     ingresses: ingressReports(snapshot),
@@ -98,6 +109,8 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
     kueue: kueueReport(snapshot),
     suspension: suspension && { by: suspension.by, at: suspension.at, reason: suspension.reason },
     activity: activityOf(snapshot, context),
+    keptUntil: heldUntil === undefined ? null : timestamp(heldUntil),
+    policy: policyReport(snapshot, context),
     findings: findingsOf(snapshot, context),
   };
 }
@@ -107,10 +120,13 @@ export function absentStatus(name: RayName, message: string, orphans?: Orphans):
   return {
     ...name,
     createdAt: null,
+    labels: {},
     phase: 'Absent',
     message,
     ...counts(0, orphans?.pods ?? [], orphans?.pods, orphans?.services),
     gpusWhenRunning: 0,
+    accelerators: orphans ? heldAccelerators(orphans.pods) : null,
+    acceleratorsWhenRunning: {},
     services: (orphans?.services ?? []).map((service) =>
       withoutObject(serviceStatus(service, 'leftover', 'it has no owner')),
     ),
@@ -120,6 +136,8 @@ export function absentStatus(name: RayName, message: string, orphans?: Orphans):
     kueue: null,
     suspension: null,
     activity: null,
+    keptUntil: null,
+    policy: null,
     findings: [],
   };
 }

@@ -1,6 +1,7 @@
 /** Showing the plan, and asking before it is carried out. */
 import type { ChangeResult } from '../model/results.ts';
 import { ExitCode, UserError } from '../util/errors.ts';
+import { withoutPolicyLines } from './enforce.ts';
 import { print } from './lines.ts';
 import { stepTable, wouldFree } from './plan-table.ts';
 import { widthOf } from './table.ts';
@@ -32,7 +33,12 @@ export async function confirm(
   const caution = releases
     ? ['Only resume or cleanup restores a released Service; its address may be lost.']
     : [];
-  print(stderr, [`Plan ${view.where}:${wouldFree(previews)}`, ...steps, ...caution]);
+  print(stderr, [
+    `Plan ${view.where}:${wouldFree(previews)}`,
+    ...steps,
+    ...withoutPolicyLines(previews, view),
+    ...caution,
+  ]);
   if (!view.confirms) return;
   if (!stdin.isTTY)
     throw new UserError(

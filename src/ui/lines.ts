@@ -1,8 +1,9 @@
-import type { Holdings, Report } from '../model/report.ts';
+import type { Holdings } from '../model/report.ts';
 import type { RawFinding, ServiceResult } from '../model/results.ts';
 import type { RayName } from '../model/snapshot.ts';
+import { describeAmounts } from '../ray/state/accelerators.ts';
 import { refOf } from '../ray/state/metadata.ts';
-import { plural } from '../util/format.ts';
+import { joinLast, plural } from '../util/format.ts';
 import { holdsCommand, type Render } from './suggestions.ts';
 import { printable, wrap } from './text.ts';
 
@@ -21,13 +22,14 @@ export function hanging(label: string, text: string, width: number): string[] {
 
 /** `8 GPUs, 1 load balancer`; empty for nothing. */
 export function amounts(
-  { gpus, loadBalancers }: Pick<Report, keyof Holdings>,
+  { accelerators, loadBalancers }: Omit<Holdings, 'gpus'>,
   joiner = ', ',
   noun = 'load balancer',
 ): string {
-  return [gpus && plural(gpus, 'GPU'), loadBalancers && plural(loadBalancers, noun)]
-    .filter(Boolean)
-    .join(joiner);
+  return joinLast(
+    [...describeAmounts(accelerators), ...(loadBalancers > 0 ? [plural(loadBalancers, noun)] : [])],
+    joiner,
+  );
 }
 
 export const needsAttention = ({ severity }: RawFinding): boolean => severity !== 'info';

@@ -6,9 +6,11 @@ import { adapterFor } from '../ray/kinds/index.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { totalHoldings } from '../ray/state/tree.ts';
 import { plural } from '../util/format.ts';
-import { amounts, hanging } from './lines.ts';
+import { hasNoPolicy } from './enforce.ts';
+import { amounts } from './lines.ts';
 import { causeOf } from './reports.ts';
-import { columnWidths, type Row, table } from './table.ts';
+import { verbOf } from './results.ts';
+import { type Row, tableWithReasons } from './table.ts';
 import type { ChangeView } from './view.ts';
 
 const NOT_DONE: Partial<Record<ChangeResult['result'], string>> = {
@@ -36,6 +38,9 @@ function stepsOf(change: ChangeResult, view: ChangeView): Row[] {
   return notDone ? [...rows, [notDone, '-', '-', causeOf(change, view.render)]] : rows;
 }
 
+const whyOf = (change: ChangeResult, view: ChangeView): string =>
+  change.enforcement?.why ?? change.actions[0]?.why ?? causeOf(change, view.render);
+
 /** One row for the target: what it frees, and which addresses it gives up. */
 function overviewOf(change: ChangeResult, view: ChangeView): Row[] {
   const notDone = NOT_DONE[change.result];
@@ -43,27 +48,16 @@ function overviewOf(change: ChangeResult, view: ChangeView): Row[] {
   const losses = change.actions.flatMap(({ addressesLost }) =>
     addressesLost?.length ? `gives up ${addressesLost.join(', ')}` : [],
   );
-  const would = change.actions.length > 0 ? view.verb : 'leave';
+  const would = change.actions.length > 0 ? verbOf(change, view) : 'leave';
+  const why = view.verb === 'enforce' || view.verb === 'keep' ? [whyOf(change, view)] : [];
   return [
     [
       would,
       frees(change.freed),
-      [...losses, ...change.warnings.map(view.render)].join('; ') || (would === 'leave' ? change.phase : ''),
+      [...why, ...losses, ...change.warnings.map(view.render)].join('; ') ||
+        (would === 'leave' ? change.phase : ''),
     ],
   ];
-}
-
-/** The last column gives the reason, so it is never cut: where it does not fit, it moves to lines of its own. */
-function layOut(rows: readonly Row[], width: number): string[] {
-  const room = width - columnWidths(rows).reduce((used, each) => used + each + 2, 0);
-  if (rows.every((row) => (row.at(-1)?.length ?? 0) <= room)) return table(rows, Infinity);
-  return table(
-    rows.map((row) => row.slice(0, -1)),
-    Infinity,
-  ).flatMap((line, index) => {
-    const why = index > 0 && rows[index]?.at(-1);
-    return why ? [line, ...hanging('    ', why, width)] : [line];
-  });
 }
 
 export function stepTable(
@@ -72,17 +66,21 @@ export function stepTable(
   width: number,
   title = 'WOULD',
 ): string[] {
-  const isOverview = title === 'WOULD' && !view.dryRun && view.verb !== 'cleanup';
+  const isOverview =
+    title === 'WOULD' &&
+    (view.verb === 'enforce' ? view.output !== 'wide' : !view.dryRun && view.verb !== 'cleanup');
   const scope = (namespace: string) => (view.allNamespaces ? [namespace] : []);
-  const rows = changes.flatMap((change) =>
-    (isOverview ? overviewOf : stepsOf)(change, view).map((row) => [
-      ...scope(change.namespace),
-      refOf(change),
-      ...row,
-    ]),
-  );
+  const rows = changes
+    .filter((change) => !hasNoPolicy(change, view))
+    .flatMap((change) =>
+      (isOverview ? overviewOf : stepsOf)(change, view).map((row) => [
+        ...scope(change.namespace),
+        refOf(change),
+        ...row,
+      ]),
+    );
   const titles = isOverview ? ['NAME', title, 'FREES', 'NOTE'] : ['OWNER', title, 'OBJECT', 'FREES', 'WHY'];
-  return rows.length > 0 ? layOut([[...scope('NAMESPACE'), ...titles], ...rows], width) : [];
+  return rows.length > 0 ? tableWithReasons([[...scope('NAMESPACE'), ...titles], ...rows], width) : [];
 }
 
 export function wouldFree(changes: readonly ChangeResult[]): string {
@@ -91,14 +89,15 @@ export function wouldFree(changes: readonly ChangeResult[]): string {
 }
 
 /** What becomes of the logs, if the plan stops a Pod. */
-export function fateOfLogs(changes: readonly ChangeResult[], { logDirectory }: ChangeView): string[] {
+export function fateOfLogs(changes: readonly ChangeResult[], { logDirectory, verb }: ChangeView): string[] {
   const stopsPods = changes.some(
     ({ kind, pods, actions }) =>
       !adapterFor({ kind }).isSchedule &&
       pods.existing !== 0 &&
-      actions.some(({ verb }) => verb === 'suspend' || verb === 'deactivate'),
+      actions.some((action) => action.verb === 'suspend' || action.verb === 'deactivate'),
   );
   if (!stopsPods) return [];
+  if (verb === 'enforce') return ['job logs will be lost with the Pods'];
   return [
     logDirectory === undefined
       ? 'job logs will be lost with the Pods, unless --save-logs DIR saves them'

@@ -1,8 +1,10 @@
 /** The items of `-o json` and `-o yaml`, from what an operation returned. */
 import type { Action } from '../model/plan.ts';
-import type { ActionReport, ChangeReport, Report } from '../model/report.ts';
+import type { ActionReport, ChangeReport, Report, TopReport } from '../model/report.ts';
 import type { ChangeResult, TargetStatus } from '../model/results.ts';
+import type { Usage } from '../ray/usage.ts';
 import { abbreviateList, remain } from '../util/format.ts';
+import { amounts } from './lines.ts';
 import type { Render } from './suggestions.ts';
 
 function statusMessage({ phase, message, remainingServices }: TargetStatus): string {
@@ -16,7 +18,7 @@ export const causeOf = (result: ChangeResult, render: Render): string =>
   render(result.cause ?? result.message);
 
 export function toReport(status: TargetStatus, render: Render): Report {
-  const { remainingServices: _, ...report } = status;
+  const { remainingServices: _, acceleratorsWhenRunning: __, ...report } = status;
   return {
     ...report,
     message: statusMessage(status),
@@ -29,7 +31,7 @@ export function toReport(status: TargetStatus, render: Render): Report {
 }
 
 function actionReport({ verb, kind, name, why, frees }: Action): ActionReport {
-  const freesAny = frees !== undefined && frees.gpus + frees.loadBalancers > 0;
+  const freesAny = frees !== undefined && amounts(frees) !== '';
   return { verb, kind, name, ...(why && { why }), ...(freesAny && { frees }) };
 }
 
@@ -38,6 +40,7 @@ export function toChangeReport(change: ChangeResult, render: Render): ChangeRepo
     result,
     cause,
     inUse: _,
+    enforcement,
     logFolders = [],
     wasCutShort,
     actions,
@@ -48,7 +51,16 @@ export function toChangeReport(change: ChangeResult, render: Render): ChangeRepo
   } = change;
   const { kind, namespace, name, createdAt, ...rest } = toReport(status, render);
   const waits = wasCutShort && abbreviateList(pending.map(({ object, why }) => `${object} (${why})`));
-  const message = render(cause ?? rest.message) + (waits ? `; waiting for ${waits}` : '');
+  const message = render(cause ?? enforcement?.why ?? rest.message) + (waits ? `; waiting for ${waits}` : '');
   const head = { kind, namespace, name, createdAt, result, actions: actions.map(actionReport) };
   return { ...head, ...rest, message, freed, pending, warnings: warnings.map(render), logFolders };
 }
+
+export const toTopReport = (
+  { status, idleAcceleratorHours, hourlyCost }: Usage,
+  render: Render,
+): TopReport => ({
+  ...toReport(status, render),
+  idleAcceleratorHours,
+  hourlyCost,
+});

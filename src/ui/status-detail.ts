@@ -1,12 +1,14 @@
 /** One object, in full. */
-import type { IngressReport, KueueReport } from '../model/report.ts';
+import { Annotation, ANNOTATION_PREFIX } from '../model/annotations.ts';
+import type { IngressReport, KueueReport, PolicyReport } from '../model/report.ts';
 import type { TargetStatus } from '../model/results.ts';
 import { describeActivity } from '../ray/activity/verdict.ts';
 import { kubectlRay } from '../ray/messages/suggestions.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { plural } from '../util/format.ts';
+import { describeHeld } from './accelerators.ts';
 import { findingLines, hanging, serviceState } from './lines.ts';
-import { since } from './status-table.ts';
+import { since, timeUntil } from './status-table.ts';
 import { table } from './table.ts';
 import type { StatusView } from './view.ts';
 import { workLines } from './work.ts';
@@ -20,17 +22,14 @@ export const ingressLabel = ({ name, addresses }: IngressReport): string =>
   addresses.length > 0 ? `${name} (${addresses.join(', ')})` : name;
 
 function holds(status: TargetStatus): string {
-  const { pods, gpus, gpusWhenRunning, suspension } = status;
+  const { pods } = status;
   const details = [
     pods.desired > 0 && pods.ready !== null && `${pods.ready} of ${pods.desired} ready`,
     pods.terminating && `${pods.terminating} terminating`,
   ].filter(Boolean);
-  const later =
-    gpusWhenRunning > (gpus ?? 0) &&
-    (suspension ? 'on resume' : status.phase === 'Queued' && 'once admitted');
   return [
     counted(pods.existing, 'Pod') + (details.length > 0 ? ` (${details.join(', ')})` : ''),
-    counted(gpus, 'GPU') + (later ? ` (${gpusWhenRunning} ${later})` : ''),
+    ...describeHeld(status),
     counted(status.loadBalancers, 'load balancer'),
   ].join(', ');
 }
@@ -40,13 +39,35 @@ function queueState({ queue, active, quotaReserved }: KueueReport): string {
   return `queue ${queue}, held, ${quotaReserved ? 'quota not yet released' : 'quota released'}`;
 }
 
+function describePolicy(
+  { idleTimeout, uptime, idleIgnore, fromNamespace, next }: PolicyReport,
+  now: number,
+): string {
+  const values = [
+    [Annotation.idleTimeout, idleTimeout],
+    [Annotation.uptime, uptime],
+    [Annotation.idleIgnore, idleIgnore.join()],
+  ] as const;
+  const parts = values.flatMap(([key, value]) =>
+    value
+      ? `${key.slice(ANNOTATION_PREFIX.length)} ${value}${fromNamespace.includes(key) ? ' (from the namespace)' : ''}`
+      : [],
+  );
+  if (next)
+    parts.push(
+      `${next.action}s ${Date.parse(next.at) > now ? `in ${timeUntil(next.at, now)}` : 'at the next pass'}`,
+    );
+  return parts.join('; ');
+}
+
 export function detailOf(
   status: TargetStatus,
   { context, render }: StatusView,
   width: number,
   now: number,
 ): string[] {
-  const { phase, message, suspension, kueue, services, conditions, activity, findings } = status;
+  const { phase, message, suspension, kueue, services, conditions, activity, policy, keptUntil, findings } =
+    status;
   const field = (label: string, text: string, room = width) =>
     hanging(`${label}:`.padEnd(LABEL_WIDTH), text, room);
   const age =
@@ -54,6 +75,7 @@ export function detailOf(
   const isRepeated = findings.some((each) => each.message.includes(message));
   const resume = render(kubectlRay('resume', status));
 
+  const keep = render(kubectlRay('keep', status, '--for', '4h'));
   const head = [
     `${refOf(status)} in ${status.namespace}${context && ` (context ${context})`}: ${phase}${age ? ` for ${age}` : ''}`,
     ...(message && !isRepeated ? field('Note', message) : []),
@@ -67,6 +89,9 @@ export function detailOf(
     ...workLines(activity?.work ?? [], now),
     ...(status.ingresses.length > 0 ? field('Ingress', status.ingresses.map(ingressLabel).join(', ')) : []),
     ...(kueue ? field('Kueue', queueState(kueue)) : []),
+    ...(policy ? field('Policy', describePolicy(policy, now)) : []),
+    ...(keptUntil ? field('Kept', `for ${timeUntil(keptUntil, now)}, until ${keptUntil}`) : []),
+    ...(policy?.next?.action === 'suspend' && !keptUntil ? field('Keep it', keep, Infinity) : []),
     ...(phase === 'Suspended' ? field('Resume', resume, Infinity) : []),
   ];
   const serviceRows = services.map((service) => [service.name, service.type, serviceState(service)]);

@@ -1,38 +1,46 @@
 /** Many objects, a row each. */
 import type { TargetStatus } from '../model/results.ts';
 import { describeActivity } from '../ray/activity/verdict.ts';
+import { describeAmounts } from '../ray/state/accelerators.ts';
 import { refOf } from '../ray/state/metadata.ts';
-import { totalHoldings } from '../ray/state/tree.ts';
-import { humanDuration, plural, remain } from '../util/format.ts';
+import { sum } from '../ray/state/pods.ts';
+import { labelValue } from '../ray/usage.ts';
+import { MINUTE_MS } from '../util/duration.ts';
+import { humanDuration, joinLast, plural, remain } from '../util/format.ts';
+import { acceleratorCell, countOf, hasUnread, heldAmounts } from './accelerators.ts';
 import { needsAttention } from './lines.ts';
 import type { Row } from './table.ts';
 
 export interface Columns {
   readonly namespace: boolean;
   readonly wide: boolean;
+  readonly labels: readonly string[];
 }
-
-const count = (value: number | null): string => (value === null ? '?' : String(value));
 
 export const since = (time: string | null, now: number): string | undefined =>
   time && !Number.isNaN(Date.parse(time)) ? humanDuration(now - Date.parse(time)) : undefined;
 
+/** Rounded up to the minute, so that a hold of 4h that was just set does not show as 3h. */
+export const timeUntil = (time: string, now: number): string =>
+  humanDuration(Math.ceil((Date.parse(time) - now) / MINUTE_MS) * MINUTE_MS);
+
 /** Ready of desired. Where none is desired, what matters is how many still exist. */
 export const podCount = ({ pods }: TargetStatus): string =>
-  `${count(pods.desired > 0 ? pods.ready : pods.existing)}/${pods.desired}`;
+  `${countOf(pods.desired > 0 ? pods.ready : pods.existing)}/${pods.desired}`;
 
 function memory(bytes: number | null): string {
-  if (!bytes) return count(bytes);
+  if (!bytes) return countOf(bytes);
   const power = Math.min(Math.max(Math.floor(Math.log2(bytes) / 10), 2), 4);
   return `${Number((bytes / 1024 ** power).toFixed(1))}${'KMGT'[power - 1]}i`;
 }
 
 function noteOn(
-  { findings, phase, message, suspension, remainingServices, activity }: TargetStatus,
+  { findings, phase, message, suspension, remainingServices, activity, keptUntil }: TargetStatus,
   now: number,
 ): string {
   const [first, ...others] = findings.filter(needsAttention);
   if (first) return `! ${first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
+  if (!message && keptUntil && phase !== 'Suspended') return `kept for ${timeUntil(keptUntil, now)}`;
   if (!message && activity && activity.state !== 'unknown') return describeActivity(activity, now);
   if (phase !== 'Suspended' || !suspension)
     return message || (findings.find(({ id }) => id !== 'partial')?.message ?? '');
@@ -43,7 +51,10 @@ function noteOn(
   return [when, rest].filter(Boolean).join('; ');
 }
 
-export function heading({ namespace, wide }: Columns): Row {
+/** As in kubectl, without the prefix. */
+export const labelTitle = (key: string): string => key.replace(/.*\//, '').toUpperCase();
+
+export function heading({ namespace, wide, labels }: Columns): Row {
   const extra = wide ? ['CPUS', 'MEMORY', 'QUEUE', 'SUSPENDED-BY'] : [];
   return [
     ...(namespace ? ['NAMESPACE'] : []),
@@ -54,30 +65,35 @@ export function heading({ namespace, wide }: Columns): Row {
     'LBS',
     'AGE',
     ...extra,
+    ...labels.map(labelTitle),
     'NOTE',
   ];
 }
 
-export function rowOf(status: TargetStatus, { namespace, wide }: Columns, now: number): Row {
+export function rowOf(status: TargetStatus, { namespace, wide, labels }: Columns, now: number): Row {
   const { cpus, memoryBytes, kueue, suspension } = status;
   return [
     ...(namespace ? [status.namespace] : []),
     refOf(status),
     status.phase,
     podCount(status),
-    count(status.gpus),
-    count(status.loadBalancers),
+    acceleratorCell(status),
+    countOf(status.loadBalancers),
     since(status.createdAt, now) ?? '-',
-    ...(wide ? [count(cpus), memory(memoryBytes), kueue?.queue ?? '-', suspension?.by ?? '-'] : []),
+    ...(wide ? [countOf(cpus), memory(memoryBytes), kueue?.queue ?? '-', suspension?.by ?? '-'] : []),
+    ...labels.map((key) => labelValue(status, key) || '-'),
     noteOn(status, now),
   ];
 }
 
 export function summaryOf(statuses: readonly TargetStatus[]): string {
-  const { gpus, loadBalancers } = totalHoldings(statuses);
-  const bound = (key: 'gpus' | 'loadBalancers') =>
-    statuses.some((status) => status[key] === null) ? 'at least ' : '';
-  const held = `${bound('gpus')}${plural(gpus, 'GPU')} and ${bound('loadBalancers')}${plural(loadBalancers, 'load balancer')}`;
+  const accelerators = describeAmounts(heldAmounts(statuses.flatMap((status) => status.accelerators ?? [])));
+  const loadBalancers = statuses.map((status) => status.loadBalancers);
+  const bound = (isPartial: boolean) => (isPartial ? 'at least ' : '');
+  const held = joinLast([
+    bound(statuses.some(hasUnread)) + (accelerators.join(', ') || '0 GPUs'),
+    bound(loadBalancers.includes(null)) + plural(sum(loadBalancers.map(Number)), 'load balancer'),
+  ]);
   const troubled = statuses.filter(({ findings }) => findings.some(needsAttention)).length;
   const attention = troubled > 0 ? `; ${troubled} ${troubled === 1 ? 'needs' : 'need'} attention` : '';
   return `${plural(statuses.length, 'object')} ${statuses.length === 1 ? 'holds' : 'hold'} ${held}${attention}`;

@@ -12,7 +12,11 @@ import type { StatusView } from './view.ts';
 
 const { stdout } = process;
 
-const columnsOf = (view: StatusView) => ({ namespace: view.allNamespaces, wide: view.output === 'wide' });
+const columnsOf = (view: StatusView) => ({
+  namespace: view.allNamespaces,
+  wide: view.output === 'wide',
+  labels: view.labels,
+});
 
 const reportsOf = (statuses: readonly TargetStatus[], view: StatusView): Report[] =>
   statuses.map((status) => toReport(status, view.render));
@@ -51,6 +55,7 @@ const gone = (status: TargetStatus): TargetStatus => ({
   message: 'deleted, or no longer selected',
   pods: { desired: 0, existing: null, ready: null, terminating: null },
   gpus: null,
+  accelerators: null,
   cpus: null,
   memoryBytes: null,
   loadBalancers: null,

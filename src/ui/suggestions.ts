@@ -45,7 +45,12 @@ export function textRenderer(flags: ConnectionFlags): Render {
     const words = text.args.map((arg) =>
       typeof arg === 'string' ? arg : arg.kind === DEFAULT_KIND ? arg.name : refOf(arg),
     );
-    return commandLine(['kubectl', ...words, '-n', text.namespace, ...connectionArgs]);
+    return commandLine([
+      'kubectl',
+      ...words,
+      ...(text.namespace ? ['-n', text.namespace] : []),
+      ...connectionArgs,
+    ]);
   };
 }
 

@@ -1,4 +1,6 @@
 import Table from 'cli-table3';
+import { sum } from '../ray/state/pods.ts';
+import { hanging } from './lines.ts';
 import { printable, truncate } from './text.ts';
 
 const COLUMN_GAP = 2;
@@ -32,6 +34,10 @@ export function columnWidths(rows: readonly Row[], atLeast: readonly number[] = 
     );
 }
 
+/** How wide the table is if nothing is cut. */
+export const tableWidth = (rows: readonly Row[]): number =>
+  sum(columnWidths(rows.map((row) => [...row, ''])).map((each) => each + COLUMN_GAP)) - COLUMN_GAP;
+
 /** Borderless lines, like kubectl's. */
 export function table(rows: readonly Row[], width: number, widths = columnWidths(rows)): string[] {
   const left = Math.max(MIN_LAST_COLUMN, width - widths.reduce((used, each) => used + each + COLUMN_GAP, 0));
@@ -53,4 +59,17 @@ export function table(rows: readonly Row[], width: number, widths = columnWidths
     );
   }
   return lines;
+}
+
+/** The last column gives the reason, so it is never cut: where it does not fit, it moves to lines of its own. */
+export function tableWithReasons(rows: readonly Row[], width: number): string[] {
+  const room = width - columnWidths(rows).reduce((used, each) => used + each + 2, 0);
+  if (rows.every((row) => (row.at(-1)?.length ?? 0) <= room)) return table(rows, Infinity);
+  return table(
+    rows.map((row) => row.slice(0, -1)),
+    Infinity,
+  ).flatMap((line, index) => {
+    const why = index > 0 && rows[index]?.at(-1);
+    return why ? [line, ...hanging('    ', why, width)] : [line];
+  });
 }

@@ -22,7 +22,9 @@ function nameOf({ kind, name }: ValidationReport): string {
 
 /** In a file the line says which object is meant; in a cluster it takes the namespace. */
 function titleOf(report: ValidationReport): string {
-  return report.file === undefined ? `${nameOf(report)} in ${report.namespace}` : nameOf(report);
+  return report.file === undefined && report.namespace
+    ? `${nameOf(report)} in ${report.namespace}`
+    : nameOf(report);
 }
 
 function prefixOf(place: Pick<ValidationFinding, 'file' | 'line'>): string {

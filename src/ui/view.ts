@@ -24,6 +24,16 @@ export interface StatusView extends View {
   readonly context: string;
   /** One object was named. */
   readonly detailed: boolean;
+  /** The labels to show as columns. */
+  readonly labels: readonly string[];
+}
+
+export interface TopView extends Omit<View, 'output'> {
+  readonly format: 'csv' | 'json' | 'yaml' | 'wide' | undefined;
+  readonly spec: TargetSpec;
+  readonly labels: readonly string[];
+  readonly groupBy?: string;
+  readonly hasPrices: boolean;
 }
 
 export interface ChangeView extends View {
@@ -32,6 +42,7 @@ export interface ChangeView extends View {
   readonly selection: boolean;
   /** The user is asked before anything is changed. */
   readonly confirms: boolean;
+  readonly waits: boolean;
   readonly ignore: readonly Ignorable[];
   readonly logDirectory?: string;
   /** The verb's own flags that a run to finish the work would need again. */

@@ -1,3 +1,7 @@
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
 const UNIT_MS = new Map([
   ['ns', 1e-6],
   ['us', 1e-3],
@@ -5,9 +9,9 @@ const UNIT_MS = new Map([
   ['μs', 1e-3],
   ['ms', 1],
   ['s', 1000],
-  ['m', 60_000],
-  ['h', 3_600_000],
-  ['d', 86_400_000],
+  ['m', MINUTE_MS],
+  ['h', HOUR_MS],
+  ['d', DAY_MS],
 ]);
 
 /** The longest delay that a timer takes; a longer one would fire at once. */

@@ -13,6 +13,10 @@ export function abbreviateList(names: readonly string[], most = 3): string {
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }
 
+/** `a, b and c`. */
+export const joinLast = (parts: readonly string[], last = ' and '): string =>
+  parts.length > 1 ? parts.slice(0, -1).join(', ') + last + parts.at(-1) : parts.join('');
+
 /** A duration in its largest useful unit: `45s`, `14m`, `9h`, `12d`. */
 export function humanDuration(durationMs: number): string {
   const seconds = Math.max(0, Math.floor(durationMs / 1000));

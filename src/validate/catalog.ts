@@ -11,6 +11,7 @@ import { jobRules, jobSpecRules } from './rules/job.ts';
 import { placementRules, queueRules } from './rules/kueue.ts';
 import { labelRefRules } from './rules/label-refs.ts';
 import { duplicateKey, mergedOverKey, objectRules, unknownKind } from './rules/object.ts';
+import { policyRules } from './rules/policy.ts';
 import { securityRules } from './rules/security.ts';
 import { serviceRules } from './rules/service.ts';
 import { topologyRules } from './rules/topology.ts';
@@ -46,4 +47,5 @@ export const CATALOG = {
   service: serviceRules,
   cronJob: cronRules,
   kueue: [...placementRules, ...KUEUE_MANAGED_RULES],
+  policy: policyRules,
 } as const satisfies Record<string, readonly RuleInfo[]>;

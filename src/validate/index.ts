@@ -7,6 +7,7 @@ import { withoutRedundant } from './redundancy.ts';
 import { applyRules, violationOf } from './rule.ts';
 import { placementRules, queueLabel } from './rules/kueue.ts';
 import { objectRules, unknownKind } from './rules/object.ts';
+import { mentionsPlugin, policyRules } from './rules/policy.ts';
 import { checkShape } from './schema/check.ts';
 import { FLAT_CRON_JOB, SHAPES } from './schema/kinds.ts';
 import { NEWEST, RELEASES, since } from './versions.ts';
@@ -56,15 +57,24 @@ export function isRayObject(value: unknown): boolean {
   return group === undefined ? rayKindOf(root) !== undefined : group === 'ray.io';
 }
 
+function isNamespaceWithPolicy(value: unknown): boolean {
+  const root = new Field(value);
+  return root.get('kind').text === 'Namespace' && mentionsPlugin(root.get('metadata'));
+}
+
+/** Whether any rule applies to it. */
+export const isChecked = (value: unknown): boolean => isRayObject(value) || isNamespaceWithPolicy(value);
+
 /**
  * Everything that KubeRay, its CRDs or Kueue would object to in a manifest or a live object, and what is
  * legal but costly. An `error` from the `reconciler` means that the operator ignores or fails the object.
- * Objects that are not KubeRay's have no violations.
+ * Of a Namespace only the policy is checked, and other objects have no violations.
  */
 export function validate(value: unknown, options: ValidateOptions = {}): Violation[] {
-  if (!isRayObject(value)) return [];
+  if (!isChecked(value)) return [];
   const operator: Operator = { version: options.version ?? RELEASES[NEWEST], gates: options.gates ?? {} };
   const root = new Field(value);
+  if (!isRayObject(value)) return applyRules(policyRules, { root, metadata: root.get('metadata') }, operator);
   const kind = rayKindOf(root);
   if (!kind || (kind === 'RayCronJob' && !since(operator.version, '1.6'))) {
     return [violationOf(unknownKind, ['kind'])];
@@ -81,5 +91,6 @@ export function validate(value: unknown, options: ValidateOptions = {}): Violati
     ...applyRules(KIND_RULES[kind], { ...object, specViolations }, operator),
     ...specViolations,
     ...checkKueue(kind, object, operator),
+    ...applyRules(policyRules, object, operator),
   ]);
 }

@@ -1,7 +1,7 @@
 /** Cron schedules as robfig/cron v3's standard parser reads them, which is the one the operator uses. */
 import { parseGoDuration } from '../util/duration.ts';
+import { findTimeZone, type TimeZone } from '../util/time-zones.ts';
 import { parseInteger } from './formats.ts';
-import { findTimeZone, type TimeZone } from './time-zones.ts';
 
 const SECOND_MS = 1000;
 const MINUTE_MS = 60 * SECOND_MS;

@@ -136,10 +136,10 @@ export class Endpoints {
     });
   }
 
-  /** The task that creates an actor is left out, since that actor is pending too. */
-  pendingTasks(): Promise<Reading<HeadTask>> {
+  /** The tasks of actors are left out: it is the actor that waits for resources, or holds them. */
+  plainTasks(state: 'PENDING_NODE_ASSIGNMENT' | 'RUNNING'): Promise<Reading<HeadTask>> {
     return this.read({
-      ...stateApi('tasks', ['state', '=', 'PENDING_NODE_ASSIGNMENT']),
+      ...stateApi('tasks', ['state', '=', state]),
       schema: taskRow,
       select: ({ type, name, required_resources: resources }) =>
         type === 'NORMAL_TASK' ? { keep: { name, resources } } : undefined,
@@ -189,6 +189,8 @@ export class Endpoints {
                 jobId: row.job_id,
                 isDetached: row.is_detached,
                 awaitsNode: row.state === 'PENDING_CREATION' && row.node_id === undefined,
+                isPlaced:
+                  row.state === 'ALIVE' || (row.state === 'PENDING_CREATION' && row.node_id !== undefined),
                 resources: row.required_resources,
               },
             },

@@ -28,7 +28,7 @@ function unlistedActors({ actors, actorStarts }: HeadAnswer): ActorStart[] {
 async function withUnlistedActors(ask: Endpoints, first: HeadAnswer): Promise<HeadAnswer> {
   if (!first.actors.problem || !hasAnswered(first)) return first;
   const answer = { ...first, actorStarts: await ask.actorStarts() };
-  const unknowns = { namespace: '', isDetached: false, awaitsNode: false, resources: {} };
+  const unknowns = { namespace: '', isDetached: false, awaitsNode: false, isPlaced: false, resources: {} };
   const rows = [...first.actors.rows, ...unlistedActors(answer).map((actor) => ({ ...actor, ...unknowns }))];
   return { ...answer, actors: { ...first.actors, rows } };
 }
@@ -60,8 +60,14 @@ async function withTimes(ask: Endpoints, answer: HeadAnswer, { ignore }: HeadQue
 
 async function withDemands(ask: Endpoints, answer: HeadAnswer): Promise<HeadAnswer> {
   if (workIn(answer).length === 0) return answer;
-  const withTasks = { ...answer, pendingTasks: await ask.pendingTasks() };
+  const withTasks = { ...answer, pendingTasks: await ask.plainTasks('PENDING_NODE_ASSIGNMENT') };
   return demandsIn(withTasks).length > 0 ? { ...withTasks, nodes: await ask.livingNodes() } : withTasks;
+}
+
+/** A task cannot outlive its driver, so a head without work has none to list. */
+async function withRunningTasks(ask: Endpoints, answer: HeadAnswer): Promise<HeadAnswer> {
+  if (workIn(answer).length > 0) return { ...answer, runningTasks: await ask.plainTasks('RUNNING') };
+  return { ...answer, runningTasks: { rows: [], problem: whyIncomplete(answer, []) } };
 }
 
 /** `isOutdated` says that work may have begun unseen while the head was being asked. */
@@ -91,5 +97,9 @@ export async function survey(ask: Endpoints, question: HeadQuestion, now: () => 
   const first = await askOnce(ask, question, now);
   const asksAgain = first.isOutdated && splitWork(first.answer, question.ignore).work.length === 0;
   const { answer } = asksAgain ? await askOnce(ask, question, now) : first;
-  return question.demands ? withDemands(ask, answer) : answer;
+  const extras = await Promise.all([
+    question.demands && withDemands(ask, answer),
+    question.reserved && withRunningTasks(ask, answer),
+  ]);
+  return { ...answer, ...extras[0], ...extras[1] };
 }

@@ -1,7 +1,9 @@
 /** What a worker group's nodes would offer Ray, worked out from the spec as KubeRay does. */
 import type { RayResources } from '../../model/head.ts';
 import type { ClusterSpec, Strings, WorkerGroup } from '../../model/objects.ts';
-import { desiredIn, isGpu, quantity, sum } from '../state/pods.ts';
+import { isGpu } from '../state/accelerators.ts';
+import { desiredIn, sum } from '../state/pods.ts';
+import { quantity } from '../state/requests.ts';
 
 export interface GroupCapacity {
   readonly name: string;

@@ -70,8 +70,17 @@ export function whyNoDashboard({ object, pods }: Snapshot<RayCluster>): string |
   return pods.some(isRunning) ? 'it has no running head; try again once it has' : undefined;
 }
 
+export const headKey = ({ namespace, pod }: Pick<Dashboard, 'namespace' | 'pod'>): string =>
+  `${namespace}/${pod}`;
+
 /** What the cluster's present head said, if it was asked. */
 export const answerOf = (
   cluster: Snapshot<RayCluster>,
   answers: HeadAnswers | undefined,
-): HeadAnswer | undefined => answers?.get(runningHead(cluster.pods)?.metadata.name ?? '');
+): HeadAnswer | undefined =>
+  answers?.get(
+    headKey({
+      namespace: cluster.object.metadata.namespace,
+      pod: runningHead(cluster.pods)?.metadata.name ?? '',
+    }),
+  );

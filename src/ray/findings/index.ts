@@ -3,6 +3,7 @@ import type { FindingContext } from '../../model/findings.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { pluralOf } from '../../util/format.ts';
+import { acceleratorReports } from '../accelerators.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { bySeverity, type Detector, finding } from '../messages/finding.ts';
 import { queueLabelOf } from '../state/kueue.ts';
@@ -12,6 +13,7 @@ import { foreignRecordFindings, stuckDeleting, suspensionFindings, unreadableRec
 import { loadBalancerFindings } from './load-balancers.ts';
 import { operatorFindings, storedStatusFindings, suspendedChildren } from './operator.ts';
 import { podFindings } from './pods.ts';
+import { holdFindings, policyFindings } from './policy.ts';
 import { queueFindings } from './queue.ts';
 
 const DETECTORS: readonly Detector[] = [
@@ -26,10 +28,12 @@ const DETECTORS: readonly Detector[] = [
   loadBalancerFindings,
   unreadableRecords,
   foreignRecordFindings,
+  policyFindings,
+  holdFindings,
 ];
 
 /** A child's findings with these ids are dropped if its parent has the same. */
-const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status'];
+const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status', 'hold-unreadable', 'hold-long'];
 
 function walk(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const own = DETECTORS.flatMap((detect) => detect(snapshot, context));
@@ -53,7 +57,19 @@ function partialFindings(snapshot: Snapshot): RawFinding[] {
   });
 }
 
+function unknownModels(snapshot: Snapshot, context: FindingContext): RawFinding[] {
+  const { problem } = context.nodes ?? {};
+  if (!problem || acceleratorReports(snapshot, context).every(({ model }) => model !== null)) return [];
+  const fix = 'Ask for the right to get and list Nodes.';
+  return [finding('partial', 'info', `the models of accelerators are unknown: ${problem}`, fix)];
+}
+
 export function findingsOf(snapshot: Snapshot, context: FindingContext): RawFinding[] {
-  const all = [...walk(snapshot, context), ...suspensionFindings(snapshot), ...partialFindings(snapshot)];
+  const all = [
+    ...walk(snapshot, context),
+    ...suspensionFindings(snapshot),
+    ...partialFindings(snapshot),
+    ...unknownModels(snapshot, context),
+  ];
   return all.toSorted(bySeverity);
 }

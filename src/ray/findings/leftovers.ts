@@ -1,4 +1,5 @@
 /** What does not finish deleting, and what a suspension left behind. */
+import { Annotation } from '../../model/annotations.ts';
 import type { FindingContext } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { RawFinding } from '../../model/results.ts';
@@ -13,7 +14,6 @@ import { readRecord } from '../state/annotations.ts';
 import { KUBERAY_FINALIZERS } from '../state/finalizers.ts';
 import { isLoadBalancer, whyProtected } from '../state/load-balancers.ts';
 import { deletingSince, isDeleting, refOf } from '../state/metadata.ts';
-import { Annotation } from '../state/names.ts';
 import { hasFinished, isSuspensionRequested, specSuspends, wantsNoPods } from '../state/suspension.ts';
 import { allPods, allServices } from '../state/tree.ts';
 

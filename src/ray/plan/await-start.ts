@@ -1,11 +1,11 @@
 /** Waiting for a resumed object to run. Only the operator makes Pods. */
+import { Annotation } from '../../model/annotations.ts';
 import type { StepResult } from '../../model/plan.ts';
 import { plural } from '../../util/format.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { phaseOf } from '../phase.ts';
 import { isQueued, whyQueued } from '../state/kueue.ts';
 import { annotationOf, refOf } from '../state/metadata.ts';
-import { Annotation } from '../state/names.ts';
 import { isReady, whyUnready } from '../state/pods.ts';
 import { podReadError, rayPods } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
@@ -16,14 +16,18 @@ import { plansWriteToTarget, requireReadable, waitOut } from '../steps/step.ts';
 /** How long Kueue gets to admit a Workload, or to say why it does not. */
 const KUEUE_WAIT_MS = 5000;
 
+/** Done once Kueue has said why it does not admit the object, or has had its time. */
+export function awaitKueue(plan: PlanBuilder): StepResult {
+  const { snapshot } = plan;
+  if (whyQueued(snapshot) !== undefined || waitOut(plan, 'queued', KUEUE_WAIT_MS) === 'done') return 'done';
+  return plan.waitFor(refOf(snapshot.object), 'Kueue has not looked at it yet');
+}
+
 /** Done once the object runs, or Kueue has queued it. */
 function awaitPodsReady(plan: PlanBuilder): StepResult {
   const { snapshot } = plan;
   const { object } = snapshot;
-  if (isQueued(snapshot)) {
-    if (whyQueued(snapshot) !== undefined || waitOut(plan, 'queued', KUEUE_WAIT_MS) === 'done') return 'done';
-    return plan.waitFor(refOf(object), 'Kueue has not looked at it yet');
-  }
+  if (isQueued(snapshot)) return awaitKueue(plan);
   if (snapshot.traits.isSchedule) return 'done';
   const error = podReadError(snapshot);
   if (error) return requireReadable(plan, 'Pod', error);

@@ -1,9 +1,11 @@
 /** The commit: the write that suspends an object, and the record that goes with it. */
 import { isDeepStrictEqual } from 'node:util';
+import { Annotation } from '../../model/annotations.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
+import { omit, pick } from '../../util/values.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { restorePatch, wasReplacedWhileRunning } from '../services/manifest.ts';
 import { releaseOf } from '../services/release.ts';
@@ -11,7 +13,7 @@ import { readRecord } from '../state/annotations.ts';
 import { whyOverridden } from '../state/attempts.ts';
 import { holdsQuota, isActive, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
 import { annotationOf, isDeleting, refOf, timestamp } from '../state/metadata.ts';
-import { Annotation, Manager } from '../state/names.ts';
+import { Manager } from '../state/names.ts';
 import { currentRecord } from '../state/record.ts';
 import { isSuspensionRequested } from '../state/suspension.ts';
 import { readErrorOf } from '../state/tree.ts';
@@ -43,15 +45,27 @@ function unrestored(plan: PlanBuilder, record: SuspensionRecord): SuspensionReco
   });
 }
 
-/** An existing suspension keeps its author and reason, unless its target is named with a new reason. */
+/**
+ * An existing suspension keeps its author and reason, unless its target is named with a new reason. Naming what
+ * `enforce` has suspended takes the suspension over, so that no policy ends it.
+ */
 function wantedRecord(plan: PlanBuilder, request: SuspendRequest): SuspensionRecord | undefined {
   const record = currentRecord(plan.snapshot, request.services);
   const isNew = !isSuspensionRequested(plan.snapshot);
   const { reason = '' } = request;
-  if (!isNew && !(request.named && reason && reason !== record.reason)) return record;
+  const takesOver =
+    request.named && (record.enforcedAt !== undefined || (reason && reason !== record.reason));
+  if (!isNew && !takesOver) return record;
   const by = plan.ask({ about: 'user' });
   if (by === undefined) return undefined;
-  const authored = { ...record, by, reason, at: timestamp(plan.runTimer('requested')) };
+  const at = timestamp(plan.runTimer('requested'));
+  const authored = {
+    ...omit(record, ['enforcedAt']),
+    by,
+    reason,
+    at,
+    ...(request.isEnforced && { enforcedAt: at }),
+  };
   return isNew ? { ...authored, services: unrestored(plan, record) } : authored;
 }
 
@@ -85,7 +99,7 @@ function storeRecordFirst(plan: PlanBuilder, bare: SuspensionRecord): StepResult
   const record = withServices(plan, bare);
   const wasWritten = writesMade(plan, 'record').length > 0;
   // Services that change meanwhile are recorded again after the deactivation, so that they cannot delay it.
-  const ignored = { at: record.at, ...(wasWritten && { services: record.services }) };
+  const ignored = pick(record, wasWritten ? ['at', 'enforcedAt', 'services'] : ['at']);
   if (isDeepStrictEqual({ ...readRecord(object).value, ...ignored }, record)) return 'done';
   if (!wasWritten) plan.state.recordBefore = annotationOf(object, Annotation.suspension) ?? null;
   const refusal = planRecordWrite(plan, record);

@@ -7,6 +7,8 @@ import { hasChangedAnything } from '../steps/actions.ts';
 import { PlanBuilder } from '../steps/plan-builder.ts';
 import { requireReadable, skip } from '../steps/step.ts';
 import { planCleanup } from './cleanup.ts';
+import { planEnforce } from './enforce.ts';
+import { planKeep } from './keep.ts';
 import { planOrphans } from './orphans.ts';
 import { planResume } from './resume.ts';
 import { planSuspend } from './suspend.ts';
@@ -17,8 +19,18 @@ function planVerb(plan: PlanBuilder): StepResult {
   // Taking its label off spares a target, but a change that has begun is finished.
   if (deselected && !hasChangedAnything(attempts) && !plan.state.teardownBegun)
     return skip('it is no longer selected');
-  if (request.verb === 'suspend') return planSuspend(plan, request);
-  return request.verb === 'resume' ? planResume(plan, request) : planCleanup(plan, request);
+  switch (request.verb) {
+    case 'suspend':
+      return planSuspend(plan, request);
+    case 'resume':
+      return planResume(plan, request);
+    case 'cleanup':
+      return planCleanup(plan, request);
+    case 'enforce':
+      return planEnforce(plan);
+    case 'keep':
+      return planKeep(plan, request);
+  }
 }
 
 export function makePlan(seen: Snapshot | Orphans, input: PlanInput): Plan {

@@ -1,4 +1,5 @@
 /** `resume`: guards, then the commit, then Services are restored while the operator starts the Pods. */
+import { Annotation } from '../../model/annotations.ts';
 import type { Workload } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { ResumeRequest } from '../../model/request.ts';
@@ -9,7 +10,7 @@ import { phaseOf } from '../phase.ts';
 import { readRecord } from '../state/annotations.ts';
 import { isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from '../state/kueue.ts';
 import { annotationOf } from '../state/metadata.ts';
-import { Annotation, Manager } from '../state/names.ts';
+import { Manager } from '../state/names.ts';
 import {
   isIdleSuspended,
   isSuspensionRequested,

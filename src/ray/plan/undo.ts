@@ -1,10 +1,10 @@
 /** Taking a suspension's traces off an object that runs again. */
+import { Annotation } from '../../model/annotations.ts';
 import type { Patch, StepResult } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { readRecord } from '../state/annotations.ts';
 import { annotationOf, refOf } from '../state/metadata.ts';
-import { Annotation } from '../state/names.ts';
 import { specSuspends } from '../state/suspension.ts';
 import { patchAction } from '../steps/actions.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';

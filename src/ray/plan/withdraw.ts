@@ -1,9 +1,9 @@
 /** Under Kueue the record is written before the Workload is deactivated. A run that ends between the two takes it back. */
+import { Annotation } from '../../model/annotations.ts';
 import type { Plan, PlanInput } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { isActive, liveWorkloads } from '../state/kueue.ts';
 import { annotationOf } from '../state/metadata.ts';
-import { Annotation } from '../state/names.ts';
 import { isSuspendCommitted } from '../state/suspension.ts';
 import { patchAction } from '../steps/actions.ts';
 import { PlanBuilder } from '../steps/plan-builder.ts';

@@ -1,9 +1,9 @@
 /** Records that were written on an object with another UID, and are passed over. */
+import { Annotation } from '../../model/annotations.ts';
 import type { RayObject, Service } from '../../model/objects.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { readRecord } from '../state/annotations.ts';
 import { rayOwnerOf, refOf } from '../state/metadata.ts';
-import { Annotation } from '../state/names.ts';
 import { readRelease } from './release.ts';
 
 export interface ForeignRecord {

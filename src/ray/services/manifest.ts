@@ -1,5 +1,6 @@
 /** Recording a Service before it is deleted, and bringing it back from the record. */
 import { isDeepStrictEqual } from 'node:util';
+import { Annotation } from '../../model/annotations.ts';
 import type { Pod, RayObject, Service, ServicePort, ServiceSpec } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
 import type { RecordedService, ReleaseRecord, ServiceManifest } from '../../model/stored.ts';
@@ -11,7 +12,7 @@ import {
 } from '../state/load-balancers.ts';
 import { editedByOthers, pluginOwns } from '../state/managed-fields.ts';
 import { createdAt, isDeleting } from '../state/metadata.ts';
-import { Annotation, IDENTITY_LABELS, Label } from '../state/names.ts';
+import { IDENTITY_LABELS, Label } from '../state/names.ts';
 import { asStored, EXPOSURE_FIELDS, patchTowards, samePort, validForType } from './exposure.ts';
 import { manifestBeforeRelease } from './release.ts';
 

@@ -1,4 +1,5 @@
 /** Releasing a Service, and what it would be had it not been released. */
+import { Annotation } from '../../model/annotations.ts';
 import type { Service, Strings } from '../../model/objects.ts';
 import type { Patch } from '../../model/plan.ts';
 import type {
@@ -16,7 +17,6 @@ import {
   wantsLoadBalancer,
 } from '../state/load-balancers.ts';
 import { editedByOthers } from '../state/managed-fields.ts';
-import { Annotation } from '../state/names.ts';
 import {
   addressesOf,
   EXPOSURE_FIELDS,

@@ -3,11 +3,11 @@
  * full.
  */
 import * as v from 'valibot';
+import { Annotation } from '../../model/annotations.ts';
 import type { KubeObject, RayObject, Strings } from '../../model/objects.ts';
 import type { ParsedAnnotation, ReleaseRecord, SuspensionRecord } from '../../model/stored.ts';
 import { isMapping, type Mapping } from '../../util/values.ts';
 import { annotationOf } from './metadata.ts';
-import { Annotation } from './names.ts';
 
 export const SERVICE_POLICIES = ['auto', 'release', 'delete', 'keep'] as const;
 
@@ -41,6 +41,7 @@ const suspensionRecord = v.object({
   services: v.array(v.object({ name: objectName, uid: v.string(), manifest })),
   children: v.array(v.object({ kind: v.picklist(['RayCluster', 'Job']), name: objectName, uid: v.string() })),
   shutdownAfterJobFinishes: v.nullish(v.literal(false)),
+  enforcedAt: v.optional(v.string()),
 });
 
 const releaseRecord = v.object({

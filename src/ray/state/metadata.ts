@@ -48,3 +48,11 @@ export function foreignController({ spec }: RayObject): string | undefined {
 
 export const heldByFinalizers = (finalizers: readonly string[] = []): string =>
   `held by finalizer ${finalizers.join(', ')}`;
+
+const MAX_VALUE_SHOWN = 60;
+
+/** Says that an annotation that a user wrote cannot be read, and why. */
+export function unreadableValue(key: string, text: string, problem: string): string {
+  const shown = text.length > MAX_VALUE_SHOWN ? `${text.slice(0, MAX_VALUE_SHOWN)}…` : text;
+  return `${key} is "${shown}": ${problem}`;
+}

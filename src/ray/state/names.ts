@@ -1,4 +1,4 @@
-/** The labels, annotations and field managers that the plugin knows by name. */
+/** The labels and field managers that the plugin knows by name. */
 import { type Kind, RAY_KINDS, type RayKind } from '../../model/objects.ts';
 import { FIELD_MANAGER } from '../../util/program.ts';
 
@@ -25,13 +25,6 @@ export const Label = {
 
 /** Each of KubeRay's Services names its owner in one of these labels, but which one varies. */
 export const IDENTITY_LABELS = [Label.cluster, Label.originName, Label.headless];
-
-export const Annotation = {
-  suspension: 'kubectl-ray/suspension',
-  released: 'kubectl-ray/released',
-  wake: 'kubectl-ray/wake',
-  keepUntil: 'kubectl-ray/keep-until',
-} as const;
 
 export const Manager = {
   plugin: FIELD_MANAGER,

@@ -1,5 +1,5 @@
-/** The state of Pods, the resources that they hold, and how many a spec asks for. */
-import type { ClusterSpec, Container, Pod, PodSpec, WorkerGroup } from '../../model/objects.ts';
+/** The state of Pods, and how many a spec asks for. */
+import type { ClusterSpec, Pod, WorkerGroup } from '../../model/objects.ts';
 import { humanDuration } from '../../util/format.ts';
 import { isTrue } from './conditions.ts';
 import { deletingSince, heldByFinalizers, isDeleting, labelOf } from './metadata.ts';
@@ -44,53 +44,6 @@ export function desiredAmong(spec: ClusterSpec, pods: readonly Pod[]): number {
     Math.min(desiredIn(group), inGroup(group.groupName).length),
   );
   return Number(pods.some(isHead)) + sum(workers);
-}
-
-const SUFFIXES: Readonly<Record<string, number>> = {
-  n: 1e-9,
-  u: 1e-6,
-  m: 1e-3,
-  ...Object.fromEntries(['k', 'M', 'G', 'T', 'P', 'E'].map((unit, power) => [unit, 1000 ** (power + 1)])),
-  ...Object.fromEntries(
-    ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].map((unit, power) => [unit, 1024 ** (power + 1)]),
-  ),
-};
-
-export function quantity(value: string | number): number {
-  const [, number, suffix = ''] = /^(.*?)([numkMGTPE]|[KMGTPE]i)?$/.exec(String(value)) ?? [];
-  return Number(number) * (SUFFIXES[suffix] ?? 1) || 0;
-}
-
-export type Resource = 'gpu' | 'cpu' | 'memory';
-
-const GPU = /\/gpu$|^nvidia\.com\/(mig-|gpu\.shared$)|^gpu\.intel\.com\/(i915|xe)$/;
-
-export const isGpu = (resource: string): boolean => GPU.test(resource);
-
-function requestedBy({ resources }: Container, resource: Resource): number {
-  const amounts = Object.entries({ ...resources?.limits, ...resources?.requests });
-  const wanted = amounts.filter(([name]) => (resource === 'gpu' ? isGpu(name) : name === resource));
-  return sum(wanted.map(([, amount]) => quantity(amount)));
-}
-
-/** What the scheduler sets aside: containers and sidecars together, or the largest init container. */
-function requested(spec: PodSpec | undefined, resource: Resource): number {
-  const amount = (container: Container) => requestedBy(container, resource);
-  const init = spec?.initContainers ?? [];
-  const running = [...(spec?.containers ?? []), ...init.filter((each) => each.restartPolicy === 'Always')];
-  return Math.max(sum(running.map(amount)), ...init.map(amount));
-}
-
-/** How much of a resource the Pods hold. One that is unscheduled or has ended holds none. */
-export function heldBy(pods: readonly Pod[], resource: Resource): number {
-  return sum(pods.map((pod) => (pod.spec.nodeName && !podHasEnded(pod) ? requested(pod.spec, resource) : 0)));
-}
-
-export function desiredGpus(spec: ClusterSpec): number {
-  const workers = (spec.workerGroupSpecs ?? []).map(
-    (group) => desiredIn(group) * requested(group.template?.spec, 'gpu'),
-  );
-  return requested(spec.headGroupSpec?.template?.spec, 'gpu') + sum(workers);
 }
 
 /** Why a Pod that should be gone is still there. */

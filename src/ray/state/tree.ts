@@ -1,9 +1,10 @@
 /** Reading a snapshot as a whole. */
 import type { Job, Kind, Pod, RayCluster, RayObject, Service } from '../../model/objects.ts';
-import type { Holdings, Report } from '../../model/report.ts';
+import type { Holdings } from '../../model/report.ts';
 import type { Orphans, ReadError, ReadErrors, Snapshot } from '../../model/snapshot.ts';
+import { acceleratorsOf, gpusIn, totalAmounts, withoutSharedDevices } from './accelerators.ts';
 import { holdsLoadBalancer, isDisowned } from './load-balancers.ts';
-import { heldBy, sum } from './pods.ts';
+import { sum } from './pods.ts';
 
 export const isSnapshot = (seen?: Snapshot | Orphans): seen is Snapshot =>
   seen !== undefined && 'object' in seen;
@@ -39,8 +40,10 @@ export const allServices = (snapshot: Snapshot): Service[] =>
   withDescendants(snapshot).flatMap(({ services, awaitingGC }) => [...services, ...awaitingGC.services]);
 
 export function holdings(pods: readonly Pod[], services: readonly Service[]): Holdings {
+  const accelerators = acceleratorsOf(pods);
   return {
-    gpus: heldBy(pods, 'gpu'),
+    gpus: gpusIn(accelerators),
+    accelerators,
     loadBalancers: services.filter(holdsLoadBalancer).length,
   };
 }
@@ -48,7 +51,7 @@ export function holdings(pods: readonly Pod[], services: readonly Service[]): Ho
 /** What removing these frees. A disowned load balancer outlives its Service. */
 export const freeable = (pods: readonly Pod[], services: readonly Service[]): Holdings =>
   holdings(
-    pods,
+    withoutSharedDevices(pods),
     services.filter((service) => !isDisowned(service)),
   );
 
@@ -79,8 +82,8 @@ export const childObjects = ({ children, jobs }: Snapshot): (RayObject | Job)[] 
   ...jobs.map(({ job }) => job),
 ];
 
-/** What could not be read counts as nothing. */
-export function totalHoldings(all: readonly Pick<Report, keyof Holdings>[]): Holdings {
-  const add = (key: keyof Holdings) => sum(all.map((each) => each[key] ?? 0));
-  return { gpus: add('gpus'), loadBalancers: add('loadBalancers') };
-}
+export const totalHoldings = (all: readonly Holdings[]): Holdings => ({
+  gpus: sum(all.map(({ gpus }) => gpus)),
+  accelerators: totalAmounts(all.flatMap(({ accelerators }) => Object.entries(accelerators))),
+  loadBalancers: sum(all.map(({ loadBalancers }) => loadBalancers)),
+});

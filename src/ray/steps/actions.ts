@@ -1,9 +1,9 @@
 /** Every write is built here, so that each carries its preconditions. */
+import { Annotation } from '../../model/annotations.ts';
 import type { KubeObject, Pod, RayObject } from '../../model/objects.ts';
 import type { Action, Attempts, Patch } from '../../model/plan.ts';
 import type { ActionVerb } from '../../model/report.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
-import { Annotation } from '../state/names.ts';
 import { freeable } from '../state/tree.ts';
 
 type Details = Pick<Action, 'why' | 'frees'> & {

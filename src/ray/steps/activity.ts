@@ -1,5 +1,5 @@
 /** Guards against stopping a cluster that is in use. */
-import type { HeadAnswer } from '../../model/head.ts';
+import type { HeadAnswer, Ignorable } from '../../model/head.ts';
 import type { RayCluster } from '../../model/objects.ts';
 import type { InUse, StepResult, Verdict } from '../../model/plan.ts';
 import type { Activity } from '../../model/report.ts';
@@ -7,7 +7,7 @@ import type { SuspendRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { formatDuration } from '../../util/duration.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
-import { dashboardOf } from '../activity/dashboard.ts';
+import { dashboardOf, headKey } from '../activity/dashboard.ts';
 import { assessClusters, type Assessment, describeActivity, unknownActivity } from '../activity/verdict.ts';
 import { describeWork } from '../activity/work.ts';
 import { refOf, timestamp } from '../state/metadata.ts';
@@ -27,13 +27,13 @@ const MAX_POLL_MS = 60_000;
 export function askHeads(
   plan: PlanBuilder,
   clusters: readonly Snapshot<RayCluster>[],
+  ignore: readonly Ignorable[] = [],
 ): Assessment | 'waiting' | undefined {
-  const { ignore = [] } = plan.input.request;
   const answers = new Map<string, HeadAnswer>();
   for (const cluster of clusters) {
     const dashboard = dashboardOf(cluster);
     const answer = dashboard && plan.ask({ about: 'head', dashboard, ignore });
-    if (dashboard && answer) answers.set(dashboard.pod, answer);
+    if (dashboard && answer) answers.set(headKey(dashboard), answer);
   }
   if (plan.questions.length > 0) return 'waiting';
   const assessment = assessClusters(clusters, answers, ignore);
@@ -140,7 +140,7 @@ export const headIsIdle: Guard<SuspendRequest, Snapshot<RayCluster>> = (plan, re
   if (!checksActivity(request)) return 'done';
   const error = readErrorOf(plan.snapshot, 'Pod');
   if (error && !error.permanent) return requireReadable(plan, 'Pod', error);
-  const assessment = error ? unknownActivity(error.message) : askHeads(plan, [plan.snapshot]);
+  const assessment = error ? unknownActivity(error.message) : askHeads(plan, [plan.snapshot], request.ignore);
   if (assessment === 'waiting') return keepWaiting(plan);
   if (!assessment) return request.idle ? activityUnknown(plan, request, 'it has no running head') : 'done';
 

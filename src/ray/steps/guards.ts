@@ -66,11 +66,13 @@ export const workloadsWritable: Guard = (plan) => {
 
 export const notRevertedByGitOps =
   (field: string): Guard =>
-  ({ snapshot }, request) => {
+  ({ snapshot, input }, request) => {
     const isIgnored = request.force || request.ignore?.includes('gitops');
     const revert = !isIgnored && !isKueueManaged(snapshot) && gitOpsRevert(snapshot.object, field);
     if (!revert) return 'done';
-    const remedy = `take it out of Git, list /spec/${field} under ${revert.rule}, or use --ignore=gitops or --force`;
+    const override =
+      input.request.verb === 'enforce' ? 'set its policy to off' : 'use --ignore=gitops or --force';
+    const remedy = `take it out of Git, list /spec/${field} under ${revert.rule}, or ${override}`;
     return refuse(`${revert.tool} sets spec.${field} and would revert it; ${remedy}`);
   };
 

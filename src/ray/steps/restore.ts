@@ -1,4 +1,5 @@
 /** The steps that give back what a suspension took. */
+import { Annotation } from '../../model/annotations.ts';
 import type { RayObject, Service, ServiceSpec } from '../../model/objects.ts';
 import type { Action, Attempt, StepResult } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
@@ -19,7 +20,7 @@ import { whyOverridden } from '../state/attempts.ts';
 import { isQueued } from '../state/kueue.ts';
 import { controllerWrittenIds, isLoadBalancer } from '../state/load-balancers.ts';
 import { annotationOf, heldByFinalizers, isDeleting, labelOf, refOf } from '../state/metadata.ts';
-import { Annotation, Label } from '../state/names.ts';
+import { Label } from '../state/names.ts';
 import { specSuspends } from '../state/suspension.ts';
 import { readErrorOf, withDescendants } from '../state/tree.ts';
 import { createServiceAction, patchAction } from './actions.ts';

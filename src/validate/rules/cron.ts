@@ -1,7 +1,7 @@
 import type { Violation } from '../../model/validation.ts';
+import { findTimeZone } from '../../util/time-zones.ts';
 import { type Rule, withDetail } from '../rule.ts';
 import { canFire, parseSchedule } from '../schedule.ts';
-import { findTimeZone } from '../time-zones.ts';
 import type { ObjectView } from '../views.ts';
 import { gateRule, nameFormatRule, nameLengthRule } from './common.ts';
 

@@ -1,10 +1,11 @@
 /** Making the operator reconcile a resumed RayCluster, by changing an annotation on it. */
+import { Annotation } from '../../../model/annotations.ts';
 import type { RayCluster } from '../../../model/objects.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { humanDuration } from '../../../util/format.ts';
 import { isTrue } from '../../state/conditions.ts';
 import { foreignController, isDeleting, timestamp } from '../../state/metadata.ts';
-import { Annotation, ClusterCondition } from '../../state/names.ts';
+import { ClusterCondition } from '../../state/names.ts';
 import { desiredAmong, desiredPods } from '../../state/pods.ts';
 import { patchAction } from '../../steps/actions.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';

@@ -55,7 +55,7 @@ const runningClusters = (snapshot: Snapshot): Snapshot<RayCluster>[] =>
 
 /** Someone may have gone on using the cluster that the RayJob left. */
 function headsAreIdle(plan: JobPlan): StepResult {
-  const assessment = askHeads(plan, runningClusters(plan.snapshot));
+  const assessment = askHeads(plan, runningClusters(plan.snapshot), plan.input.request.ignore);
   if (assessment === undefined || assessment === 'waiting') return assessment ?? 'done';
   const { state, message } = assessment.activity;
   if (state === 'busy') return skip(`its cluster's head reports ${message}`);

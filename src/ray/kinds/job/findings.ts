@@ -8,6 +8,7 @@ import { humanDuration, plural } from '../../../util/format.ts';
 import { assessClusters } from '../../activity/verdict.ts';
 import { finding } from '../../messages/finding.ts';
 import { kubectl, kubectlRay } from '../../messages/suggestions.ts';
+import { describeAmounts } from '../../state/accelerators.ts';
 import {
   finishedAt,
   jobFailedValidation,
@@ -46,13 +47,13 @@ export function jobStatusFindings({ object: job }: Snapshot<RayJob>): RawFinding
   ];
 }
 
-function describeHoldings(pods: number, { gpus, loadBalancers }: Holdings): string {
-  const parts = [
-    [pods, 'Pod'],
-    [gpus, 'GPU'],
-    [loadBalancers, 'load balancer'],
-  ] as const;
-  return parts.flatMap(([count, noun]) => (count > 0 ? plural(count, noun) : [])).join(', ');
+function describeHoldings(pods: number, { accelerators, loadBalancers }: Holdings): string {
+  const counted = (count: number, noun: string) => (count > 0 ? [plural(count, noun)] : []);
+  return [
+    ...counted(pods, 'Pod'),
+    ...describeAmounts(accelerators),
+    ...counted(loadBalancers, 'load balancer'),
+  ].join(', ');
 }
 
 export function finishedButRunning(snapshot: Snapshot<RayJob>, context: FindingContext): RawFinding[] {

@@ -13,16 +13,21 @@ function isSpeltAsIana(name: string, canonical: string): boolean {
   return !name.startsWith('SystemV/') && name.split('/').every((part) => /^[A-Z]/.test(part));
 }
 
-/** The zone that Go's `time.LoadLocation` finds. `Local` is UTC, as it is in the operator's image. */
-export function findTimeZone(name: string): TimeZone | undefined {
-  if (['', 'UTC', 'Local'].includes(name)) return UTC;
-  let format: Intl.DateTimeFormat;
+/** The platform's name for a zone that is typed in any case; undefined if it knows none. */
+export function canonicalTimeZone(name: string): string | undefined {
   try {
-    format = new Intl.DateTimeFormat('en-US', { timeZone: name, timeZoneName: 'longOffset' });
+    return new Intl.DateTimeFormat('en-US', { timeZone: name }).resolvedOptions().timeZone;
   } catch {
     return undefined;
   }
-  if (!isSpeltAsIana(name, format.resolvedOptions().timeZone)) return undefined;
+}
+
+/** The zone that Go's `time.LoadLocation` finds. `Local` is UTC, as it is in the operator's image. */
+export function findTimeZone(name: string): TimeZone | undefined {
+  if (['', 'UTC', 'Local'].includes(name)) return UTC;
+  const canonical = canonicalTimeZone(name);
+  if (!canonical || !isSpeltAsIana(name, canonical)) return undefined;
+  const format = new Intl.DateTimeFormat('en-US', { timeZone: name, timeZoneName: 'longOffset' });
   return (instant) => {
     const [, sign, hours = 0, minutes = 0] = /GMT([-+])(\d+):(\d+)/.exec(format.format(instant)) ?? [];
     return (sign === '-' ? -60_000 : 60_000) * (Number(hours) * 60 + Number(minutes));

@@ -1,0 +1,42 @@
+# Suspends and resumes RayClusters as their annotations say. Those without a policy are left alone.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: enforce
+  namespace: kubectl-ray
+spec:
+  schedule: '*/10 * * * *'
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 300
+  jobTemplate:
+    spec:
+      # The next pass finishes what this one began.
+      backoffLimit: 0
+      activeDeadlineSeconds: 540
+      template:
+        spec:
+          serviceAccountName: enforce
+          restartPolicy: Never
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+            - name: kubectl-ray
+              image: kubectl-ray
+              args:
+                - enforce
+                - --all-namespaces
+                - --timeout=8m
+                - --yes
+              resources:
+                requests:
+                  cpu: 100m
+                  memory: 128Mi
+                limits:
+                  memory: 512Mi
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities:
+                  drop: [ALL]

@@ -1,0 +1,11 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../roles
+  - account.yaml
+  - cronjob.yaml
+images:
+  - name: kubectl-ray
+    # Where you pushed the image that deploy/Dockerfile builds.
+    newName: registry.example.com/kubectl-ray
+    newTag: 0.2.0

@@ -1,0 +1,51 @@
+import { Flags } from '@oclif/core';
+import { durationFlag } from '../cli/flags.ts';
+import { usageError } from '../cli/parse.ts';
+import type { KeepRequest } from '../model/request.ts';
+import { parseLocalEnd } from '../policy/local-end.ts';
+import { DAY_MS } from '../util/duration.ts';
+import type { ExitCode } from '../util/errors.ts';
+import { omit } from '../util/values.ts';
+import { changeFlags, ChangingCommand } from './changing.ts';
+
+const MAX_HOLD_MS = 3650 * DAY_MS;
+
+export class Keep extends ChangingCommand {
+  static override summary = 'Hold Ray objects, so that no policy or selection stops them for a while.';
+  static override description =
+    'It writes the annotation kubectl-ray/keep-until. A hold starts nothing, and does not bind someone who ' +
+    'suspends the object by its name. A selection without a TYPE holds RayClusters.';
+  static override usage =
+    'keep (NAME... | TYPE/NAME... | [TYPE] -l SELECTOR | [TYPE] --all) (--for DURATION | --until TIME | --clear) [flags]';
+  static override examples = [
+    { description: 'Keep a cluster for the afternoon', command: 'kubectl ray keep train --for 4h' },
+    { description: 'Keep it through the night', command: 'kubectl ray keep train --until 08:00' },
+    { description: 'End the hold', command: 'kubectl ray keep train --clear' },
+  ];
+  static override flags = {
+    for: durationFlag({ summary: 'How long to keep it, from now.' }),
+    until: Flags.custom<NonNullable<KeepRequest['until']>>({
+      helpValue: 'TIME',
+      summary: 'When the hold ends: 08:00 (the next one), 2030-01-31 (the end of that day) or a full time.',
+      description: 'A time without a zone is local time.',
+      async parse(text) {
+        const { value, problem } = parseLocalEnd(text);
+        if (!value) throw new Error(problem);
+        return value;
+      },
+    })(),
+    clear: Flags.boolean({ summary: 'End the hold.' }),
+    ...omit(changeFlags, ['no-wait']),
+  };
+
+  async run(): Promise<ExitCode> {
+    const { argv, flags } = await this.parse(Keep);
+    const { for: forMs, until, clear } = flags;
+    if ([forMs, until, clear].filter((value) => value !== undefined).length !== 1)
+      throw usageError('give one of --for, --until and --clear', 'keep');
+    if (forMs !== undefined && (forMs < 1000 || forMs > MAX_HOLD_MS))
+      throw usageError('--for takes 1s to 3650d; to end a hold, use --clear', 'keep');
+    const end = forMs === undefined ? until : (now: number) => now + forMs;
+    return this.change(argv, flags, { verb: 'keep', until: end }, {});
+  }
+}

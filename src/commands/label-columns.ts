@@ -1,0 +1,16 @@
+import { Flags } from '@oclif/core';
+
+export const labelColumnsFlag = Flags.custom<string[]>({
+  char: 'L',
+  helpValue: 'LABEL,...',
+  summary: 'Show these labels as columns. Can be repeated.',
+  parse: async (text) => text.split(',').map(checkedLabelKey),
+})({ multiple: true });
+
+export function checkedLabelKey(typed: string): string {
+  const key = typed.trim();
+  if (/^([a-z\d.-]+\/)?[\w.-]+$/.test(key)) return key;
+  throw new Error(
+    `"${typed}" is not the name of a label${key.includes('=') ? '; to select by one, use -l' : ''}`,
+  );
+}

@@ -1,0 +1,108 @@
+/** Reading the labels or annotations of Nodes and Namespaces, which a user may well lack the right to. */
+
+import { isNotFound } from '../cache/resources.ts';
+import type { Api, ResourceType } from '../kube/api.ts';
+import { ApiError } from '../kube/errors.ts';
+import type { Metadata, Strings } from '../model/objects.ts';
+
+/** What is kept of one object, or why it could not be read. */
+export interface MetadataReading {
+  readonly values: Strings;
+  readonly problem?: string;
+}
+
+interface Item {
+  readonly metadata: Pick<Metadata, 'name' | 'labels' | 'annotations'>;
+}
+
+export interface MetadataSource {
+  readonly plural: string;
+  readonly field: 'labels' | 'annotations';
+  readonly keeps: (key: string) => boolean;
+  /** How long a reading may be used. */
+  readonly lifetimeMs: number;
+}
+
+/** Up to this many are read one by one. */
+const MAX_READ_BY_NAME = 8;
+
+export class MetadataReader {
+  private readings = new Map<string, Promise<MetadataReading>>();
+  private listing?: Promise<Map<string, Strings> | undefined>;
+  private expiresAt = 0;
+  private readsAll = false;
+
+  constructor(
+    private readonly api: Api,
+    private readonly source: MetadataSource,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** From now on, one list serves all reads. */
+  readAll(): void {
+    this.readsAll = true;
+    this.refresh();
+  }
+
+  async readEach(names: readonly string[]): Promise<Map<string, MetadataReading>> {
+    const distinct = [...new Set(names)];
+    if (distinct.length > MAX_READ_BY_NAME) this.readAll();
+    return new Map(await Promise.all(distinct.map(async (name) => [name, await this.read(name)] as const)));
+  }
+
+  read(name: string): Promise<MetadataReading> {
+    this.refresh();
+    const reading = this.readings.get(name) ?? this.fetch(name);
+    this.readings.set(name, reading);
+    return reading;
+  }
+
+  private refresh(): void {
+    if (this.api.now() >= this.expiresAt) {
+      this.expiresAt = this.api.now() + this.source.lifetimeMs;
+      this.readings = new Map();
+      this.listing = undefined;
+    }
+    if (this.readsAll) this.listing ??= this.list();
+  }
+
+  private get type(): ResourceType {
+    return { apiVersion: 'v1', plural: this.source.plural };
+  }
+
+  private valuesOf({ metadata }: Item): Strings {
+    const { field, keeps } = this.source;
+    return Object.fromEntries(Object.entries(metadata[field] ?? {}).filter(([key]) => keeps(key)));
+  }
+
+  /** Undefined if it fails: whoever may not list Namespaces may still get their own. */
+  private list(): Promise<Map<string, Strings> | undefined> {
+    const trim = (item: Item) => ({
+      metadata: { name: item.metadata.name, [this.source.field]: this.valuesOf(item) },
+    });
+    return this.api.list<Item>({ type: this.type }, { signal: this.signal, trim }).then(
+      ({ items }) => new Map(items.map((item) => [item.metadata.name, this.valuesOf(item)])),
+      () => undefined,
+    );
+  }
+
+  private async fetch(name: string): Promise<MetadataReading> {
+    const listed = (await this.listing)?.get(name);
+    if (listed) return { values: listed };
+    try {
+      const item = await this.api.get<Item>(
+        { type: this.type, namespace: '', name },
+        { signal: this.signal },
+      );
+      return { values: this.valuesOf(item) };
+    } catch (error) {
+      if (isNotFound(error)) return { values: {} };
+      // Without the name, it is one message for all that share the cause.
+      const isForbidden = error instanceof ApiError && error.status === 403;
+      return {
+        values: {},
+        problem: isForbidden ? `you may not get ${this.source.plural}` : (error as Error).message,
+      };
+    }
+  }
+}

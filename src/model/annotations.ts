@@ -1,0 +1,15 @@
+/** The plugin's annotations. It writes the first three; users write the rest. */
+export const Annotation = {
+  suspension: 'kubectl-ray/suspension',
+  released: 'kubectl-ray/released',
+  wake: 'kubectl-ray/wake',
+  keepUntil: 'kubectl-ray/keep-until',
+  idleTimeout: 'kubectl-ray/idle-timeout',
+  uptime: 'kubectl-ray/uptime',
+  idleIgnore: 'kubectl-ray/idle-ignore',
+} as const;
+
+export const ANNOTATION_PREFIX = 'kubectl-ray/';
+
+/** They go on a RayCluster, or on its Namespace as the default. */
+export const POLICY_ANNOTATIONS = [Annotation.idleTimeout, Annotation.uptime, Annotation.idleIgnore] as const;

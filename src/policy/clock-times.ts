@@ -1,0 +1,44 @@
+/** The times of day in an `uptime` window. */
+
+import type { Parsed, Window } from '../model/policy.ts';
+
+const DAY_MINUTES = 24 * 60;
+
+/** Three groups: hours, minutes, and am or pm. */
+export const TIME_OF_DAY = String.raw`(\d\d?)(?:[:.](\d\d))?(?:\s*([ap]m)\b)?`;
+
+export type Hours = Pick<Window, 'start' | 'end'>;
+
+export const ALL_DAY: Hours = { start: 0, end: DAY_MINUTES };
+
+type Groups = readonly (string | undefined)[];
+
+/** Minutes after midnight, from the groups of `TIME_OF_DAY`; NaN if there is no such time. */
+export function minuteOfDay([hours, minutes = '0', half]: Groups): number {
+  const [hour, minute] = [Number(hours), Number(minutes)];
+  if (minute > 59 || (half && (hour < 1 || hour > 12))) return NaN;
+  const total = (half ? (hour % 12) + (half.toLowerCase() === 'pm' ? 12 : 0) : hour) * 60 + minute;
+  return total <= DAY_MINUTES ? total : NaN;
+}
+
+/** Whether the time might be on a 12-hour clock, and does not say. */
+const mayBeEitherHalf = ([hours = '', , half]: Groups): boolean => !half && /^([1-9]|1[0-2])$/.test(hours);
+
+export function parseHours(from: Groups, to: Groups): Parsed<Hours> {
+  const [start, typedEnd] = [minuteOfDay(from), minuteOfDay(to)];
+  if (!(start < DAY_MINUTES && typedEnd >= 0)) return { problem: 'it has a time that no day has' };
+  // `9-5` and `1-5pm`, but not `22-6` or `8-12`.
+  const endsEarly = mayBeEitherHalf(to) && typedEnd < start && start < 13 * 60;
+  if (endsEarly || (from[2] && mayBeEitherHalf(to)) || (to[2] && mayBeEitherHalf(from)))
+    return { problem: 'it has a time that may be am or pm' };
+  if (start === typedEnd)
+    return { problem: 'it has a window that ends when it starts; all day is 00:00-24:00' };
+  // Whoever writes 23:59 does not mean to close for a minute.
+  const end = typedEnd === DAY_MINUTES - 1 ? DAY_MINUTES : typedEnd;
+  return { value: { start, end: end < start ? end + DAY_MINUTES : end } };
+}
+
+export function formatMinute(minute: number): string {
+  const inDay = minute > DAY_MINUTES ? minute - DAY_MINUTES : minute;
+  return [Math.floor(inDay / 60), inDay % 60].map((part) => String(part).padStart(2, '0')).join(':');
+}

@@ -1,0 +1,54 @@
+/** What a policy calls for. `enforce` acts on this, and `status` foretells from it. */
+
+import type { Decision, Policy, Uptime } from '../model/policy.ts';
+import type { Activity } from '../model/report.ts';
+import { MINUTE_MS } from '../util/duration.ts';
+import { periodAt } from './windows.ts';
+
+/** Outside its windows, a cluster may be idle for this long. */
+const IDLE_OUTSIDE_UPTIME_MS = 15 * MINUTE_MS;
+
+/** What the cluster's annotations record. */
+export interface Standing {
+  readonly isSuspended: boolean;
+  /** When `enforce` suspended it. Undefined if the suspension is somebody else's. */
+  readonly enforcedAt?: number;
+  /** The end of its hold, even if that has passed. Infinity if it cannot be read. */
+  readonly keptUntil?: number;
+}
+
+/** Since when it has been outside the windows or, if it is inside one, when that closes. Never before `earliest`. */
+function whenOutside(uptime: Uptime, earliest: number, now: number): number {
+  const { isOpen, from, to } = periodAt(uptime, Math.max(earliest, now));
+  return isOpen ? to : Math.max(from, earliest);
+}
+
+/** The first opening after the suspension, unless that window has closed again. */
+function whenOpened(uptime: Uptime, suspendedAt: number, now: number): number {
+  const { isOpen, from, to } = periodAt(uptime, now);
+  if (!isOpen) return to;
+  if (from > suspendedAt) return from;
+  return to < Infinity ? periodAt(uptime, to).to : Infinity;
+}
+
+/** Undefined if the policy will do nothing until the cluster changes. Only what is known to be idle is suspended. */
+export function decide(
+  { idleTimeoutMs = Infinity, uptime }: Policy,
+  activity: Activity | undefined,
+  { isSuspended, enforcedAt, keptUntil = -Infinity }: Standing,
+  now: number,
+): Decision | undefined {
+  const ifEver = (decision: Decision) => (decision.at < Infinity ? decision : undefined);
+  if (isSuspended) {
+    if (!uptime || enforcedAt === undefined) return undefined;
+    return ifEver({ action: 'resume', at: whenOpened(uptime, enforcedAt, now), by: 'uptime' });
+  }
+  if (activity?.state !== 'idle' || !activity.since || keptUntil === Infinity) return undefined;
+  const idleSince = Date.parse(activity.since);
+  const after = (idleMs: number) => Math.max(idleSince + idleMs, keptUntil);
+  const timedOutAt = after(idleTimeoutMs);
+  const outsideAt = uptime ? whenOutside(uptime, after(IDLE_OUTSIDE_UPTIME_MS), now) : Infinity;
+  return outsideAt < timedOutAt
+    ? { action: 'suspend', at: outsideAt, by: 'uptime' }
+    : ifEver({ action: 'suspend', at: timedOutAt, by: 'idle-timeout' });
+}

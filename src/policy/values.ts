@@ -1,0 +1,65 @@
+/** Reading `idle-timeout`, `idle-ignore` and `keep-until` as people type them. */
+
+import { type Ignorable, IGNORABLE } from '../model/head.ts';
+import type { Parsed } from '../model/policy.ts';
+import { DAY_MS, parseDuration } from '../util/duration.ts';
+
+const UNITS: readonly (readonly [RegExp, string])[] = [
+  [/days?/g, 'd'],
+  [/hours?|hrs?/g, 'h'],
+  [/minutes?|mins?/g, 'm'],
+  [/seconds?|secs?/g, 's'],
+];
+
+const MAX_IDLE_TIMEOUT_MS = 3650 * DAY_MS;
+
+export function parseIdleTimeout(text: string): Parsed<number> {
+  if (/\dM\b/.test(text)) return { problem: 'M may be minutes or months; write 30m or 30d' };
+  // Only the spaces beside a unit go: `1 30m` is not `130m`.
+  const joined = text
+    .trim()
+    .toLowerCase()
+    .replaceAll(/\s*([a-z]+)\s*/g, '$1');
+  const durationMs = parseDuration(UNITS.reduce((each, [word, unit]) => each.replaceAll(word, unit), joined));
+  if (durationMs === 0) return { problem: '0 may mean at once or never; write 10m or off' };
+  if (durationMs !== undefined && durationMs >= 1000 && durationMs <= MAX_IDLE_TIMEOUT_MS)
+    return { value: durationMs };
+  const fault = /^[\d.]+$/.test(joined) ? 'it has no unit' : 'it is not a duration from 1s to 3650d';
+  return { problem: `${fault}; write 90m, 1h, 1d or off` };
+}
+
+/** A policy cannot overrule a GitOps tool, which would undo each pass. */
+const IGNORABLE_WORK = IGNORABLE.filter((word) => word !== 'gitops');
+
+export function parseIdleIgnore(text: string): Parsed<Ignorable[]> {
+  const words = text
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  const value = IGNORABLE_WORK.filter((word) => words.includes(word));
+  return value.length > 0 && value.length === new Set(words).size
+    ? { value }
+    : { problem: `it takes ${IGNORABLE_WORK.join(', ')}; write drivers,actors or off` };
+}
+
+const DATE_AND_TIME =
+  /^(\d{4}-\d\d-\d\d)(?:(?:T|\s+)(\d\d?):(\d\d(?::\d\d(?:\.\d+)?)?)\s*(Z|UTC|[+-]\d\d:?\d\d)?)?$/;
+
+/** The parts of a date or a full time, spelt as `Date.parse` takes them; undefined if there is no such time. */
+export function splitTime(text: string): { date: string; time?: string; offset?: string } | undefined {
+  const [, date, hours, rest, offset] = DATE_AND_TIME.exec(text.trim().toUpperCase()) ?? [];
+  const time = hours && `${hours.padStart(2, '0')}:${rest}`;
+  const zone = offset?.replace('UTC', 'Z');
+  if (!date || Number.isNaN(Date.parse(`${date}T${time ?? '00:00'}${zone ?? 'Z'}`))) return undefined;
+  // `Date.parse` takes 30 February for a day in March.
+  return new Date(date).toISOString().startsWith(date) ? { date, time, offset: zone } : undefined;
+}
+
+/** A date alone is the end of that day in UTC. */
+export function parseKeepUntil(text: string): Parsed<number> {
+  const { date, time, offset } = splitTime(text) ?? {};
+  if (date && !time) return { value: Date.parse(`${date}T23:59:59Z`) + 1000 };
+  if (offset) return { value: Date.parse(`${date}T${time}${offset}`) };
+  const fault = date ? 'it has no time zone' : 'it is not a date or a time';
+  return { problem: `${fault}; write 2030-01-31 or 2030-01-31T18:00:00Z` };
+}

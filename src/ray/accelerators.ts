@@ -1,0 +1,68 @@
+/** The accelerators of one object as `status` and `top` give them: by resource and model. */
+import type { FindingContext } from '../model/findings.ts';
+import type { Pod } from '../model/objects.ts';
+import type { AcceleratorReport } from '../model/report.ts';
+import type { Snapshot } from '../model/snapshot.ts';
+import { groupBy } from '../util/values.ts';
+import { answerOf } from './activity/dashboard.ts';
+import { reservedIn } from './activity/reserved.ts';
+import { acceleratorsOf, rayNameOf } from './state/accelerators.ts';
+import { modelOf } from './state/models.ts';
+import { sum } from './state/pods.ts';
+import { occupiesNode } from './state/requests.ts';
+import { allPods, clustersOf } from './state/tree.ts';
+
+/** In the place of a driver's name, where the claims cannot be read. */
+export const UNREAD_CLAIMS = 'resourceclaims';
+
+type Held = Omit<AcceleratorReport, 'reserved'>;
+
+function heldByModel(pods: readonly Pod[], nodes: FindingContext['nodes']): Held[] {
+  const placed = pods.filter(occupiesNode);
+  const uses = placed.flatMap((pod) =>
+    Object.keys(acceleratorsOf([pod])).map((resource) => {
+      const labels = nodes?.labels.get(pod.spec.nodeName ?? '');
+      return {
+        pod,
+        resource,
+        model: modelOf(resource, labels) ?? modelOf(resource, pod.spec.nodeSelector) ?? null,
+      };
+    }),
+  );
+  const groups = groupBy(uses, ({ resource, model }) => `${resource} ${model ?? ''}`);
+  const held = [...groups]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, group]) => {
+      const [{ resource, model }] = group;
+      return { resource, model, held: acceleratorsOf(group.map(({ pod }) => pod))[resource] ?? 0 };
+    });
+  const hasUnread = placed.some(({ devices }) => devices === null);
+  return hasUnread ? [...held, { resource: UNREAD_CLAIMS, model: null, held: null }] : held;
+}
+
+export const heldAccelerators = (pods: readonly Pod[]): AcceleratorReport[] =>
+  heldByModel(pods, undefined).map((each) => ({ ...each, reserved: null }));
+
+export function acceleratorReports(
+  snapshot: Snapshot,
+  { heads, nodes }: FindingContext,
+): AcceleratorReport[] {
+  const all = heldByModel(allPods(snapshot), nodes);
+  const answers = clustersOf(snapshot)
+    .filter(({ pods }) => pods.some(occupiesNode))
+    .map((cluster) => answerOf(cluster, heads));
+  return all.map((each) => {
+    const inRay = rayNameOf(each.resource);
+    const amounts = answers.map((answer) => (answer && inRay ? reservedIn(answer, inRay) : undefined) ?? NaN);
+    const reserved = amounts.length > 0 ? sum(amounts) : NaN;
+    // Ray has one count for all GPUs, and does not say which model a reservation is of.
+    const isAlone = all.filter(({ resource }) => rayNameOf(resource) === inRay).length === 1;
+    return { ...each, reserved: reserved === 0 || (reserved > 0 && isAlone) ? reserved : null };
+  });
+}
+
+/** The Nodes whose labels would tell a model. */
+export const acceleratorNodes = (snapshot: Snapshot): string[] =>
+  allPods(snapshot).flatMap((pod) =>
+    Object.keys(acceleratorsOf([pod])).length > 0 ? (pod.spec.nodeName ?? []) : [],
+  );

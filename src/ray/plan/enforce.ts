@@ -1,0 +1,193 @@
+/** `enforce`: finds what a cluster's policy calls for, and carries it out by the plans of `suspend` and `resume`. */
+
+import type { RayCluster } from '../../model/objects.ts';
+import type { StepResult, Verdict } from '../../model/plan.ts';
+import type { Policy } from '../../model/policy.ts';
+import type { SuspendRequest } from '../../model/request.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { decide } from '../../policy/decide.ts';
+import { wallTimeOf } from '../../policy/windows.ts';
+import { dashboardOf } from '../activity/dashboard.ts';
+import { reasonOf, whyDue, whyNotYet } from '../messages/policy.ts';
+import { joinTexts, kubectlRay } from '../messages/suggestions.ts';
+import { phaseOf, serviceStatusesOf } from '../phase.ts';
+import { whyHoldIsUnreadable, whyKept } from '../state/keep-until.ts';
+import { holdsQuota, isQueued, lacksWorkload, liveWorkloads } from '../state/kueue.ts';
+import { rayOwnerOf, refOf } from '../state/metadata.ts';
+import {
+  describeUnreadable,
+  enforcedAt,
+  hasEnforceRecord,
+  policyOf,
+  standingOf,
+  takesPolicy,
+} from '../state/policy.ts';
+import {
+  isSuspensionRequested,
+  specSuspends,
+  suspensionOf,
+  whoSetSuspendField,
+} from '../state/suspension.ts';
+import { readErrorOf } from '../state/tree.ts';
+import { askHeads, headIsIdle, noSelectingJobs } from '../steps/activity.ts';
+import { notDeleting, workloadsReadable } from '../steps/guards.ts';
+import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { checkGuards, requireReadable, skip, writesMade } from '../steps/step.ts';
+import { awaitKueue } from './await-start.ts';
+import { planResume } from './resume.ts';
+import { planSuspend } from './suspend.ts';
+import { undoSuspension } from './undo.ts';
+
+type ClusterPlan = PlanBuilder<Snapshot<RayCluster>>;
+
+const NO_POLICY = 'it has no policy';
+
+const unchanged = (message: string): Verdict => ({ result: 'succeeded', message });
+
+/** For what somebody has to mend before the policy can work. */
+function skipLoudly(plan: PlanBuilder, why: string): Verdict {
+  plan.note('warning', why);
+  return skip(why);
+}
+
+/** Not named, even if the user named it: so a hold binds, and the suspension stays `enforce`'s. */
+const suspendRequest = (policy: Policy | undefined, reason?: string): SuspendRequest => ({
+  verb: 'suspend',
+  named: false,
+  isEnforced: true,
+  idle: 'skip',
+  ignore: policy?.ignore,
+  reason,
+});
+
+/** Ends the run if all that is left is for a cloud to delete load balancers. The next pass looks again. */
+function withoutWaitingForClouds(plan: PlanBuilder, result: StepResult): StepResult {
+  const { snapshot, input, actions, questions, pending, failures } = plan;
+  if (typeof result === 'object' || pending.length === 0 || actions.length + questions.length > 0)
+    return result;
+  const slow = serviceStatusesOf(snapshot, input.attempts)
+    .filter(({ state }) => state === 'releasing' || state === 'terminating')
+    .map(({ name }) => `service/${name}`);
+  if (!pending.every(({ object }) => slow.includes(object))) return result;
+  return failures.length > 0 ? { result: 'failed', message: joinTexts(failures) } : { result: 'succeeded' };
+}
+
+/** Restores the Services and drops the record. The Pods are left to start, and are reported as pending. */
+function finishResume(plan: PlanBuilder): StepResult {
+  const { snapshot, input } = plan;
+  if (specSuspends(snapshot.object) && writesMade(plan, 'activate').length > 0) awaitKueue(plan);
+  const result = undoSuspension(plan);
+  if (result !== 'done' || plan.hasWorkLeft || plan.failures.length > 0)
+    return withoutWaitingForClouds(plan, result);
+  const { phase, message } = phaseOf(snapshot);
+  if (phase !== 'Ready' && input.attempts.size > 0) plan.waitFor(refOf(snapshot.object), message);
+  return { result: 'succeeded' };
+}
+
+/** Once its commit is made, a change is finished whatever the policy says by then. Undefined until it is. */
+function carryOn(plan: PlanBuilder): StepResult | undefined {
+  const { snapshot, state } = plan;
+  const { action, isFinishing } = state.enforcement ?? {};
+  if (action === 'suspend') {
+    // The watch may show the commit before the API server has answered it.
+    const hasBegun = state.teardownBegun || (!isFinishing && enforcedAt(snapshot) !== undefined);
+    if (!hasBegun && writesMade(plan, 'suspend', 'deactivate').length === 0) return undefined;
+    return withoutWaitingForClouds(plan, planSuspend(plan, suspendRequest(undefined)));
+  }
+  if (action !== 'resume') return undefined;
+  if (!isSuspensionRequested(snapshot)) return finishResume(plan);
+  if (writesMade(plan, 'resume', 'activate').length === 0) return undefined;
+  const message = `it was suspended again by ${whoSetSuspendField(snapshot)}; the resume is not repeated`;
+  return { result: 'failed', message };
+}
+
+/** A head that has outlived its suspension, as under an operator that is down, may have been given work since. */
+function finishSuspension(plan: ClusterPlan, policy: Policy | undefined): StepResult {
+  const request = suspendRequest(policy);
+  const allowed = dashboardOf(plan.snapshot)
+    ? checkGuards(plan, request, [noSelectingJobs, headIsIdle])
+    : 'done';
+  if (typeof allowed === 'object')
+    plan.note('warning', [
+      'its suspension is requested, but its head still runs; to keep it: ',
+      kubectlRay('resume', plan.snapshot.object),
+    ]);
+  if (allowed !== 'done') return allowed;
+  plan.state.enforcement = { action: 'suspend', isFinishing: true, why: 'an earlier pass began it' };
+  return withoutWaitingForClouds(plan, planSuspend(plan, request));
+}
+
+function enforceOnSuspended(plan: ClusterPlan, policy: Policy | undefined): StepResult {
+  const { snapshot, input } = plan;
+  const standing = standingOf(snapshot);
+  if (standing.enforcedAt === undefined)
+    return unchanged(policy ? `suspended by ${suspensionOf(snapshot)?.by}, so it stays off` : NO_POLICY);
+  const decision = policy && decide(policy, undefined, standing, input.now);
+  if (decision && decision.at <= input.now) {
+    plan.state.enforcement = { action: 'resume', why: whyDue(decision, policy, undefined, input.now) };
+    return planResume(plan, { verb: 'resume', named: false });
+  }
+  const isStopped = phaseOf(snapshot).phase === 'Suspended' && !liveWorkloads(snapshot).some(holdsQuota);
+  if (!isStopped) return finishSuspension(plan, policy);
+  return unchanged(
+    decision && policy.uptime ? `suspended until ${wallTimeOf(policy.uptime, decision.at)}` : 'suspended',
+  );
+}
+
+function suspendIfDue(plan: ClusterPlan, policy: Policy): StepResult {
+  const { snapshot, input } = plan;
+  if (isQueued(snapshot) || lacksWorkload(snapshot)) return skip('it awaits admission');
+  const unreadableHold = whyHoldIsUnreadable(snapshot.object);
+  if (unreadableHold) return skipLoudly(plan, unreadableHold);
+  const kept = whyKept(snapshot.object, input.now);
+  if (kept) return skip(kept);
+
+  const error = readErrorOf(snapshot, 'Pod');
+  if (error) return requireReadable(plan, 'Pod', error);
+  const assessment = askHeads(plan, [snapshot], policy.ignore);
+  if (assessment === 'waiting') return assessment;
+  if (!assessment) return skip('it has no running head');
+  const { activity } = assessment;
+  if (activity.state === 'busy') return skip(`busy: ${activity.message}`);
+  if (activity.state === 'unknown') return skipLoudly(plan, `not known to be idle: ${activity.message}`);
+
+  const decision = decide(policy, activity, standingOf(snapshot), input.now);
+  if (!decision || decision.at > input.now) return skip(whyNotYet(decision, policy, activity, input.now));
+  plan.state.enforcement = { action: 'suspend', why: whyDue(decision, policy, activity, input.now) };
+  return planSuspend(plan, suspendRequest(policy, reasonOf(decision, policy)));
+}
+
+function enforceOnRunning(plan: ClusterPlan, policy: Policy | undefined): StepResult {
+  const result = policy ? suspendIfDue(plan, policy) : unchanged(NO_POLICY);
+  // A new suspension takes over what the last one left to restore, so that is looked at only if none is due.
+  const isLeftRunning = typeof result === 'object' && result.result !== 'failed';
+  const { snapshot, input } = plan;
+  if (!isLeftRunning || input.attempts.size > 0 || isQueued(snapshot) || !hasEnforceRecord(snapshot.object))
+    return result;
+  plan.state.enforcement = { action: 'resume', isFinishing: true, why: 'its Services are restored' };
+  return finishResume(plan);
+}
+
+export function planEnforce(plan: PlanBuilder): StepResult {
+  const { snapshot } = plan;
+  const { object } = snapshot;
+  const owner = rayOwnerOf(object);
+  if (!takesPolicy(snapshot))
+    return skip(owner ? `${refOf(owner)} controls it` : 'policies are for RayClusters');
+  const continued = carryOn(plan);
+  if (continued) return continued;
+  plan.state.enforcement = undefined;
+
+  const namespace = plan.ask({ about: 'namespace', namespace: object.metadata.namespace });
+  if (!namespace) return 'waiting';
+  const { policy, unreadable } = policyOf(snapshot, namespace);
+  if (unreadable.length > 0) return skipLoudly(plan, unreadable.map(describeUnreadable).join('; '));
+  if (!policy && !hasEnforceRecord(object))
+    return unchanged(namespace.problem ? `${NO_POLICY} of its own` : NO_POLICY);
+  const eligible = checkGuards(plan, suspendRequest(policy), [notDeleting, workloadsReadable]);
+  if (eligible !== 'done') return eligible;
+  return (isSuspensionRequested(snapshot) ? enforceOnSuspended : enforceOnRunning)(
+    plan as ClusterPlan,
+    policy,
+  );
+}

@@ -1,0 +1,143 @@
+/** What accelerators cost, and how long they have stood idle. What is not known is null, never zero. */
+import type { AcceleratorReport, Activity, GroupReport, TopReport } from '../model/report.ts';
+import type { TargetStatus } from '../model/results.ts';
+import { HOUR_MS } from '../util/duration.ts';
+import { groupBy } from '../util/values.ts';
+import { sum } from './state/pods.ts';
+
+/** For one device and one hour, by resource or model in lower case. */
+export type Prices = ReadonlyMap<string, number>;
+
+type Device = Pick<AcceleratorReport, 'resource' | 'model'>;
+
+export interface AcceleratorUsage
+  extends AcceleratorReport, Pick<TopReport, 'idleAcceleratorHours' | 'hourlyCost'> {}
+
+export interface Usage extends Pick<TopReport, 'idleAcceleratorHours' | 'hourlyCost'> {
+  readonly status: TargetStatus;
+  /** Null if its Pods could not be read. */
+  readonly accelerators: readonly AcceleratorUsage[] | null;
+}
+
+/** The model's price wins over the resource's. */
+export const priceKeysOf = ({ resource, model }: Device): string[] =>
+  [...(model ? [model] : []), resource].map((key) => key.toLowerCase());
+
+/** Without the noise of binary fractions. */
+const rounded = (value: number): number => Number(value.toFixed(4));
+
+export const totalOf = (values: readonly (number | null)[]): number | null =>
+  values.includes(null) ? null : rounded(sum(values.map(Number)));
+
+const times = (a: number | null, b: number | null): number | null =>
+  a === null || b === null ? null : rounded(a * b);
+
+function hoursIdle(activity: Activity | null, now: number): number | null {
+  if (activity?.state === 'busy') return 0;
+  return activity?.since ? Math.max(0, now - Date.parse(activity.since)) / HOUR_MS : null;
+}
+
+/** Resources are never added up, so an object with several goes by the one that has wasted most. */
+function largestIdleHours(accelerators: readonly AcceleratorUsage[]): number | null {
+  const totals = [...groupBy(accelerators, ({ resource }) => resource).values()].map((models) =>
+    totalOf(models.map(({ idleAcceleratorHours }) => idleAcceleratorHours)),
+  );
+  return totals.includes(null) ? null : Math.max(0, ...totals.map(Number));
+}
+
+function usageOf(status: TargetStatus, prices: Prices, now: number): Usage {
+  const hours = hoursIdle(status.activity, now);
+  const accelerators =
+    status.accelerators?.map((each) => {
+      const price = priceKeysOf(each)
+        .map((key) => prices.get(key))
+        .find((amount) => amount !== undefined);
+      return {
+        ...each,
+        idleAcceleratorHours: hours === 0 ? 0 : times(each.held, hours),
+        hourlyCost: times(each.held, price ?? null),
+      };
+    }) ?? null;
+  return {
+    status,
+    accelerators,
+    idleAcceleratorHours: accelerators && largestIdleHours(accelerators),
+    hourlyCost: accelerators?.length ? totalOf(accelerators.map(({ hourlyCost }) => hourlyCost)) : null,
+  };
+}
+
+/** What could not be read may hold something. */
+const holdsAnything = ({ pods, cpus, loadBalancers }: TargetStatus): boolean =>
+  pods.existing !== 0 || cpus !== 0 || loadBalancers !== 0;
+
+const mostHeld = ({ accelerators }: Usage): number =>
+  Math.max(0, ...(accelerators ?? []).map(({ held }) => held ?? 0));
+
+/** The objects that hold anything, those with the most idle hours first. */
+export function rankUsage(statuses: readonly TargetStatus[], prices: Prices, now: number): Usage[] {
+  return statuses
+    .filter(holdsAnything)
+    .map((status) => usageOf(status, prices, now))
+    .sort(
+      (a, b) => (b.idleAcceleratorHours ?? 0) - (a.idleAcceleratorHours ?? 0) || mostHeld(b) - mostHeld(a),
+    );
+}
+
+/** Stands for an object that holds no accelerator, or whose Pods could not be read. */
+function placeholderFor({ accelerators }: Usage) {
+  const count = accelerators ? 0 : null;
+  return {
+    resource: null,
+    model: null,
+    held: count,
+    reserved: count,
+    idleAcceleratorHours: count,
+    hourlyCost: null,
+  };
+}
+
+/** An entry for each kind of accelerator of each object, and at least one for each object. */
+export const byAccelerator = (usages: readonly Usage[]) =>
+  usages.flatMap((usage) =>
+    (usage.accelerators?.length ? usage.accelerators : [placeholderFor(usage)]).map((each) => ({
+      ...each,
+      status: usage.status,
+    })),
+  );
+
+/** `by` is `namespace`, or the key of a label. */
+export function groupUsage(usages: readonly Usage[], by: string): GroupReport[] {
+  const groupOf = (status: TargetStatus) =>
+    by === 'namespace' ? status.namespace : (labelValue(status, by) ?? null);
+  const groups = groupBy(byAccelerator(usages), ({ status, resource, model }) =>
+    JSON.stringify([groupOf(status), resource, model]),
+  );
+  const reports = [...groups.values()].map((members) => {
+    const [{ status, resource, model }] = members;
+    const heldWhile = (state: Activity['state']) =>
+      sum(
+        members.map((each) => ((each.status.activity?.state ?? 'unknown') === state ? (each.held ?? 0) : 0)),
+      );
+    const [idle, unknown] = [heldWhile('idle'), heldWhile('unknown')];
+    const hours = members.map(({ idleAcceleratorHours }) => idleAcceleratorHours);
+    return {
+      group: groupOf(status),
+      resource,
+      model,
+      objects: members.length,
+      held: totalOf(members.map(({ held }) => held)),
+      idle,
+      unknown,
+      reserved: totalOf(members.map(({ reserved }) => reserved)),
+      idleAcceleratorHours: totalOf(idle > 0 ? hours.map(Number) : hours),
+      hourlyCost: totalOf(members.map(({ hourlyCost }) => hourlyCost)),
+    };
+  });
+  return reports.sort(
+    (a, b) => (b.idleAcceleratorHours ?? 0) - (a.idleAcceleratorHours ?? 0) || (b.held ?? 0) - (a.held ?? 0),
+  );
+}
+
+/** A label may be called `constructor`. */
+export const labelValue = ({ labels }: TargetStatus, key: string): string | undefined =>
+  Object.hasOwn(labels, key) ? labels[key] : undefined;

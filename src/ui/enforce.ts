@@ -1,0 +1,64 @@
+/** What a pass of `enforce` did, a row for each cluster that a policy concerns. */
+import type { ChangeResult } from '../model/results.ts';
+import { refOf } from '../ray/state/metadata.ts';
+import { plural } from '../util/format.ts';
+import { amounts } from './lines.ts';
+import {
+  ingressesLeft,
+  isBegun,
+  resultWord,
+  servicesLeft,
+  summary,
+  takesDown,
+  wentWrong,
+} from './results.ts';
+import { tableWithReasons, widthOf } from './table.ts';
+import type { ChangeView } from './view.ts';
+
+/** In a selection, these are counted and not listed. */
+export const hasNoPolicy = (change: ChangeResult, view: ChangeView): boolean =>
+  view.verb === 'enforce' &&
+  view.selection &&
+  !change.policy &&
+  !change.enforcement &&
+  !wentWrong(change) &&
+  change.warnings.length === 0;
+
+export function withoutPolicyLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
+  const { length } = changes.filter((change) => hasNoPolicy(change, view));
+  return length > 0 ? [`${plural(length, 'object')} ${length === 1 ? 'has' : 'have'} no policy.`] : [];
+}
+
+function noteOn(change: ChangeResult, view: ChangeView): string {
+  const { result, cause, enforcement, warnings, pending } = change;
+  const why = view.render(cause ?? enforcement?.why ?? change.message);
+  if (wentWrong(change) || (result === 'skipped' && warnings.length > 0)) return `! ${why}`;
+  const freed = amounts(change.freed);
+  const [awaited] = pending;
+  const isDown = takesDown(change, view) && result === 'changed' && !isBegun(change, view);
+  return [
+    why,
+    freed && `freed ${freed}`,
+    ...(isDown ? [...servicesLeft(change, true), ...ingressesLeft(change)] : []),
+    !isDown && awaited && `not waiting for ${awaited.object}${awaited.why && `: ${awaited.why}`}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
+
+export function enforcementLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
+  const listed = changes.filter((change) => !hasNoPolicy(change, view));
+  const scope = (namespace: string) => (view.allNamespaces ? [namespace] : []);
+  const rows = listed.map((change) => [
+    ...scope(change.namespace),
+    refOf(change),
+    resultWord(change, view),
+    noteOn(change, view),
+  ]);
+  const heading = [...scope('NAMESPACE'), 'NAME', 'RESULT', 'NOTE'];
+  return [
+    ...(rows.length > 0 ? tableWithReasons([heading, ...rows], widthOf(process.stdout)) : []),
+    ...(rows.length > 1 ? [summary(listed, view)] : []),
+    ...withoutPolicyLines(changes, view),
+  ];
+}

@@ -1,0 +1,78 @@
+/** The words for what a change came to. */
+import type { ChangeResult } from '../model/results.ts';
+import { totalHoldings } from '../ray/state/tree.ts';
+import { remain } from '../util/format.ts';
+import { groupBy } from '../util/values.ts';
+import { amounts, serviceState } from './lines.ts';
+import { ingressLabel } from './status-detail.ts';
+import type { ChangeView } from './view.ts';
+
+export const DONE = {
+  suspend: 'suspended',
+  resume: 'resumed',
+  cleanup: 'cleaned up',
+  enforce: 'changed',
+  keep: 'changed',
+};
+export const BEGUN = {
+  suspend: 'suspending',
+  resume: 'resuming',
+  cleanup: 'being cleaned up',
+  enforce: 'changing',
+  keep: 'changing',
+};
+
+/** What was done to this target: `enforce` suspends some and resumes others. */
+export const verbOf = ({ enforcement }: ChangeResult, view: ChangeView): ChangeView['verb'] =>
+  enforcement?.action ?? view.verb;
+
+export const takesDown = (change: ChangeResult, view: ChangeView): boolean =>
+  ['suspend', 'cleanup'].includes(verbOf(change, view));
+
+export const wentWrong = ({ result }: ChangeResult): boolean =>
+  result === 'refused' || result === 'failed' || result === 'timed-out';
+
+export const isUnfinished = (change: ChangeResult): boolean => change.pending.length > 0;
+
+/** One target's progress and errors have said why a Service failed, and what a released one was. */
+export function servicesLeft({ remainingServices }: ChangeResult, isMany: boolean): string[] {
+  const names = remainingServices.map((service) => {
+    const isSaid = service.state === 'failed' || (service.state === 'released' && !isMany);
+    return `${service.name} (${isSaid ? service.state : serviceState(service, true)})`;
+  });
+  return names.length > 0 ? [`${remain(names.length, 'Service')}: ${names.join(', ')}`] : [];
+}
+
+export function ingressesLeft({ ingresses, suspension }: ChangeResult): string[] {
+  if (!suspension || ingresses.length === 0) return [];
+  return [
+    `${remain(ingresses.length, 'Ingress')}, and may cost money: ${ingresses.map(ingressLabel).join(', ')}`,
+  ];
+}
+
+/** `enforce` ends with a verdict while Pods start or a load balancer goes; the other verbs only with `--no-wait`. */
+export const isBegun = (change: ChangeResult, view: ChangeView): boolean =>
+  !wentWrong(change) && isUnfinished(change) && (view.verb !== 'enforce' || !view.waits);
+
+export function resultWord(change: ChangeResult, view: ChangeView): string {
+  if (isBegun(change, view)) return BEGUN[verbOf(change, view)];
+  return change.result === 'changed' ? DONE[verbOf(change, view)] : change.result.replace('-', ' ');
+}
+
+const ORDER = [
+  ...Object.values(BEGUN),
+  ...Object.values(DONE),
+  'unchanged',
+  'skipped',
+  'refused',
+  'failed',
+  'timed out',
+];
+
+export function summary(changes: readonly ChangeResult[], view: ChangeView): string {
+  const parts = [...groupBy(changes, (change) => resultWord(change, view))]
+    .sort(([a], [b]) => ORDER.indexOf(a) - ORDER.indexOf(b))
+    .map(([word, { length }]) => `${length} ${word}`);
+  const freed = amounts(totalHoldings(changes.map((change) => change.freed)), ' and ');
+  return `${parts.join(', ')}${freed && `; freed ${freed}`}`;
+}

@@ -1,0 +1,67 @@
+/** What is said on stderr of a change that went wrong or is unfinished. */
+import type { ChangeResult } from '../model/results.ts';
+import { kubectlRay } from '../ray/messages/suggestions.ts';
+import { heldAmounts } from './accelerators.ts';
+import { amounts, findingLines, needsAttention } from './lines.ts';
+import { causeOf } from './reports.ts';
+import { isBegun, isUnfinished, takesDown, wentWrong } from './results.ts';
+import { flagArgs } from './suggestions.ts';
+import { table, widthOf } from './table.ts';
+import { type ChangeView, targetLabel } from './view.ts';
+import { waysPast, workLines } from './work.ts';
+
+const { stderr } = process;
+
+const MAX_PENDING_SHOWN = 8;
+
+/** Why a resume timed out. `stale-record` is left out, since it is an effect of that and not a cause. */
+function whyNotStarted(change: ChangeResult, view: ChangeView): string[] {
+  const causes = change.findings.filter(
+    (finding) => needsAttention(finding) && finding.id !== 'stale-record',
+  );
+  const lines = causes.flatMap((finding) => findingLines(finding, widthOf(stderr) - 2, view.render));
+  return (lines.length > 0 ? lines : [`To see why: ${view.render(kubectlRay('status', change))}`]).map(
+    (line) => `  ${line}`,
+  );
+}
+
+export function troubleLines(change: ChangeResult, view: ChangeView): string[] {
+  const label = targetLabel(change, view);
+  const { result, pending } = change;
+  const cause = causeOf(change, view.render);
+  if (change.inUse) {
+    const heading = `error: ${label} refused: it is in use, and this would be lost:`;
+    return [heading, ...workLines(change.inUse.work, view.now()), waysPast(change.inUse, view.ignore)];
+  }
+  const wasNotFound = change.createdAt === null && change.actions.length === 0;
+  if (!isUnfinished(change)) return [wasNotFound ? `error: ${cause}` : `error: ${label} ${result}: ${cause}`];
+  const held =
+    takesDown(change, view) &&
+    amounts({
+      accelerators: heldAmounts(change.accelerators ?? []),
+      loadBalancers: change.loadBalancers ?? 0,
+    });
+  const rows = pending.slice(0, MAX_PENDING_SHOWN).map(({ object, why }) => [`  ${object}`, why]);
+  return [
+    `error: ${label}${result === 'timed-out' ? '' : ':'} ${cause}${held ? `; still holds ${held}` : ''}`,
+    ...table(rows, Infinity),
+    ...(pending.length > MAX_PENDING_SHOWN ? [`  and ${pending.length - MAX_PENDING_SHOWN} more`] : []),
+    ...(view.verb === 'resume' && result === 'timed-out' ? whyNotStarted(change, view) : []),
+  ];
+}
+
+export function howToFinish(changes: readonly ChangeResult[], view: ChangeView): string[] {
+  const unfinished = changes.filter(
+    (change) => isBegun(change, view) || (wentWrong(change) && isUnfinished(change)),
+  );
+  const [first] = unfinished;
+  if (!first) return [];
+  if (view.repeatedFlags['when-idle'] && unfinished.every(({ suspension }) => !suspension))
+    return [
+      `${unfinished.length > 1 ? 'They are' : 'It is'} left running. To wait again, run the same command.`,
+    ];
+  if (view.selection || unfinished.length > 1 || view.verb === 'keep')
+    return ['What was requested stays requested. To finish, run the same command again.'];
+  const stays = view.verb === 'suspend' && first.suspension ? 'The suspension stays requested. ' : '';
+  return [`${stays}To finish: ${view.render(kubectlRay(view.verb, first, ...flagArgs(view.repeatedFlags)))}`];
+}
