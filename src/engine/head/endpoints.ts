@@ -120,7 +120,7 @@ export class Endpoints {
     if (!row || row.is_active === 'ERROR')
       return { rows: [], problem: problem ?? 'the head could not count its drivers; try again' };
     const count = row.is_active === 'ACTIVE' ? Number(/\d+/.exec(row.reason)?.[0] ?? 1) : 0;
-    return { rows: [count], lastEnd: ended(row.last_activity_at, 'a driver disconnected').end };
+    return { rows: [count], lastEnd: ended(row.last_activity_at, 'a driver disconnected').end, problem };
   }
 
   tasksOf(driver: string): Promise<Reading<HeadTask>> {

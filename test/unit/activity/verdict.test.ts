@@ -260,9 +260,7 @@ describe.for(IDLE_PATHS)('unknown, if %s', (endpoint) => {
       '['.repeat(100_000),
       `${whole}x`,
     ];
-    const cut = fc
-      .sample(fc.nat(whole.length - 1), { seed: 13, numRuns: 10 })
-      .map((end) => whole.slice(0, end));
+    const cut = Array.from(whole, (_, end) => whole.slice(0, end));
     const other = fc
       .sample(fc.json({ maxDepth: 3 }), { seed: 13, numRuns: 40 })
       .filter((text) => text !== '[]');
