@@ -10,7 +10,8 @@ export interface Archive {
 
 const DESCRIPTION = `Suspends RayClusters, RayJobs, RayServices and RayCronJobs so that their
 GPUs, quota and load balancers are given up, and resumes them as they were.
-It also shows their status, cleans up what was left behind, and validates
+It shows which accelerators stand idle, and suspends idle clusters by policy.
+It also explains what is stuck, cleans up what was left behind, and validates
 manifests. It works with Kueue, and while the KubeRay operator is down.
 `;
 

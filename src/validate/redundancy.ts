@@ -12,12 +12,13 @@ export function withoutRedundant(violations: Violation[]): Violation[] {
   const explained = pathsOf(({ id, severity }) => severity === 'error' && !GENERIC.has(id));
   const hasFlatTemplate = violations.some(({ id }) => id === 'cron-template-shape');
 
-  return violations.filter(({ id, path, enforcer }) => {
+  return violations.filter(({ id, path, enforcer, severity }) => {
     if (id === 'field-type') return true;
     if (id === 'field-unknown' && hasFlatTemplate && path[1] === 'jobTemplate') return false;
     const own = JSON.stringify(path);
     const ancestors = path.map((_, length) => JSON.stringify(path.slice(0, length)));
     if (mistyped.has(own) || ancestors.some((each) => mistyped.has(each) || missing.has(each))) return false;
-    return !((GENERIC.has(id) || enforcer === 'advice') && explained.has(own));
+    const yields = GENERIC.has(id) || (enforcer === 'advice' && severity !== 'error');
+    return !(yields && explained.has(own));
   });
 }

@@ -32,7 +32,7 @@ async function findingsFor(
     resources_total: index > 0 ? { CPU: 1, GPU: 8 } : { CPU: 1, licence: 1 },
   }));
   const { answer } = await ask({ jobs: [DRIVER], nodes, ...state }, { cluster, demands: true });
-  return demandFindings(cluster, { now: 0, heads: new Map([['train-head', answer]]) }).map(
+  return demandFindings(cluster, { now: 0, heads: new Map([['ml/train-head', answer]]) }).map(
     ({ id, severity, message }) => `${severity} ${id}: ${message}`,
   );
 }

@@ -24,7 +24,7 @@ export function clusterWith({ container = {}, manifest = rayCluster('train'), re
     Array.from({ length: Math.min(replicas, ready) }, () => pod('worker', { 'ray.io/group': groupName })),
   );
   return {
-    object: { ...manifest, metadata: { name: 'train', uid: 'uid' } },
+    object: { ...manifest, metadata: { name: 'train', namespace: 'ml', uid: 'uid' } },
     pods: [pod('train-head', { 'ray.io/node-type': 'head' }, container), ...workers],
     children: [],
   };

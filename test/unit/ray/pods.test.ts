@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { desiredAmong, desiredPods, heldBy } from '../../../src/ray/state/pods.ts';
+import { acceleratorsOf, gpusIn } from '../../../src/ray/state/accelerators.ts';
+import { desiredAmong, desiredPods } from '../../../src/ray/state/pods.ts';
+import { heldBy } from '../../../src/ray/state/requests.ts';
 
 const pod = (spec: object, more = {}): any => ({
   kind: 'Pod',
@@ -33,7 +35,7 @@ test('GPUs of any vendor count, and look-alikes do not', () => {
     'nvidia.com/gpumem': '8k',
     'google.com/tpu': '4',
   };
-  expect(heldBy([pod({ containers: [asking(limits)] })], 'gpu')).toBe(7);
+  expect(gpusIn(acceleratorsOf([pod({ containers: [asking(limits)] })]))).toBe(7);
 });
 
 test('a Pod holds nothing before it is scheduled, or after it has ended', () => {
@@ -46,12 +48,12 @@ test('a Pod holds nothing before it is scheduled, or after it has ended', () => 
   ).toBe(0);
 });
 
-test('sidecars add up, and an init container counts only if it is the largest', () => {
+test('an init container runs beside the sidecars before it, and counts only if that is the most', () => {
   const spec = (init: string) => ({
     containers: [asking({ cpu: '500m' })],
     initContainers: [asking({ cpu: '1' }, { restartPolicy: 'Always' }), asking({ cpu: init })],
   });
-  expect(['1', '4'].map((init) => heldBy([pod(spec(init))], 'cpu'))).toEqual([1.5, 4]);
+  expect(['100m', '4'].map((init) => heldBy([pod(spec(init))], 'cpu'))).toEqual([1.5, 5]);
 });
 
 test.for([

@@ -37,5 +37,6 @@ test('every rule has a case, but those that are tested on their own', () => {
     'key-duplicate',
     'key-merged-over',
     'cron-gate',
+    ...CATALOG.policy.map(({ id }) => id),
   ]);
 });
