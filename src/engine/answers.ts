@@ -3,6 +3,9 @@ import type { Answers, Question } from '../model/plan.ts';
 /** Work can start at any time, so what a head said is not acted on for longer than this. */
 export const HEAD_ANSWER_LIFETIME_MS = 5000;
 
+/** Nor is a Namespace's policy, which is not watched. */
+export const NAMESPACE_LIFETIME_MS = 5000;
+
 /** Whether the answer can change while the command runs. */
 export const isPerishable = ({ about }: Question): boolean =>
   about === 'head' || about === 'owner' || about === 'namespace';
@@ -20,8 +23,10 @@ export class AnswerCache {
 
   set(question: Question, answer: Answers[Question['about']], now: number): void {
     const key = questionKey(question);
-    if (question.about !== 'head')
-      return void this.entries.set(key, { question, answer, expiresAt: Infinity });
+    if (question.about !== 'head') {
+      const expiresAt = question.about === 'namespace' ? now + NAMESPACE_LIFETIME_MS : Infinity;
+      return void this.entries.set(key, { question, answer, expiresAt });
+    }
     // A slow head's answer is old when it arrives. The next counts from its arrival, or none could be acted on.
     const { asOf = now } = this.expired.delete(key) ? {} : (answer as Answers['head']);
     this.entries.set(key, { question, answer, expiresAt: asOf + HEAD_ANSWER_LIFETIME_MS });

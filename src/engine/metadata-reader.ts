@@ -9,6 +9,7 @@ import type { Metadata, Strings } from '../model/objects.ts';
 export interface MetadataReading {
   readonly values: Strings;
   readonly problem?: string;
+  readonly isForbidden?: boolean;
 }
 
 interface Item {
@@ -57,6 +58,10 @@ export class MetadataReader {
     return reading;
   }
 
+  forget(): void {
+    this.expiresAt = 0;
+  }
+
   private refresh(): void {
     if (this.api.now() >= this.expiresAt) {
       this.expiresAt = this.api.now() + this.source.lifetimeMs;
@@ -101,6 +106,7 @@ export class MetadataReader {
       const isForbidden = error instanceof ApiError && error.status === 403;
       return {
         values: {},
+        isForbidden,
         problem: isForbidden ? `you may not get ${this.source.plural}` : (error as Error).message,
       };
     }

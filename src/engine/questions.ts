@@ -13,7 +13,7 @@ import { withTimeout } from '../util/cancellation.ts';
 import { Semaphore } from '../util/concurrency.ts';
 import { MINUTE_MS } from '../util/duration.ts';
 import { versionFromSchemas } from '../validate/versions.ts';
-import { isPerishable, questionKey } from './answers.ts';
+import { isPerishable, NAMESPACE_LIFETIME_MS, questionKey } from './answers.ts';
 import { HeadClient } from './head/client.ts';
 import { Endpoints } from './head/endpoints.ts';
 import { saveLogs } from './head/logs.ts';
@@ -29,7 +29,7 @@ const NAMESPACES: MetadataSource = {
   plural: 'namespaces',
   field: 'annotations',
   keeps: (key) => key.startsWith(ANNOTATION_PREFIX),
-  lifetimeMs: 10_000,
+  lifetimeMs: NAMESPACE_LIFETIME_MS,
 };
 const NODES: MetadataSource = {
   plural: 'nodes',
@@ -59,6 +59,11 @@ export class Answerer {
   prefetchNamespaces(spec: TargetSpec): void {
     if (spansNamespaces(spec)) this.namespaces.readAll();
     else void this.namespaces.read(this.api.namespace);
+  }
+
+  /** After a prompt, nothing that was read before it may be acted on. */
+  forgetNamespaces(): void {
+    this.namespaces.forget();
   }
 
   async nodeLabels(names: readonly string[]): Promise<NodeLabels> {
@@ -94,7 +99,7 @@ export class Answerer {
       case 'namespace':
         return this.namespaces
           .read(question.namespace)
-          .then(({ values, problem }) => ({ annotations: values, problem }));
+          .then(({ values, ...failure }) => ({ annotations: values, ...failure }));
       case 'workloadAccess':
         return this.mayPatchWorkloads(question.namespace);
       case 'owner':

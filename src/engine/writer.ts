@@ -34,6 +34,8 @@ function explain({ message }: ApiError): string {
     : `${message}; the API server refuses the write until that webhook answers, so check what serves it`;
 }
 
+const queueOf = ({ kind }: Action) => (kind === 'Service' || kind === 'Pod' ? kind : 'others');
+
 type WriteResult = Pick<Attempt, 'createdUid' | 'overridden'>;
 
 export class Writer {
@@ -66,14 +68,11 @@ export class Writer {
     current = (): Action | undefined => action,
   ): Promise<Attempt | undefined> {
     const sent: { action?: Action } = {};
-    const { kind } = action;
     try {
-      const result = await this.queues[kind === 'Service' || kind === 'Pod' ? kind : 'others'].run(
-        async () => {
-          sent.action = signal.aborted ? undefined : current();
-          return sent.action && this.send(sent.action, signal);
-        },
-      );
+      const result = await this.queues[queueOf(action)].run(async () => {
+        sent.action = signal.aborted ? undefined : current();
+        return sent.action && this.send(sent.action, signal);
+      });
       return sent.action && { action: sent.action, outcome: 'done', at: this.api.now(), ...result };
     } catch (error) {
       if (signal.aborted) return undefined;
@@ -91,7 +90,10 @@ export class Writer {
   private async send(action: Action, signal: AbortSignal): Promise<WriteResult> {
     const { write } = action;
     const address = await this.addressOf(action);
-    const options = { signal, dryRun: this.dryRun };
+    // Work may start while a commit is throttled, so each new try is planned anew. The many writes to Pods and
+    // Services wait in their queues instead, which holds back those behind them.
+    const once = !this.dryRun && queueOf(action) === 'others';
+    const options = { signal, dryRun: this.dryRun, once };
     if (write.method === 'create') {
       const created = await this.api.create<KubeObject>(address, write.object, options);
       return { createdUid: created.metadata.uid, overridden: fieldsNotApplied(write.object, created) };
@@ -106,7 +108,7 @@ export class Writer {
 
   private async recover(action: Action, error: UserError, signal: AbortSignal): Promise<Attempt | undefined> {
     const { write } = action;
-    const { status, reason } = error instanceof ApiError ? error : { status: 0, reason: '' };
+    const { status = 0, reason, retryAfterMs = 0 } = error instanceof ApiError ? error : {};
     if (write.method !== 'create' && reason === 'NotFound') return void this.cache.store.remove(write.uid);
 
     const count = (this.retries.get(action.key)?.count ?? 0) + 1;
@@ -124,9 +126,10 @@ export class Writer {
       return { action, outcome: 'refused', at: this.api.now(), status, message: explain(error) };
     }
 
-    // The write may have landed all the same, so read the object before writing again.
     this.retries.set(action.key, { count, message: error.message });
-    await sleep(backoffMs(count), signal);
+    await sleep(Math.max(backoffMs(count), retryAfterMs), signal);
+    if (status === 429) return undefined;
+    // The write may have landed all the same, so read the object before writing again.
     if (write.method === 'create' || this.dryRun || !(await this.refresh(action, signal))) return undefined;
     const object = this.cache.store.get(write.uid);
     const landed =

@@ -39,6 +39,8 @@ export interface ProxyOptions extends CallOptions {
 export interface WriteOptions extends CallOptions {
   /** Have the server check the write, admission included, and store nothing. */
   readonly dryRun?: boolean;
+  /** Send it once. The caller tries again itself, if it still wants the write by then. */
+  readonly once?: boolean;
 }
 
 export interface ListOptions<T> extends CallOptions {

@@ -2,6 +2,9 @@ import { UserError } from '../util/errors.ts';
 
 /** The API server answered, and refused. The message is one readable line. */
 export class ApiError extends UserError {
+  /** How long the server asks a client to wait. */
+  retryAfterMs?: number;
+
   constructor(
     message: string,
     readonly status: number,

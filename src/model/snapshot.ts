@@ -76,4 +76,5 @@ export interface NamespaceDefaults {
   readonly annotations: Strings;
   /** Why the Namespace could not be read. */
   readonly problem?: string;
+  readonly isForbidden?: boolean;
 }

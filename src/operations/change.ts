@@ -143,6 +143,7 @@ export class PreparedChange {
   async execute(): Promise<ChangeResult[]> {
     const { dryRun, timeoutMs, wait, progress } = this.options;
     if (!dryRun) {
+      if (this.previewedAt) this.context.answerer.forgetNamespaces();
       const leftMs = timeoutMs - ((this.previewedAt ?? Date.now()) - this.startedAt);
       this.scope.cancelAfter(leftMs);
       this.context.deadline = this.context.api.now() + (wait ? leftMs : 0);

@@ -12,6 +12,7 @@ import {
   takesDown,
   wentWrong,
 } from './results.ts';
+import { readErrorsIn } from './status.ts';
 import { tableWithReasons, widthOf } from './table.ts';
 import type { ChangeView } from './view.ts';
 
@@ -25,8 +26,12 @@ export const hasNoPolicy = (change: ChangeResult, view: ChangeView): boolean =>
   change.warnings.length === 0;
 
 export function withoutPolicyLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
-  const { length } = changes.filter((change) => hasNoPolicy(change, view));
-  return length > 0 ? [`${plural(length, 'object')} ${length === 1 ? 'has' : 'have'} no policy.`] : [];
+  const without = changes.filter((change) => hasNoPolicy(change, view));
+  const { length } = without;
+  const doubt = readErrorsIn(without).size > 0 ? ', as far as could be read' : '';
+  return length > 0
+    ? [`${plural(length, 'object')} ${length === 1 ? 'has' : 'have'} no policy${doubt}.`]
+    : [];
 }
 
 function noteOn(change: ChangeResult, view: ChangeView): string {

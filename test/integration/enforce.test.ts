@@ -97,19 +97,35 @@ test.for([
     'its policy is turned off',
     (sandbox) => annotate(sandbox, 'RayCluster', 'train', { 'idle-timeout': 'off' }),
   ],
+  [
+    "its Namespace's policy is turned off",
+    (sandbox) => annotate(sandbox, 'Namespace', sandbox.namespace, { 'idle-timeout': 'off' }),
+  ],
 ] as const)('a cluster is spared if %s while the prompt waits', async ([, meanwhile], { sandbox }) => {
-  await sandbox.layOut(cluster('train', hourly));
+  await annotate(sandbox, 'Namespace', sandbox.namespace, hourly);
+  await sandbox.layOut(cluster('train'));
   const head = {};
   const proxy = await hoursLater(sandbox, 2, { train: head });
   const terminal = inTerminal(sandbox, 120, `enforce --kubeconfig ${proxy.kubeconfig}`);
   await until(() => terminal.screen().includes('Go ahead?'));
   await meanwhile(sandbox, head);
-  // An answer of the head is good for a few seconds.
-  proxy.clockOffsetMs += 60_000;
-  await new Promise((resolve) => setTimeout(resolve, 2500));
   terminal.type('y\n');
 
   expect(await terminal.code, terminal.screen()).toBe(0);
+  expect(await sandbox.writes()).toEqual([]);
+});
+
+test('a cluster is spared if a job starts while the commit is throttled', async ({ sandbox }) => {
+  await sandbox.layOut(cluster('train', hourly));
+  const head = {};
+  const proxy = await hoursLater(sandbox, 2, {});
+  proxy.hook = (request) => {
+    if (request.write !== 1) return heads({ train: head })(request);
+    Object.assign(head, BUSY);
+    request.answer(429, undefined, { 'retry-after': '6' });
+  };
+
+  expect(itemOf(await proxy.ray('enforce', '--yes', '-o', 'json'))).toMatchObject({ result: 'skipped' });
   expect(await sandbox.writes()).toEqual([]);
 });
 

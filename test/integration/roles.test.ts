@@ -109,7 +109,8 @@ describe('a viewer', () => {
 
     expect((await viewer.ray('status', '-o', 'json')).json.items).toMatchObject([{ phase: 'Ready' }]);
     expect(await viewer.ray('validate', 'train')).toMatchObject({ code: 0 });
-    expect(await refusals(viewer)).toEqual([]);
+    // A RoleBinding cannot grant a Node.
+    expect(await refusals(viewer)).toEqual(['get /api/v1/nodes/gpu-node']);
     expect((await viewer.ray('status', 'train', '-o', 'json')).json.items).toMatchObject([
       { activity: { state: 'unknown', message: expect.stringContaining('cannot get pods/proxy') } },
     ]);

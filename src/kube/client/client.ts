@@ -9,7 +9,7 @@ import type { CredentialCache } from '../auth/credential-cache.ts';
 import { NoAnswerError } from '../errors.ts';
 import { ServerClock } from './clock.ts';
 import { displayAddress, networkError, responseError } from './explain.ts';
-import { RetryBudget } from './retry.ts';
+import { parseRetryAfter, RetryBudget } from './retry.ts';
 import type { HttpRequest, Transport } from './transport.ts';
 
 export interface ClientOptions {
@@ -31,6 +31,7 @@ export interface ApiRequest {
   readonly headers?: OutgoingHttpHeaders;
   /** A Pod answers it. It is not retried, and its answer is not taken for the API server's. */
   readonly isProxied?: boolean;
+  readonly once?: boolean;
 }
 
 /** Applies without `--request-timeout`. The API server itself gives up on a request after as long. */
@@ -108,7 +109,8 @@ export class Client {
           const status = response.statusCode ?? 0;
           if (status >= 200 && status < 300) return await read(response, scope);
           const body = await this.readBody(response, scope, request.isProxied);
-          throw responseError(status, body, this.server);
+          const retryAfterMs = parseRetryAfter(response.headers['retry-after']);
+          throw Object.assign(responseError(status, body, this.server), { retryAfterMs });
         } catch (error) {
           signal.throwIfAborted();
           if (request.isProxied) throw error;
@@ -117,7 +119,7 @@ export class Client {
             hasRenewed = true;
             if (await unlessAborted(signal, credentials.renew(credential))) continue;
           }
-          const delayMs = retries.nextDelayMs(error, response?.headers['retry-after']);
+          const delayMs = request.once ? undefined : retries.nextDelayMs(error);
           if (delayMs === undefined) throw error;
           await sleep(delayMs, signal);
           signal.throwIfAborted();

@@ -52,15 +52,15 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
 
     async patch(address, body, options = {}) {
       const path = objectPath(address, { ...writeQuery(options), fieldValidation: 'Strict' });
-      return client.json({ method: 'PATCH', path, body, signal: options.signal });
+      return client.json({ method: 'PATCH', path, body, signal: options.signal, once: options.once });
     },
 
     async create({ type, namespace }, body, options = {}) {
       const path = collectionPath({ type, namespace }, writeQuery(options));
-      return client.json({ method: 'POST', path, body, signal: options.signal });
+      return client.json({ method: 'POST', path, body, signal: options.signal, once: options.once });
     },
 
-    async delete(address, { uid, resourceVersion }, { dryRun, signal } = {}) {
+    async delete(address, { uid, resourceVersion }, { dryRun, signal, once } = {}) {
       // When a delete has a body, the server takes every option from it and none from the query.
       const body = {
         apiVersion: 'v1',
@@ -69,7 +69,7 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
         preconditions: { uid, resourceVersion },
         dryRun: dryRun ? ['All'] : undefined,
       };
-      await client.json({ method: 'DELETE', path: objectPath(address), body, signal });
+      await client.json({ method: 'DELETE', path: objectPath(address), body, signal, once });
     },
   };
 }

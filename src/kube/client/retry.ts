@@ -8,6 +8,9 @@ const BACKOFF_MS = [100, 300, 900];
 const MAX_RETRY_AFTER_COUNT = 10;
 const MAX_RETRY_AFTER_MS = 60_000;
 
+export const parseRetryAfter = (header = ''): number | undefined =>
+  /^\d+$/.test(header) ? Math.min(Number(header) * 1000, MAX_RETRY_AFTER_MS) : undefined;
+
 /** Decides whether one request is tried again, and when. client-node never retries. */
 export class RetryBudget {
   private backoffCount = 0;
@@ -15,12 +18,12 @@ export class RetryBudget {
 
   constructor(private readonly isRead: boolean) {}
 
-  /** Uses up one retry, or returns undefined to give up. `retryAfter` is the response's header. */
-  nextDelayMs(error: unknown, retryAfter = ''): number | undefined {
+  /** Uses up one retry, or returns undefined to give up. */
+  nextDelayMs(error: unknown): number | undefined {
     if (!this.isRetriable(error)) return undefined;
-    if (!/^\d+$/.test(retryAfter)) return BACKOFF_MS[this.backoffCount++];
-    if (this.retryAfterCount++ >= MAX_RETRY_AFTER_COUNT) return undefined;
-    return Math.min(Number(retryAfter) * 1000, MAX_RETRY_AFTER_MS);
+    const retryAfterMs = error instanceof ApiError ? error.retryAfterMs : undefined;
+    if (retryAfterMs === undefined) return BACKOFF_MS[this.backoffCount++];
+    return this.retryAfterCount++ < MAX_RETRY_AFTER_COUNT ? retryAfterMs : undefined;
   }
 
   private isRetriable(error: unknown): boolean {

@@ -1,7 +1,6 @@
 /** Policies and holds that will not do what they seem to. */
 
 import { MINUTE_MS } from '../../util/duration.ts';
-import { humanDuration } from '../../util/format.ts';
 import { nextByPolicy } from '../activity/forecast.ts';
 import { type Detector, finding } from '../messages/finding.ts';
 import { kubectlRay } from '../messages/suggestions.ts';
@@ -12,6 +11,7 @@ import {
   LONG_HOLD_MS,
   whyHoldIsUnreadable,
 } from '../state/keep-until.ts';
+import { timestamp } from '../state/metadata.ts';
 import { describeUnreadable, policyOf, takesPolicy } from '../state/policy.ts';
 
 /** Two passes of the CronJob in deploy/enforce. */
@@ -26,7 +26,14 @@ export const holdFindings: Detector = ({ object }, { now }) => {
   const unbind = 'Remove spec.idleTerminationOptions, and set kubectl-ray/idle-timeout instead.';
   return [
     ...(leftMs > LONG_HOLD_MS
-      ? [finding('hold-long', 'warning', `kept for another ${humanDuration(leftMs)}`, renew)]
+      ? [
+          finding(
+            'hold-long',
+            'warning',
+            `kept for over 30 more days, until ${timestamp(now + leftMs)}`,
+            renew,
+          ),
+        ]
       : []),
     ...(leftMs > 0 && hasOwnIdleTimer(object)
       ? [finding('hold-not-binding', 'warning', HOLD_DOES_NOT_BIND, unbind)]
@@ -52,7 +59,7 @@ export const policyFindings: Detector = (snapshot, context) => {
   }
   const next = nextByPolicy(snapshot, context);
   if (next && now - next.at > OVERDUE_MS) {
-    const message = `its policy has been due to ${next.action} it for ${humanDuration(now - next.at)}`;
+    const message = `its policy is overdue: enforce has yet to ${next.action} it`;
     const fix = [
       'Check that enforce is running. To see what it would do: ',
       kubectlRay('enforce', object, '--dry-run'),

@@ -7,6 +7,7 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import { omit, pick } from '../../util/values.ts';
 import { adapterFor } from '../kinds/index.ts';
+import { kubectlRay } from '../messages/suggestions.ts';
 import { restorePatch, wasReplacedWhileRunning } from '../services/manifest.ts';
 import { releaseOf } from '../services/release.ts';
 import { readRecord } from '../state/annotations.ts';
@@ -14,6 +15,7 @@ import { whyOverridden } from '../state/attempts.ts';
 import { holdsQuota, isActive, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
 import { annotationOf, isDeleting, refOf, timestamp } from '../state/metadata.ts';
 import { Manager } from '../state/names.ts';
+import { enforcedAt } from '../state/policy.ts';
 import { currentRecord } from '../state/record.ts';
 import { isSuspensionRequested } from '../state/suspension.ts';
 import { readErrorOf } from '../state/tree.ts';
@@ -55,7 +57,14 @@ function wantedRecord(plan: PlanBuilder, request: SuspendRequest): SuspensionRec
   const { reason = '' } = request;
   const takesOver =
     request.named && (record.enforcedAt !== undefined || (reason && reason !== record.reason));
-  if (!isNew && !takesOver) return record;
+  if (!isNew && !takesOver) {
+    if (!request.isEnforced && enforcedAt(plan.snapshot) !== undefined)
+      plan.note('warning', [
+        'enforce suspended it, and may wake it; to keep it off: ',
+        kubectlRay('suspend', plan.snapshot.object),
+      ]);
+    return record;
+  }
   const by = plan.ask({ about: 'user' });
   if (by === undefined) return undefined;
   const at = timestamp(plan.runTimer('requested'));

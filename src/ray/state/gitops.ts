@@ -1,5 +1,7 @@
 /** Recognising a GitOps tool that has a field of the spec in Git. */
 import type { RayObject } from '../../model/objects.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { isKueueManaged } from './kueue.ts';
 import { managersOf } from './managed-fields.ts';
 import { annotationOf, labelOf } from './metadata.ts';
 
@@ -53,3 +55,7 @@ export function gitOpsRevert(object: RayObject, field: string): Revert | undefin
     return ARGO;
   return undefined;
 }
+
+/** Under Kueue the Workload is written, and not the object. */
+export const revertOf = (snapshot: Snapshot, field: string): Revert | undefined =>
+  isKueueManaged(snapshot) ? undefined : gitOpsRevert(snapshot.object, field);

@@ -3,7 +3,7 @@ import type { RayObject } from '../../model/objects.ts';
 import type { Violation } from '../../model/validation.ts';
 import { kubectlRay } from '../messages/suggestions.ts';
 import { readRecord } from '../state/annotations.ts';
-import { gitOpsRevert } from '../state/gitops.ts';
+import { revertOf } from '../state/gitops.ts';
 import { whyKept } from '../state/keep-until.ts';
 import { isKueueManaged, isQueued, queueLabelOf } from '../state/kueue.ts';
 import { isDeleting, rayOwnerOf, refOf } from '../state/metadata.ts';
@@ -68,7 +68,7 @@ export const notRevertedByGitOps =
   (field: string): Guard =>
   ({ snapshot, input }, request) => {
     const isIgnored = request.force || request.ignore?.includes('gitops');
-    const revert = !isIgnored && !isKueueManaged(snapshot) && gitOpsRevert(snapshot.object, field);
+    const revert = !isIgnored && revertOf(snapshot, field);
     if (!revert) return 'done';
     const override =
       input.request.verb === 'enforce' ? 'set its policy to off' : 'use --ignore=gitops or --force';
