@@ -5,7 +5,7 @@ import type { Parsed, Window } from '../model/policy.ts';
 const DAY_MINUTES = 24 * 60;
 
 /** Three groups: hours, minutes, and am or pm. */
-export const TIME_OF_DAY = String.raw`(\d\d?)(?:[:.](\d\d))?(?:\s*([ap]m)\b)?`;
+export const TIME_OF_DAY = String.raw`(\d\d?)(?:[:.](\d\d))?(?!\d)(?:\s*([ap]m)\b)?`;
 
 export type Hours = Pick<Window, 'start' | 'end'>;
 

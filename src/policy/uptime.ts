@@ -18,11 +18,16 @@ const TOKEN = new RegExp(
   'giy',
 );
 
+/** `1-5 08:00-20:00`, with the days as cron counts them. */
+const NUMBERED_DAYS = /^[0-7]-[0-7]\s+\d/;
+
 /** Days, then hours, then a zone. Any of them may be missing. */
 interface Clause {
   days: number[];
   hours: Hours[];
   zone?: Pick<Window, 'zone' | 'zoneName'>;
+  /** Whether its days may be meant as two windows, of which only the second has hours. */
+  mayBeTwo?: boolean;
 }
 
 export const dayName = (day: number): string => DAYS[day]?.slice(0, 3) ?? '';
@@ -47,24 +52,35 @@ function parseZone(word: string): Parsed<Clause['zone']> {
 }
 
 function parseClauses(text: string): Parsed<Clause[]> {
+  if (NUMBERED_DAYS.test(text)) return { problem: 'it starts with numbers that may be days or hours' };
   let clause: Clause = { days: [], hours: [] };
   const clauses = [clause];
   let consumed = 0;
+  let previous = '';
   for (const [token, firstDay, lastDay, ...rest] of text.matchAll(TOKEN)) {
     const word = rest[6];
     consumed += token.length;
-    if (!word && (clause.zone || (firstDay && clause.hours.length > 0)))
+    if (!word && (clause.zone || (firstDay && (clause.hours.length > 0 || previous.includes(';')))))
       clauses.push((clause = { days: [], hours: [] }));
-    if (firstDay) clause.days.push(...daysBetween(firstDay, lastDay));
-    else if (word) {
+    if (firstDay) {
+      const isListed = clause.days.length > 0 && /,\s/.test(previous);
+      clause.days.push(...daysBetween(firstDay, lastDay));
+      // `Sat,Sun, Mon-Fri 08:00-20:00`, but not `Mon, Wed-Fri 08:00-20:00`.
+      clause.mayBeTwo = isListed && lastDay !== undefined && new Set(clause.days).size === DAYS.length;
+    } else if (word) {
       const { value, problem } = parseZone(word);
       if (problem || clause.zone) return { problem: problem ?? 'a window has two time zones' };
       clause.zone = value;
     } else {
       const hours = parseHours(rest.slice(0, 3), rest.slice(3, 6));
       if (!hours.value) return hours;
+      if (clause.mayBeTwo)
+        return {
+          problem: 'its first days may be whole days or have the hours of the last; give each their hours',
+        };
       clause.hours.push(hours.value);
     }
+    previous = token;
   }
   if (consumed < text.length) return { problem: `it cannot be read from character ${consumed + 1} on` };
   if (clauses.some(({ days, hours }) => days.length + hours.length === 0))

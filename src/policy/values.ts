@@ -14,7 +14,7 @@ const UNITS: readonly (readonly [RegExp, string])[] = [
 const MAX_IDLE_TIMEOUT_MS = 3650 * DAY_MS;
 
 export function parseIdleTimeout(text: string): Parsed<number> {
-  if (/\dM\b/.test(text)) return { problem: 'M may be minutes or months; write 30m or 30d' };
+  if (/\d\s*M(?![A-Za-z])/.test(text)) return { problem: 'M may be minutes or months; write 30m or 30d' };
   // Only the spaces beside a unit go: `1 30m` is not `130m`.
   const joined = text
     .trim()
