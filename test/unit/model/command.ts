@@ -11,13 +11,21 @@ import type { Server } from './server.ts';
 
 export const TIMEOUT_MS = 30_000;
 
-export type Verb = 'suspend' | 'resume' | 'cleanup';
+export type Verb = 'suspend' | 'resume' | 'cleanup' | 'enforce' | 'keep';
+
+/** Fields of the request. Unless `named` is false, the target is named; otherwise its kind is selected. */
+export interface Flags {
+  readonly named?: boolean;
+  readonly force?: boolean;
+  readonly until?: () => number;
+}
 
 interface CommandLine {
   readonly verb: Verb;
   readonly kind: RayKind;
   readonly name: string;
   readonly services: ServicePolicy;
+  readonly flags?: Flags;
 }
 
 interface Outcome {
@@ -27,12 +35,13 @@ interface Outcome {
 
 /** The model's only call into the plugin. */
 async function runPlugin(api: Api, line: CommandLine, interrupt: AbortSignal): Promise<Outcome> {
-  const { verb, kind, name, services } = line;
-  const flags = { suspend: { services, allowShutdown: true }, resume: {}, cleanup: { olderThanMs: 0 } }[verb];
-  const request = { verb, named: true, ...flags };
+  const { verb, kind, name, services, flags } = line;
+  const defaults = { suspend: { services, allowShutdown: true }, cleanup: { olderThanMs: 0 } }[verb];
+  const request = { verb, named: true, ...defaults, ...flags };
+  const targets = request.named ? { names: [{ kind, name }] } : { kinds: [kind], allNamespaces: false };
   const progress = { onStart() {}, onNote() {}, onWaiting() {}, onFinished() {} };
   const options = { timeoutMs: TIMEOUT_MS, wait: true, interrupt, progress };
-  const change = await prepareChange(api, { names: [{ kind, name }] }, request as any, options);
+  const change = await prepareChange(api, targets, request as any, options);
   const [outcome] = await change.execute().finally(() => change.close());
   const { result, message } = toChangeReport(outcome!, textRenderer({}));
   return { result, message };

@@ -33,6 +33,7 @@ const KIND_BY_PLURAL = {
   ingresses: 'Ingress',
   jobs: 'Job',
   workloads: 'Workload',
+  namespaces: 'Namespace',
 };
 
 /** The status that each review is answered with. Reviews store nothing. */
@@ -82,9 +83,16 @@ export class MemoryApi implements Api {
     throw notFound(path);
   }
 
-  /** Every Ray head is idle. */
-  async proxy(_pod: PodPort, path: string): Promise<AsyncIterable<Uint8Array>> {
-    return Readable.from([Buffer.from(JSON.stringify(answerAsHead({}, path).body))]);
+  async proxy(
+    { pod }: PodPort,
+    path: string,
+    { signal }: CallOptions = {},
+  ): Promise<AsyncIterable<Uint8Array>> {
+    const head = this.store.heads.get(this.store.find('Pod', pod)?.metadata.uid) ?? {};
+    if (head.fault === 'silent') await this.store.waiters.until(() => false, signal);
+    if (head.fault)
+      throw new ApiError('error trying to reach service: connection refused', 503, 'ServiceUnavailable');
+    return Readable.from([Buffer.from(JSON.stringify(answerAsHead(head, path).body))]);
   }
 
   async list<T>(collection: Collection, { signal, trim }: ListOptions<T> = {}): Promise<Listing<T>> {

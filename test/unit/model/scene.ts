@@ -1,7 +1,7 @@
 /** One running Ray object with its controllers, some bystanders, and the commands that users run on it. */
 import { vi } from 'vitest';
 import type { ServicePolicy } from '../../../src/model/stored.ts';
-import { Command, TIMEOUT_MS, type Verb } from './command.ts';
+import { Command, type Flags, TIMEOUT_MS, type Verb } from './command.ts';
 import { reconcileCluster, reconcileJob, runCloud, runKueue, runNode } from './controllers.ts';
 import { isTrue, ownedBy } from './objects.ts';
 import { Server } from './server.ts';
@@ -27,6 +27,8 @@ export interface Setup {
   /** Whether the operator deletes a suspended cluster's Services. */
   readonly deletesServices: boolean;
   readonly services: ServicePolicy;
+  /** What the clock shows at first. */
+  readonly startsAt?: number;
 }
 
 /** Which controllers run. All do, unless they are set to false. */
@@ -42,9 +44,9 @@ export class Scene {
   /** The operator's copy of each cluster, by UID. */
   readonly #operatorCache = new Map();
 
-  /** Plays one scene on a fake clock that always starts at the same time. */
+  /** Plays one scene on a fake clock. */
   static async play<T>(setup: Setup, action: (scene: Scene) => Promise<T>): Promise<T> {
-    vi.useFakeTimers({ now: Date.parse('2030-01-01T00:00:00Z') });
+    vi.useFakeTimers({ now: setup.startsAt ?? Date.parse('2030-01-01T00:00:00Z') });
     const scene = new Scene(setup);
     try {
       return await action(scene);
@@ -102,9 +104,9 @@ export class Scene {
     return this.server.all('Workload').filter((workload) => isTrue(workload, 'QuotaReserved'));
   }
 
-  start(verb: Verb): Command {
+  start(verb: Verb, flags?: Flags): Command {
     const { kind, services } = this.setup;
-    const command = new Command(this.server, { verb, kind, name: NAME, services });
+    const command = new Command(this.server, { verb, kind, name: NAME, services, flags });
     this.#commands.push(command);
     return command;
   }
@@ -147,12 +149,17 @@ export class Scene {
   }
 
   /** The command's writes land, each controller has a turn, and the command hears what became of it all. */
-  async playRound({ api }: Command, running?: Running): Promise<void> {
-    api.letAllThrough();
+  async playRound(command: Command, running?: Running): Promise<void> {
+    command.api.letAllThrough();
     await this.pass(MOMENT_MS);
+    this.tellOfControllers(command, running);
+    await this.pass(ROUND_MS - MOMENT_MS);
+  }
+
+  /** Each controller has a turn, and the command's watches catch up. */
+  tellOfControllers({ api }: Command, running?: Running): void {
     this.runControllers(running);
     for (const kind of WATCHED_KINDS) api.deliver(kind);
-    await this.pass(ROUND_MS - MOMENT_MS);
   }
 
   /** Plays rounds until the command ends. */

@@ -1,5 +1,6 @@
 /** What an API server stores, for one namespace: objects, their field managers, and every change to them. */
 import { isDeepStrictEqual } from 'node:util';
+import type { HeadState } from '../../sandbox/stand-in-head.ts';
 import { copyOf, isMapping, merge, ownerOf } from './objects.ts';
 import { Waiters } from './waiters.ts';
 
@@ -11,6 +12,11 @@ export interface Change {
   readonly resourceVersion: string;
   readonly before?: any;
   readonly after?: any;
+}
+
+/** A head with a fault cannot be asked: it either refuses connections, or never answers. */
+export interface Head extends HeadState {
+  fault?: 'refusing' | 'silent';
 }
 
 const timestamp = () => new Date().toISOString().replace(/\.\d+/, '');
@@ -50,6 +56,8 @@ export class Server {
   readonly history: Change[] = [];
   /** Checked again after every change. */
   readonly waiters = new Waiters();
+  /** What answers behind the Pod proxy, by the Pod's UID. Any other head is idle, and has never had work. */
+  readonly heads = new Map<string, Head>();
 
   get version(): number {
     return this.history.length;
