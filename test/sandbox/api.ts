@@ -45,6 +45,7 @@ const namespaced = {
   Job: 'batch/v1',
   EndpointSlice: 'discovery.k8s.io/v1',
   Ingress: 'networking.k8s.io/v1',
+  ResourceClaim: 'resource.k8s.io/v1',
   Role: RBAC,
   RoleBinding: RBAC,
   RayCluster: RAY,

@@ -7,6 +7,8 @@ import { until } from './until.ts';
 export interface LayOutOptions {
   /** Binds the Pods to the frozen Node: they keep any status, and stay terminating when deleted. */
   frozen?: boolean;
+  /** Binds them to this Node instead, which the test has made. They are frozen there too. */
+  node?: string;
   /** The field manager of the cluster's `ready` status, `kuberay-operator` by default. `false` writes none. */
   statusBy?: string | false;
   /** Given to each load balancer. */
@@ -31,7 +33,7 @@ const operatorLabels = {
 
 /** Does by hand what the operator would for a RayCluster, which is created first unless it has a UID. */
 export async function layOut(api: Api, manifest: KubeObject, options: LayOutOptions = {}): Promise<LaidOut> {
-  const { frozen = false, statusBy = asOperator.manager, address } = options;
+  const { node, frozen = node !== undefined, statusBy = asOperator.manager, address } = options;
   let cluster = manifest.metadata.uid ? manifest : await api.create(manifest);
 
   const createService = async (service: Manifest) => {
@@ -40,7 +42,7 @@ export async function layOut(api: Api, manifest: KubeObject, options: LayOutOpti
     return exposed ? giveAddress(api, created.metadata.name, address) : created;
   };
   const createPod = async (pod: Manifest) => {
-    pod.spec.nodeName = frozen ? FROZEN_NODE : GPU_NODE;
+    pod.spec.nodeName = node ?? (frozen ? FROZEN_NODE : GPU_NODE);
     const { metadata, spec } = await api.create(pod, asOperator);
     if (frozen) return api.patchStatus('Pod', metadata.name, readyPodStatus(spec), { manager: 'kubelet' });
     const running = () => api.get('Pod', metadata.name).then((now) => now.status.phase === 'Running' && now);
