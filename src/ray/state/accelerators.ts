@@ -57,7 +57,7 @@ export function totalAmounts(entries: readonly (readonly [string, number])[]): A
 }
 
 export const gpusIn = (amounts: Amounts): number =>
-  sum(Object.entries(amounts).map(([resource, count]) => (isGpu(resource) ? count : 0)));
+  sum(Object.entries(amounts).map(([resource, count]) => (rayNameOf(resource) === 'GPU' ? count : 0)));
 
 const askedFor = (spec: PodSpec = {}, pods = 1): [string, number][] =>
   resourcesIn(spec)

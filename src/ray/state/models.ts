@@ -38,7 +38,7 @@ function chipOf(product: string): string {
 function gpuModel(resource: string, labels: Strings): string | undefined {
   const product = GPU_LABELS.map((label) => labels[label]).find((value) => value && chipOf(value));
   if (!product) return undefined;
-  const slice = /mig-(\d+g\.\d+gb)/i.exec(`${resource} ${product}`)?.[1] ?? labels[GKE_PARTITION];
+  const slice = /mig-((?:\d+c\.)?\d+g\.\d+gb)/i.exec(`${resource} ${product}`)?.[1] ?? labels[GKE_PARTITION];
   const isShared = resource.endsWith('.shared') || product.endsWith('-SHARED') || labels[GKE_SHARING];
   return chipOf(product) + (slice ? `-MIG-${slice}` : '') + (isShared ? '-SHARED' : '');
 }
