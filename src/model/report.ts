@@ -207,8 +207,8 @@ export interface GroupReport {
   readonly objects: number;
   readonly held: number | null;
   /** Of those held, the devices of idle objects, and of objects whose activity is not known. */
-  readonly idle: number;
-  readonly unknown: number;
+  readonly idle: number | null;
+  readonly unknown: number | null;
   readonly reserved: number | null;
   /** Of the idle devices; null if none is idle and some are unknown. */
   readonly idleAcceleratorHours: number | null;
