@@ -115,9 +115,7 @@ export function groupUsage(usages: readonly Usage[], by: string): GroupReport[] 
   const reports = [...groups.values()].map((members) => {
     const [{ status, resource, model }] = members;
     const heldWhile = (state: Activity['state']) =>
-      sum(
-        members.map((each) => ((each.status.activity?.state ?? 'unknown') === state ? (each.held ?? 0) : 0)),
-      );
+      totalOf(members.map((each) => ((each.status.activity?.state ?? 'unknown') === state ? each.held : 0)));
     const [idle, unknown] = [heldWhile('idle'), heldWhile('unknown')];
     const hours = members.map(({ idleAcceleratorHours }) => idleAcceleratorHours);
     return {
@@ -129,13 +127,15 @@ export function groupUsage(usages: readonly Usage[], by: string): GroupReport[] 
       idle,
       unknown,
       reserved: totalOf(members.map(({ reserved }) => reserved)),
-      idleAcceleratorHours: totalOf(idle > 0 ? hours.map(Number) : hours),
+      idleAcceleratorHours: totalOf(idle ? hours.map(Number) : hours),
       hourlyCost: totalOf(members.map(({ hourlyCost }) => hourlyCost)),
     };
   });
-  return reports.sort(
+  reports.sort(
     (a, b) => (b.idleAcceleratorHours ?? 0) - (a.idleAcceleratorHours ?? 0) || (b.held ?? 0) - (a.held ?? 0),
   );
+  // A group's rows stay together, where its first one ranks.
+  return [...groupBy(reports, ({ group }) => JSON.stringify(group)).values()].flat();
 }
 
 /** A label may be called `constructor`. */

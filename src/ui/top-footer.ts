@@ -1,7 +1,8 @@
 /** The last lines of `top`: what the idle objects hold, and the commands that free it. */
-import type { Activity } from '../model/report.ts';
+import type { AcceleratorReport } from '../model/report.ts';
 import type { TargetStatus } from '../model/results.ts';
 import type { SuggestedCommand } from '../model/text.ts';
+import { nounOf } from '../ray/state/accelerators.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { sum } from '../ray/state/pods.ts';
 import { spansNamespaces } from '../ray/targets.ts';
@@ -18,10 +19,15 @@ import type { TopView } from './view.ts';
 const IDLE_FOR = '30m';
 const IDLE_FOR_MS = 30 * MINUTE_MS;
 
+function inWords(devices: Omit<AcceleratorReport, 'reserved'>): string {
+  if (devices.held === null) return 'unknown claimed devices';
+  return devices.model ? byModel(devices) : plural(devices.held, nounOf(devices.resource));
+}
+
 function idleHoldings(idle: readonly Usage[], { hasPrices }: TopView): string {
   const devices = idle.flatMap(({ accelerators }) => accelerators ?? []);
   const held = [...groupBy(devices, ({ resource, model }) => `${resource} ${model}`).values()].map((same) =>
-    byModel({ ...same[0], held: totalOf(same.map((each) => each.held)) }),
+    inWords({ ...same[0], held: totalOf(same.map((each) => each.held)) }),
   );
   const costs = devices.flatMap(({ hourlyCost }) => hourlyCost ?? []);
   const bound = costs.length < devices.length ? 'more than ' : '';
@@ -48,10 +54,14 @@ function commandFor(
   return { namespace, args: ['ray', verb, ...types, ...selection, ...flags] };
 }
 
+/** It is only a note where a TTL or a deletion strategy keeps the cluster, which `cleanup` respects. */
+const isForCleanup = ({ id, severity }: TargetStatus['findings'][number]): boolean =>
+  id === 'finished-running' && severity === 'warning';
+
 /** A RayJob that has not finished is left to its owner: a suspension would start it over. */
 function commandsToFree(idle: readonly TargetStatus[], view: TopView): string[] {
   const notKept = idle.filter(({ keptUntil }) => !keptUntil);
-  const finished = notKept.filter(({ findings }) => findings.some(({ id }) => id === 'finished-running'));
+  const finished = notKept.filter(({ findings }) => findings.some(isForCleanup));
   const suspendable = notKept.filter(({ kind }) => kind === 'RayCluster' || kind === 'RayService');
   const areAllDue =
     suspendable.length === idle.length &&
@@ -70,16 +80,21 @@ function commandsToFree(idle: readonly TargetStatus[], view: TopView): string[] 
 }
 
 export function footerOf(usages: readonly Usage[], view: TopView, width: number): string[] {
-  const inState = (state: Activity['state']) =>
-    usages.filter(({ status }) => status.activity?.state === state);
-  const [idle, unknown] = [inState('idle'), inState('unknown')];
+  const idle = usages.filter(({ status }) => status.activity?.state === 'idle');
+  const unknown = usages.filter(({ status, accelerators }) =>
+    status.activity ? status.activity.state === 'unknown' : !accelerators,
+  );
+  const hidesReasons = !view.format && !view.groupBy && unknown.some(({ status }) => status.activity);
   const [firstUnknown] = unknown;
   const totals = [
     idle.length > 0 ? idleHoldings(idle, view) : `No object is ${firstUnknown ? 'known to be ' : ''}idle`,
-    ...(firstUnknown ? [`${unknown.length} could not be asked`] : []),
+    ...(firstUnknown
+      ? [`${unknown.length} could not be asked${hidesReasons ? ' (-o wide says why)' : ''}`]
+      : []),
   ];
+  const line = totals.join('; ');
   return [
-    ...wrap(totals.join('; '), width),
+    ...(line.length <= width ? [line] : totals.flatMap((each) => wrap(each, width))),
     ...commandsToFree(
       idle.map(({ status }) => status),
       view,

@@ -1,6 +1,5 @@
 /** The tables of `top`. `?` is what is not known, and `-` what does not apply. */
 import type { GroupReport } from '../model/report.ts';
-import type { TargetStatus } from '../model/results.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { labelValue, type Usage } from '../ray/usage.ts';
@@ -11,22 +10,44 @@ import { type Row, table, tableWidth } from './table.ts';
 import { truncate } from './text.ts';
 import type { TopView } from './view.ts';
 
-/** Room for `placement-group`, or for `unknown:` and the start of a cause. */
-const MIN_ACTIVITY_WIDTH = 16;
+/** Room for `unknown: no answer`. */
+const MIN_ACTIVITY_WIDTH = 18;
 
 export const costCell = (cost: number | null): string => cost?.toFixed(2) ?? '?';
 
 const hoursCell = (hours: number | null): string =>
   hours === null ? '?' : hours > 0 && hours < 1 ? '<1' : hours.toFixed(0);
 
-function activityCell({ activity, phase, keptUntil }: TargetStatus, now: number): string {
-  if (!activity) return phase.toLowerCase();
-  if (activity.state === 'idle') return `idle ${since(activity.since, now)}${keptUntil ? ', kept' : ''}`;
+/** The messages go on to give advice, which would push the figures far to the right. */
+const SHORT_CAUSES: readonly (readonly [RegExp, string])[] = [
+  [/^the head wants a token/, 'no token'],
+  [/^the head refused the token/, 'bad token'],
+  [/^the head gave no answer/, 'no answer'],
+  [/^the head answered .* HTTP status/, 'head error'],
+  [/^the head's (answer|list)/, 'bad answer'],
+  [/^it has no running head/, 'no head'],
+  [/runs its Pods elsewhere/, 'remote'],
+];
+
+const shortCause = (message: string): string =>
+  SHORT_CAUSES.find(([pattern]) => pattern.test(message))?.[1] ?? message.replace(/[:;] .*/s, '');
+
+/** The word that must show, and the details that may follow it. */
+function activityParts({ status, accelerators }: Usage, view: TopView, now: number): [string, string?] {
+  const { activity, phase, keptUntil } = status;
+  if (!activity) return [accelerators ? phase.toLowerCase() : 'unknown'];
+  if (activity.state === 'idle') return [`idle ${since(activity.since, now)}${keptUntil ? ', kept' : ''}`];
   const [first, ...others] = activity.work;
-  if (!first) return `unknown: ${activity.message}`;
-  const age = since(first.startedAt, now);
-  const doing = first.kind === 'serve' ? 'serving' : first.kind + (age ? ` for ${age}` : '');
-  return doing + (others.length > 0 ? ` (+${others.length})` : '');
+  if (!first)
+    return ['unknown', `: ${view.format === 'wide' ? activity.message : shortCause(activity.message)}`];
+  const age = first.kind !== 'serve' && since(first.startedAt, now);
+  const details = (age ? ` for ${age}` : '') + (others.length > 0 ? ` (+${others.length})` : '');
+  return [first.kind === 'serve' ? 'serving' : first.kind, details];
+}
+
+function activityCell(usage: Usage, view: TopView, now: number, width: number): string {
+  const [word, details = ''] = activityParts(usage, view, now);
+  return word.length + details.length <= width ? word + details : truncate(word, width);
 }
 
 /** An object without accelerators shows what it holds instead. */
@@ -42,8 +63,12 @@ function holdsCell({ accelerators, status: { cpus, loadBalancers } }: Usage): st
 /** What is given up to fit the terminal. */
 interface Cuts {
   readonly kinds?: boolean;
+  readonly title?: boolean;
   readonly reserved?: boolean;
 }
+
+const FEWER_CUTS: readonly Cuts[] = [{}, { kinds: true }, { kinds: true, title: true }];
+const ALL_CUTS: Cuts = { kinds: true, title: true, reserved: true };
 
 type Column<T> = readonly [title: string, cell: (item: T) => string];
 
@@ -63,14 +88,14 @@ function usageRows(usages: readonly Usage[], view: TopView, cuts: Cuts, activity
       labelTitle(key),
       ({ status }) => labelValue(status, key) || '-',
     ]),
-    ['ACTIVITY', ({ status }) => truncate(activityCell(status, now), activityWidth)],
+    ['ACTIVITY', (usage) => activityCell(usage, view, now, activityWidth)],
     ['HOLDS', holdsCell],
     !cuts.reserved && [
       'RESERVED',
       ifAny(({ accelerators }) => accelerators?.map(({ reserved }) => countOf(reserved)).join(', ') ?? '?'),
     ],
     [
-      'IDLE HOURS',
+      cuts.title ? 'IDLE H' : 'IDLE HOURS',
       ifAny((usage) =>
         usage.status.activity?.state === 'busy' ? '-' : hoursCell(usage.idleAcceleratorHours),
       ),
@@ -79,14 +104,18 @@ function usageRows(usages: readonly Usage[], view: TopView, cuts: Cuts, activity
   ]);
 }
 
-/** To fit, it cuts the activity short, then leaves out `raycluster/`, then RESERVED. Names are never cut. */
+/** Names are never cut. */
 export function usageTable(usages: readonly Usage[], view: TopView, width: number): string[] {
-  const spare = (cuts: Cuts) => width - tableWidth(usageRows(usages, view, cuts, MIN_ACTIVITY_WIDTH));
-  const cuts = [{}, { kinds: true }].find((each) => spare(each) >= 0) ?? { kinds: true, reserved: true };
-  return table(
-    usageRows(usages, view, cuts, Math.max('ACTIVITY'.length, MIN_ACTIVITY_WIDTH + spare(cuts))),
-    Infinity,
-  );
+  const narrowest = 'ACTIVITY'.length;
+  const fits = (cuts: Cuts) => tableWidth(usageRows(usages, view, cuts, MIN_ACTIVITY_WIDTH)) <= width;
+  const cuts = FEWER_CUTS.find(fits) ?? ALL_CUTS;
+  const spare = Math.max(0, width - tableWidth(usageRows(usages, view, cuts, narrowest)));
+  return table(usageRows(usages, view, cuts, narrowest + spare), Infinity);
+}
+
+function idleCell({ idle, unknown }: GroupReport): string {
+  if (unknown === 0) return countOf(idle);
+  return idle ? `${idle} (${countOf(unknown)} unknown)` : '?';
 }
 
 export function groupTable(groups: readonly GroupReport[], view: TopView): string[] {
@@ -96,7 +125,7 @@ export function groupTable(groups: readonly GroupReport[], view: TopView): strin
     [labelTitle(view.groupBy ?? ''), ({ group }) => (group === null ? '<none>' : group || '-')],
     ['OBJECTS', ({ objects }) => String(objects)],
     ['HOLDS', ifAny(({ resource, model, held }) => (resource ? byModel({ resource, model, held }) : '?'))],
-    ['IDLE', ifAny(({ idle, unknown }) => (unknown > 0 ? `${idle} (${unknown} unknown)` : String(idle)))],
+    ['IDLE', ifAny(idleCell)],
     ['RESERVED', ifAny(({ reserved }) => countOf(reserved))],
     ['IDLE HOURS', ifAny(({ idleAcceleratorHours }) => hoursCell(idleAcceleratorHours))],
     view.hasPrices && ['COST/H', ifAny(({ hourlyCost }) => costCell(hourlyCost))],

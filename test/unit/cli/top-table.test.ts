@@ -1,0 +1,63 @@
+import { expect, test } from 'vitest';
+import { groupUsage, rankUsage } from '../../../src/ray/usage.ts';
+import { groupTable, usageTable } from '../../../src/ui/top-table.ts';
+
+const NOW = Date.parse('2026-01-05T12:00:00Z');
+const view: any = {
+  now: () => NOW,
+  labels: [],
+  groupBy: 'namespace',
+  allNamespaces: false,
+  hasPrices: false,
+};
+
+const idle = (hours: number) => ({ state: 'idle', since: new Date(NOW - hours * 3_600_000).toISOString() });
+const unknown = (message: string) => ({ state: 'unknown', message, work: [] });
+const driver = { state: 'busy', work: [{ kind: 'driver', startedAt: '2026-01-05T07:00:00Z' }] };
+
+const holder = (activity: object, namespace = 'ml', model = 'H100'): any => ({
+  kind: 'RayCluster',
+  namespace,
+  name: 'train',
+  pods: { existing: 1 },
+  accelerators: [{ resource: 'nvidia.com/gpu', model, held: 8, reserved: 0 }],
+  activity,
+});
+const ranked = (...statuses: any[]) => rankUsage(statuses, new Map(), NOW);
+const cellsOf = (lines: string[]) => lines.map((line) => line.split(/ {2,}/).join('|'));
+
+test.for([
+  [61, 'NAME|ACTIVITY|HOLDS|RESERVED|IDLE HOURS', 'raycluster/train|driver for 5h|8 H100|0|-'],
+  [60, 'NAME|ACTIVITY|HOLDS|RESERVED|IDLE HOURS', 'train|driver for 5h|8 H100|0|-'],
+  [49, 'NAME|ACTIVITY|HOLDS|RESERVED|IDLE H', 'train|driver for 5h|8 H100|0|-'],
+  [45, 'NAME|ACTIVITY|HOLDS|IDLE H', 'train|driver for 5h|8 H100|-'],
+  [35, 'NAME|ACTIVITY|HOLDS|IDLE H', 'train|driver|8 H100|-'],
+] as const)('at %i columns the table gives up no more than it must', ([width, ...rows]) => {
+  const lines = usageTable(ranked(holder(driver)), view, width);
+  expect(cellsOf(lines)).toEqual(rows);
+  expect(lines.filter((line) => line.length > width)).toEqual([]);
+});
+
+test.for([
+  ['the head gave no answer (no answer in 10s); check that its dashboard listens', 'no answer'],
+  ['it has no running head; try again once it has', 'no head'],
+  ['something new went wrong; try again', 'something new went wrong'],
+])('"%s" is shown as "%s"', ([message, cause]) => {
+  expect(cellsOf(usageTable(ranked(holder(unknown(message))), view, Infinity))[1]).toContain(
+    `|unknown: ${cause}|`,
+  );
+});
+
+test("a group's rows stay together, and its unknown devices are not called busy", () => {
+  const usages = ranked(
+    holder(idle(3), 'a'),
+    holder(unknown(''), 'a'),
+    holder(idle(2), 'b'),
+    holder(idle(1), 'a', 'T4'),
+  );
+  expect(cellsOf(groupTable(groupUsage(usages, 'namespace'), view)).slice(1)).toEqual([
+    'a|2|16 H100|8 (8 unknown)|0|24',
+    'a|1|8 T4|8|0|8',
+    'b|1|8 H100|8|0|16',
+  ]);
+});
