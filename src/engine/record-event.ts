@@ -8,6 +8,8 @@ import type { RunContext } from './loop.ts';
 
 const REASONS = { suspend: 'SuspendRequested', resume: 'ResumeRequested' };
 const EVENT_TIMEOUT_MS = 1000;
+/** Nobody waits at a terminal for a pass, and the Event is how an owner learns what it did. */
+const ENFORCED_EVENT_TIMEOUT_MS = 10_000;
 
 /** Leaves a trace of a suspend or resume in `kubectl describe`. It is never waited for long, and never fails. */
 export async function recordEvent(
@@ -31,7 +33,8 @@ export async function recordEvent(
     count: 1,
   };
   const collection = { type: TYPES.Event, namespace: name.namespace };
-  await withTimeout(EVENT_TIMEOUT_MS, undefined, (signal) => api.create(collection, event, { signal })).catch(
+  const timeoutMs = enforcement ? ENFORCED_EVENT_TIMEOUT_MS : EVENT_TIMEOUT_MS;
+  await withTimeout(timeoutMs, undefined, (signal) => api.create(collection, event, { signal })).catch(
     () => {},
   );
 }
