@@ -1,0 +1,66 @@
+/** Runs `enforce` as the CronJob in deploy/enforce does. */
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { Manager } from '../../src/ray/state/names.ts';
+import { type Hook, projectRoot, type Sandbox, until } from '../sandbox/index.ts';
+
+const HOUR_MS = 3_600_000;
+
+const namespace = 'kubectl-ray';
+
+/** What this installs is cluster-wide, and goes with the cluster. Gives the template of the CronJob's Pods. */
+export async function installCronJob({ api, kubectl }: Sandbox) {
+  const path = join(projectRoot, 'deploy/enforce');
+  // Pod Security reports a CronJob whose Pods it would refuse only as a warning.
+  const { code, stderr } = await kubectl('apply', '--warnings-as-errors', '--kustomize', path);
+  expect(code, stderr).toBe(0);
+  return (await api.get('CronJob', 'enforce', { namespace })).spec.jobTemplate.spec.template;
+}
+
+/** The CronJob's service account and arguments, behind a proxy that can move the server's clock. */
+export async function cronJob(sandbox: Sandbox, hook?: Hook) {
+  const { serviceAccountName, containers } = (await installCronJob(sandbox)).spec;
+  const account = await sandbox.serviceAccount(serviceAccountName, namespace);
+  await until(async () => (await account.kubectl('auth', 'can-i', 'patch', 'rayclusters')).code === 0);
+  const proxy = await sandbox.proxy(hook, account);
+
+  async function run(hoursAhead: number, ...flags: string[]) {
+    proxy.clockOffsetMs = hoursAhead * HOUR_MS;
+    await sandbox.resetAudit();
+    const result = await proxy.ray(...containers[0].args, ...flags);
+    expect(result.code, result.stdout + result.stderr).toBe(0);
+    const refused = (await account.requests()).filter(({ code }) => code === 403);
+    // On a busy machine the operator can be slow enough for the plugin to try to stand in.
+    expect(refused.filter(({ subresource }) => subresource !== 'status')).toEqual([]);
+    return result;
+  }
+
+  return {
+    account,
+    /** One pass, which must succeed within the account's rights. The audit log starts afresh with it. */
+    pass: ({ hoursAhead = 0 } = {}) => run(hoursAhead),
+    /** Proves that a pass writes nothing, and gives what it says of each cluster, by name. */
+    async quietPass({ hoursAhead = 0 } = {}): Promise<Record<string, any>> {
+      const { json } = await run(hoursAhead, '-o', 'json');
+      expect(await account.writes()).toEqual([]);
+      return Object.fromEntries(json.items.map((item) => [item.name, item]));
+    },
+  };
+}
+
+/** An `uptime` that is closed for the next 90 minutes, and open from 3 to 5 hours from now. */
+export function laterWindow(): string {
+  const hourIn = (hours: number) => `${(new Date().getUTCHours() + hours) % 24}:30`;
+  return `Mon-Sun ${hourIn(2)}-${hourIn(6)} UTC`;
+}
+
+/** The plugin's Events as `REASON: MESSAGE`, by the name of their object. */
+export async function eventsByName({ api }: Sandbox): Promise<Record<string, string[]>> {
+  const events = (await api.list('Event'))
+    .filter(({ source }) => source?.component === Manager.plugin)
+    .toSorted((a, b) => a.firstTimestamp.localeCompare(b.firstTimestamp));
+  const byName: Record<string, string[]> = {};
+  for (const { involvedObject, reason, message } of events)
+    (byName[involvedObject.name] ??= []).push(`${reason}: ${message}`);
+  return byName;
+}
