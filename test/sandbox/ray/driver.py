@@ -12,6 +12,7 @@ import time
 
 import ray
 from ray.util.placement_group import get_placement_group, placement_group, remove_placement_group
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 # Ray drops what nothing refers to.
 held = {}
@@ -44,16 +45,23 @@ def run_task(name):
     ray.get(task.options(name=name).remote())
 
 
-def start_task(name, finish, gpus):
-    held[name] = task.options(name=name, num_gpus=gpus).remote(finish)
+def inside(group):
+    """A group of GPUs has no CPU to give."""
+    if not group:
+        return {}
+    return {"num_cpus": 0, "scheduling_strategy": PlacementGroupSchedulingStrategy(held[group])}
+
+
+def start_task(name, finish, gpus, group=None):
+    held[name] = task.options(name=name, num_gpus=gpus, **inside(group)).remote(finish)
 
 
 def cancel_task(name):
     ray.cancel(held.pop(name))
 
 
-def start_actor(name, finish, gpus, lifetime):
-    held[name] = Keeper.options(name=name, num_gpus=gpus, lifetime=lifetime).remote(finish)
+def start_actor(name, finish, gpus, lifetime, group=None):
+    held[name] = Keeper.options(name=name, num_gpus=gpus, lifetime=lifetime, **inside(group)).remote(finish)
 
 
 def kill_actor(name, namespace=None):

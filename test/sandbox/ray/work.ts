@@ -22,6 +22,8 @@ export interface Demand {
   gpus?: number;
   /** Says that it will stay pending although it fits, because other work holds the GPUs. */
   waits?: boolean;
+  /** For a task or an actor: the name of a placement group of the same driver, to run inside. */
+  group?: string;
 }
 
 /** What it starts ends with it at the latest. */
@@ -113,9 +115,9 @@ export function workOn(server: RayServer) {
         await stateIs('tasks', name, /FINISHED/);
       },
 
-      async task({ gpus = 0, waits } = {}) {
+      async task({ gpus = 0, waits, group } = {}) {
         const name = nameFor('task');
-        await call('start_task', name, signalOf(name), gpus);
+        await call('start_task', name, signalOf(name), gpus, group);
         await stateIs('tasks', name, starts({ gpus, waits }) ? /RUNNING/ : /PENDING_NODE_ASSIGNMENT/);
         return owned(
           track(name, async () => {
@@ -126,9 +128,9 @@ export function workOn(server: RayServer) {
         );
       },
 
-      async actor({ gpus = 0, waits } = {}) {
+      async actor({ gpus = 0, waits, group } = {}) {
         const name = nameFor('actor');
-        await call('start_actor', name, signalOf(name), gpus, null);
+        await call('start_actor', name, signalOf(name), gpus, null, group);
         await stateIs('actors', name, starts({ gpus, waits }) ? /ALIVE/ : /PENDING_CREATION/);
         return owned(track(name, () => call('kill_actor', name).then(() => stateIs('actors', name, /DEAD/))));
       },
