@@ -8,7 +8,7 @@ export interface Comparison {
   against: string;
   baseline: Summary;
   /** Upper limits. */
-  target?: { ratio: number; requests?: number; megabytes?: number };
+  target?: { ratio?: number; seconds?: number; requests?: number; megabytes?: number };
 }
 
 const ratioOf = ({ ours, baseline }: Comparison) => ours.milliseconds / baseline.milliseconds;
@@ -19,6 +19,7 @@ function verdictOf(comparison: Comparison): string {
   if (!target) return '';
   const limits = [
     { limit: target.ratio, actual: ratioOf(comparison), unit: '×' },
+    { limit: target.seconds, actual: ours.milliseconds / 1000, unit: ' s' },
     { limit: target.requests, actual: ours.requests, unit: ' requests' },
     { limit: target.megabytes, actual: megabytesOf(ours), unit: ' MB' },
   ];

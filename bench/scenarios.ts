@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../test/sandbox/api.ts';
 import { rayCluster } from '../test/sandbox/manifests.ts';
 import type { Sandbox } from '../test/sandbox/sandbox.ts';
-import { heads } from '../test/sandbox/stand-in-head.ts';
+import { heads, type HeadState } from '../test/sandbox/stand-in-head.ts';
 import { inParallel, until } from '../test/sandbox/until.ts';
 import type { User } from '../test/sandbox/user.ts';
 import { type Contender, measure } from './measure.ts';
@@ -27,6 +27,9 @@ export const FULL_SIZE = 200;
 const PODS_EACH = 5;
 /** The operator looks at a cluster again 2 s after changing it. A run must not inherit that. */
 const OPERATOR_REQUEUE = 2500;
+const HEAD_DELAY = 100;
+/** One head in this many never answers. The last to be asked is among them, which is the worst case. */
+const SILENT_EVERY = 20;
 
 const atFullSize = (size: number, target: Comparison['target']) => (size === FULL_SIZE ? target : undefined);
 const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `ray-${index}`);
@@ -96,6 +99,30 @@ async function roundTrip({ sandbox, repeats = 7 }: Bench, user: User) {
   const ours = ['suspend', 'resume'].map((verb) => ['ray', verb, ...names]);
   const contenders = { ours: { ...both, commands: ours }, baseline: { ...both, commands: byHand } };
   return { against: 'kubectl patch and wait, each way', ...(await measure(contenders, { repeats })) };
+}
+
+/** Half are idle, and half run a job that has reserved a GPU. */
+const headOf = (index: number): HeadState =>
+  index % 2 === 0
+    ? { jobs: [{ status: 'SUCCEEDED' }] }
+    : { jobs: [{ status: 'RUNNING' }], tasks: [{ required_resources: { GPU: 1 } }] };
+
+/** `top` over a fleet of which only these clusters' heads answer. */
+async function topOf(sandbox: Sandbox, size: number, answering: string[]): Promise<Contender> {
+  const play = heads(Object.fromEntries(answering.map((name, index) => [name, headOf(index)])));
+  const user = await sandbox.proxy(async (request) => {
+    if (request.subresource === 'proxy') await sleep(HEAD_DELAY);
+    play(request);
+  });
+  const check = (stdout: string) => {
+    const count = (activity: string) => stdout.match(new RegExp(`/ray-\\d+ +${activity}`, 'g'))?.length ?? 0;
+    assert.deepEqual(
+      [count('idle'), count('job'), count('unknown')],
+      [Math.ceil(answering.length / 2), Math.floor(answering.length / 2), size - answering.length],
+      stdout,
+    );
+  };
+  return { sandbox, user, commands: [['ray', 'top', '-A']], check };
 }
 
 export const scenarios = {
@@ -209,6 +236,39 @@ export const scenarios = {
     return [
       { work: work('10,000'), ours: some, against: 'our own run with none', baseline: none },
       { work: work('50,000'), ours: more, against: 'our own run at 10,000', baseline: some },
+    ];
+  },
+
+  /** The baseline asks each head one question, and is spared those that never answer. */
+  async top({ sandbox, size, repeats = 3 }) {
+    const names = namesOf(size).toSorted();
+    const headPods = new Map<string, string>();
+    await inParallel(names, 8, async (name) => {
+      const { head } = await sandbox.layOut(manifestOf(name), { frozen: true });
+      headPods.set(name, head.metadata.name);
+    });
+    const answering = names.filter((_, index) => (size - 1 - index) % SILENT_EVERY !== 0);
+    const jobsOf = (name: string) => [
+      'get',
+      '--raw',
+      `/api/v1/namespaces/${sandbox.namespace}/pods/${headPods.get(name)}:8265/proxy/api/jobs/`,
+    ];
+    const all = await topOf(sandbox, size, names);
+    const byHand = [['get', 'rayclusters,pods', '-A'], ...answering.map(jobsOf)];
+    const { ours, healthy, baseline } = await measure(
+      {
+        healthy: all,
+        ours: await topOf(sandbox, size, answering),
+        baseline: { sandbox, user: all.user, commands: byHand },
+      },
+      { repeats, warmUp: false },
+    );
+    const work = `top of ${size} heads that take ${HEAD_DELAY} ms`;
+    const against = `kubectl get, then get --raw of ${answering.length} heads' jobs`;
+    const target = atFullSize(size, { seconds: 15, megabytes: 256 });
+    return [
+      { work: `${work}, ${size - answering.length} of them silent`, ours, against, baseline, target },
+      { work: `${work}, none silent`, ours: healthy, against, baseline },
     ];
   },
 
