@@ -14,6 +14,7 @@ import {
   stepsOf,
   withoutWrites,
 } from '../support/assertions.ts';
+import { cronJob, eventsByName, laterWindow } from '../support/cron-job.ts';
 import { killAnywhere, WAYS } from '../support/faults.ts';
 
 const test = testWithCluster();
@@ -178,6 +179,87 @@ test.for([
     expect(await api.list('Pod')).toHaveLength(3);
   },
 );
+
+describe('the CronJob of enforce', () => {
+  const isReady = async ({ api }, name: string) =>
+    (await api.get('RayCluster', name)).status.state === 'ready';
+
+  test('holds an admitted cluster until its window opens, and leaves a queued one alone', async ({
+    sandbox,
+    kueue,
+  }) => {
+    const { api } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    const annotations = { 'kubectl-ray/uptime': laterWindow() };
+    const { pass, quietPass, account } = await cronJob(sandbox, heads({ a: [] }));
+    await sandbox.startOperator();
+    const cluster = await bringUp(sandbox, rayCluster('a', { queue, annotations, loadBalancer: true }));
+    const services = await servicesNow(sandbox);
+    // It is too large for the queue, so it goes on waiting whatever becomes of the other.
+    const waiting = await api.create(rayCluster('waiting', { queue, annotations, workers: 3 }));
+    await found(sandbox, 'waiting', 'kueue-inadmissible');
+    const ownServices = async () => (await servicesNow(sandbox)).filter(({ name }) => name.startsWith('a-'));
+
+    await pass({ hoursAhead: 1 });
+    expect((await kueue.workloads(cluster)).map(({ spec }) => spec.active)).toEqual([false]);
+    expect(await isReserved(kueue, cluster)).toBe(false);
+    expect(await api.list('Pod')).toEqual([]);
+    expect((await account.writes()).filter(({ body }) => body?.spec && 'suspend' in body.spec)).toEqual([]);
+    const leftAlone = { phase: 'Queued', result: 'skipped', message: 'it awaits admission' };
+    expect(await quietPass({ hoursAhead: 1 })).toMatchObject({
+      a: { phase: 'Suspended', result: 'unchanged', policy: { next: { action: 'resume' } } },
+      waiting: leftAlone,
+    });
+
+    await pass({ hoursAhead: 4 });
+    await until(() => isReady(sandbox, 'a'));
+    expect(await isReserved(kueue, cluster)).toBe(true);
+    expect(await ownServices()).toEqual(services);
+    // A pass waits only seconds for Kueue. If that was slower, the record is the next one's to drop.
+    if (ownAnnotations(await api.get('RayCluster', 'a')).includes(RECORD)) await pass({ hoursAhead: 4 });
+    expect(await quietPass({ hoursAhead: 4 })).toMatchObject({
+      a: { phase: 'Ready', result: 'skipped', suspension: null },
+      waiting: leftAlone,
+    });
+
+    expect((await kueue.workloads(waiting)).map(({ spec }) => spec.active)).toEqual([true]);
+    expect(ownAnnotations(await api.get('RayCluster', 'waiting'))).toEqual(['kubectl-ray/uptime']);
+    expect(await eventsByName(sandbox)).toEqual({
+      a: [
+        expect.stringMatching(/^SuspendRequested: .*:enforce: idle \w+, outside uptime$/),
+        expect.stringMatching(/^ResumeRequested: .*:enforce: its window opened/),
+      ],
+    });
+  });
+
+  test('wakes a cluster into a full queue, and drops its record once it is admitted', async ({
+    sandbox,
+    kueue,
+  }) => {
+    const { api } = sandbox;
+    const queue = await kueue.queue({ gpus: 2 });
+    const annotations = { 'kubectl-ray/uptime': laterWindow() };
+    const { pass, quietPass } = await cronJob(sandbox, heads({ a: [] }));
+    await sandbox.startOperator();
+    await bringUp(sandbox, rayCluster('a', { queue, annotations, loadBalancer: true }));
+    const services = await servicesNow(sandbox);
+    await api.create(rayCluster('b', { queue }));
+
+    await pass({ hoursAhead: 1 });
+    await until(() => isReady(sandbox, 'b'));
+    await pass({ hoursAhead: 4 });
+    expect((await quietPass({ hoursAhead: 4 })).a).toMatchObject({ phase: 'Queued', result: 'skipped' });
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toContain(RECORD);
+
+    await api.delete('RayCluster', 'b');
+    await until(() => isReady(sandbox, 'a'));
+    await pass({ hoursAhead: 4 });
+    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual(['kubectl-ray/uptime']);
+    expect((await servicesNow(sandbox)).filter(({ name }) => name.startsWith('a-'))).toEqual(services);
+    expect((await quietPass({ hoursAhead: 4 })).a.phase).toBe('Ready');
+    expect((await eventsByName(sandbox)).a).toHaveLength(2);
+  });
+});
 
 test('goes through v1beta1 where only that is served', async ({ sandbox, kueue }) => {
   await sandbox.startOperator();
