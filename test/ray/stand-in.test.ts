@@ -2,6 +2,7 @@
 import { expect } from 'vitest';
 import type { HeadClient } from '../../src/engine/head/client.ts';
 import { Endpoints } from '../../src/engine/head/endpoints.ts';
+import { CancelScope } from '../../src/util/cancellation.ts';
 import { type Head, startRay, testWithRay } from '../sandbox/ray.ts';
 import { HEAD_ADDRESS } from '../sandbox/ray/network.ts';
 import { answerAsHead, type HeadState } from '../sandbox/stand-in-head.ts';
@@ -18,7 +19,7 @@ async function pathsAsked(driver: string): Promise<string[]> {
     },
     explain: () => 'only recorded',
   };
-  const ask = new Endpoints(recorder as unknown as HeadClient, new AbortController().signal);
+  const ask = new Endpoints(recorder as unknown as HeadClient, new CancelScope().signal);
   const questions: Record<keyof Endpoints, Promise<unknown>> = {
     unfinishedJobs: ask.unfinishedJobs(),
     submissions: ask.submissions(),
@@ -28,7 +29,7 @@ async function pathsAsked(driver: string): Promise<string[]> {
     applications: ask.applications(),
     driverCount: ask.driverCount(),
     tasksOf: ask.tasksOf(driver),
-    pendingTasks: ask.pendingTasks(),
+    plainTasks: Promise.all([ask.plainTasks('PENDING_NODE_ASSIGNMENT'), ask.plainTasks('RUNNING')]),
     livingNodes: ask.livingNodes(),
   };
   await Promise.all(Object.values(questions));
