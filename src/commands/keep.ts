@@ -1,14 +1,21 @@
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import { usageError } from '../cli/parse.ts';
+import type { Parsed } from '../model/policy.ts';
 import type { KeepRequest } from '../model/request.ts';
 import { parseLocalEnd } from '../policy/local-end.ts';
-import { DAY_MS } from '../util/duration.ts';
+import { parseTypedDuration } from '../policy/values.ts';
 import type { ExitCode } from '../util/errors.ts';
 import { omit } from '../util/values.ts';
 import { changeFlags, ChangingCommand } from './changing.ts';
 
-const MAX_HOLD_MS = 3650 * DAY_MS;
+const parsedBy =
+  <T>(parse: (text: string) => Parsed<T>) =>
+  async (text: string): Promise<T> => {
+    const parsed = parse(text);
+    if (parsed.problem !== undefined) throw new Error(parsed.problem);
+    return parsed.value;
+  };
 
 export class Keep extends ChangingCommand {
   static override summary = 'Hold Ray objects, so that no policy or selection stops them for a while.';
@@ -23,16 +30,15 @@ export class Keep extends ChangingCommand {
     { description: 'End the hold', command: 'kubectl ray keep train --clear' },
   ];
   static override flags = {
-    for: durationFlag({ summary: 'How long to keep it, from now.' }),
+    for: durationFlag({
+      summary: 'How long to keep it, from now.',
+      parse: parsedBy((text) => parseTypedDuration(text, '--clear')),
+    }),
     until: Flags.custom<NonNullable<KeepRequest['until']>>({
       helpValue: 'TIME',
       summary: 'When the hold ends: 08:00 (the next one), 2030-01-31 (the end of that day) or a full time.',
       description: 'A time without a zone is local time.',
-      async parse(text) {
-        const { value, problem } = parseLocalEnd(text);
-        if (!value) throw new Error(problem);
-        return value;
-      },
+      parse: parsedBy(parseLocalEnd),
     })(),
     clear: Flags.boolean({ summary: 'End the hold.' }),
     ...omit(changeFlags, ['no-wait']),
@@ -43,8 +49,6 @@ export class Keep extends ChangingCommand {
     const { for: forMs, until, clear } = flags;
     if ([forMs, until, clear].filter((value) => value !== undefined).length !== 1)
       throw usageError('give one of --for, --until and --clear', 'keep');
-    if (forMs !== undefined && (forMs < 1000 || forMs > MAX_HOLD_MS))
-      throw usageError('--for takes 1s to 3650d; to end a hold, use --clear', 'keep');
     const end = forMs === undefined ? until : (now: number) => now + forMs;
     return this.change(argv, flags, { verb: 'keep', until: end }, {});
   }

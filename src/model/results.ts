@@ -1,7 +1,16 @@
 /** What operations return. `ui` turns these into text, or into the reports of `-o json`. */
 import type { FindingId } from './findings.ts';
 import type { Action, Enforcement, InUse, Note } from './plan.ts';
-import type { Amounts, Finding, Holdings, Pending, Report, Result, ServiceReport } from './report.ts';
+import type {
+  AcceleratorReport,
+  Amounts,
+  Finding,
+  Holdings,
+  Pending,
+  Report,
+  Result,
+  ServiceReport,
+} from './report.ts';
 import type { RayName } from './snapshot.ts';
 import type { Text } from './text.ts';
 
@@ -17,12 +26,22 @@ export interface RawFinding extends Omit<Finding, 'fix'> {
   readonly fix: Text;
 }
 
+/** What one Pod holds of one resource. */
+export interface PodAccelerators extends Pick<AcceleratorReport, 'resource' | 'model'> {
+  readonly held: number;
+  readonly startedAt: number;
+}
+
 export interface TargetStatus extends Omit<Report, 'services' | 'findings'> {
   readonly services: readonly ServiceResult[];
   /** The Services that its suspension has left in place. */
   readonly remainingServices: readonly ServiceResult[];
   readonly findings: readonly RawFinding[];
   readonly acceleratorsWhenRunning: Amounts;
+  /** Only where its heads were asked. */
+  readonly podAccelerators?: readonly PodAccelerators[];
+  /** The Ray object that controls it. */
+  readonly owner?: RayName;
 }
 
 export interface ChangeResult extends TargetStatus {

@@ -29,7 +29,9 @@ export function parseHours(from: Groups, to: Groups): Parsed<Hours> {
   if (!(start < DAY_MINUTES && typedEnd >= 0)) return { problem: 'it has a time that no day has' };
   // `9-5` and `1-5pm`, but not `22-6` or `8-12`.
   const endsEarly = mayBeEitherHalf(to) && typedEnd < start && start < 13 * 60;
-  if (endsEarly || (from[2] && mayBeEitherHalf(to)) || (to[2] && mayBeEitherHalf(from)))
+  // `1:00-5:00` is more likely the afternoon; the night is `01:00-05:00`.
+  const startsEarly = mayBeEitherHalf(from) && mayBeEitherHalf(to) && start < 6 * 60;
+  if (endsEarly || startsEarly || (from[2] && mayBeEitherHalf(to)) || (to[2] && mayBeEitherHalf(from)))
     return { problem: 'it has a time that may be am or pm' };
   if (start === typedEnd)
     return { problem: 'it has a window that ends when it starts; all day is 00:00-24:00' };

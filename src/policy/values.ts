@@ -11,9 +11,11 @@ const UNITS: readonly (readonly [RegExp, string])[] = [
   [/seconds?|secs?/g, 's'],
 ];
 
-const MAX_IDLE_TIMEOUT_MS = 3650 * DAY_MS;
+/** For an idle timeout, and for a hold. */
+export const MAX_DURATION_MS = 3650 * DAY_MS;
 
-export function parseIdleTimeout(text: string): Parsed<number> {
+/** `instead` is how to ask for no time at all. */
+export function parseTypedDuration(text: string, instead: string): Parsed<number> {
   if (/\d\s*M(?![A-Za-z])/.test(text)) return { problem: 'M may be minutes or months; write 30m or 30d' };
   // Only the spaces beside a unit go: `1 30m` is not `130m`.
   const joined = text
@@ -21,12 +23,14 @@ export function parseIdleTimeout(text: string): Parsed<number> {
     .toLowerCase()
     .replaceAll(/\s*([a-z]+)\s*/g, '$1');
   const durationMs = parseDuration(UNITS.reduce((each, [word, unit]) => each.replaceAll(word, unit), joined));
-  if (durationMs === 0) return { problem: '0 may mean at once or never; write 10m or off' };
-  if (durationMs !== undefined && durationMs >= 1000 && durationMs <= MAX_IDLE_TIMEOUT_MS)
+  if (durationMs === 0) return { problem: `0 may mean at once or never; write 10m or ${instead}` };
+  if (durationMs !== undefined && durationMs >= 1000 && durationMs <= MAX_DURATION_MS)
     return { value: durationMs };
   const fault = /^[\d.]+$/.test(joined) ? 'it has no unit' : 'it is not a duration from 1s to 3650d';
-  return { problem: `${fault}; write 90m, 1h, 1d or off` };
+  return { problem: `${fault}; write 90m, 1h, 1d or ${instead}` };
 }
+
+export const parseIdleTimeout = (text: string): Parsed<number> => parseTypedDuration(text, 'off');
 
 /** A policy cannot overrule a GitOps tool, which would undo each pass. */
 const IGNORABLE_WORK = IGNORABLE.filter((word) => word !== 'gitops');
@@ -35,7 +39,8 @@ export function parseIdleIgnore(text: string): Parsed<Ignorable[]> {
   const words = text
     .toLowerCase()
     .split(/[\s,]+/)
-    .filter(Boolean);
+    .filter(Boolean)
+    .map((typed) => IGNORABLE_WORK.find((word) => word === `${typed}s`) ?? typed);
   const value = IGNORABLE_WORK.filter((word) => words.includes(word));
   return value.length > 0 && value.length === new Set(words).size
     ? { value }

@@ -2,6 +2,7 @@
 import type { FindingContext } from '../model/findings.ts';
 import type { Pod } from '../model/objects.ts';
 import type { AcceleratorReport } from '../model/report.ts';
+import type { PodAccelerators } from '../model/results.ts';
 import type { Snapshot } from '../model/snapshot.ts';
 import { groupBy } from '../util/values.ts';
 import { answerOf } from './activity/dashboard.ts';
@@ -17,18 +18,24 @@ export const UNREAD_CLAIMS = 'resourceclaims';
 
 type Held = Omit<AcceleratorReport, 'reserved'>;
 
-function heldByModel(pods: readonly Pod[], nodes: FindingContext['nodes']): Held[] {
-  const placed = pods.filter(occupiesNode);
-  const uses = placed.flatMap((pod) =>
-    Object.keys(acceleratorsOf([pod])).map((resource) => {
+const usesOf = (pods: readonly Pod[], nodes: FindingContext['nodes']) =>
+  pods.flatMap((pod) =>
+    Object.entries(acceleratorsOf([pod])).map(([resource, held]) => {
       const labels = nodes?.labels.get(pod.spec.nodeName ?? '');
-      return {
-        pod,
-        resource,
-        model: modelOf(resource, labels) ?? modelOf(resource, pod.spec.nodeSelector) ?? null,
-      };
+      const model = modelOf(resource, labels) ?? modelOf(resource, pod.spec.nodeSelector) ?? null;
+      return { pod, resource, model, held };
     }),
   );
+
+export const podAccelerators = (snapshot: Snapshot, { nodes }: FindingContext): PodAccelerators[] =>
+  usesOf(allPods(snapshot), nodes).map(({ pod, ...use }) => ({
+    ...use,
+    startedAt: Date.parse(pod.status?.startTime ?? pod.metadata.creationTimestamp),
+  }));
+
+function heldByModel(pods: readonly Pod[], nodes: FindingContext['nodes']): Held[] {
+  const placed = pods.filter(occupiesNode);
+  const uses = usesOf(placed, nodes);
   const groups = groupBy(uses, ({ resource, model }) => `${resource} ${model ?? ''}`);
   const held = [...groups]
     .sort(([a], [b]) => (a < b ? -1 : 1))

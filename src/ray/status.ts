@@ -6,7 +6,7 @@ import type { Activity } from '../model/report.ts';
 import type { ServiceResult, TargetStatus } from '../model/results.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import { omit } from '../util/values.ts';
-import { acceleratorReports, heldAccelerators } from './accelerators.ts';
+import { acceleratorReports, heldAccelerators, podAccelerators } from './accelerators.ts';
 import { answerOf, dashboardOf } from './activity/dashboard.ts';
 import { policyReport } from './activity/forecast.ts';
 import { assessClusters } from './activity/verdict.ts';
@@ -18,7 +18,7 @@ import { serviceStatus, type ServiceStatus } from './services/status.ts';
 import { acceleratorsOf, desiredAccelerators, gpusIn } from './state/accelerators.ts';
 import { keptUntil } from './state/keep-until.ts';
 import { kueueReport } from './state/kueue.ts';
-import { isDeleting, nameOf, timestamp } from './state/metadata.ts';
+import { isDeleting, nameOf, rayOwnerOf, timestamp } from './state/metadata.ts';
 import { desiredPods, isReady, sum } from './state/pods.ts';
 import { heldBy } from './state/requests.ts';
 import { isTerminal, specSuspends, suspensionOf, wantsNoPods } from './state/suspension.ts';
@@ -102,6 +102,8 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
     gpusWhenRunning: gpusIn(acceleratorsWhenRunning),
     accelerators: podReadError(snapshot) ? null : acceleratorReports(snapshot, context),
     acceleratorsWhenRunning,
+    podAccelerators: context.heads && podAccelerators(snapshot, context),
+    owner: rayOwnerOf(object),
     services,
     remainingServices: leavesServices ? services.filter(({ state }) => state !== 'deleted') : [],
     ingresses: ingressReports(snapshot),

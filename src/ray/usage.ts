@@ -1,8 +1,10 @@
 /** What accelerators cost, and how long they have stood idle. What is not known is null, never zero. */
 import type { AcceleratorReport, Activity, GroupReport, TopReport } from '../model/report.ts';
 import type { TargetStatus } from '../model/results.ts';
+import type { RayName } from '../model/snapshot.ts';
 import { HOUR_MS } from '../util/duration.ts';
 import { groupBy } from '../util/values.ts';
+import { refOf } from './state/metadata.ts';
 import { sum } from './state/pods.ts';
 
 /** For one device and one hour, by resource or model in lower case. */
@@ -32,9 +34,16 @@ export const totalOf = (values: readonly (number | null)[]): number | null =>
 const times = (a: number | null, b: number | null): number | null =>
   a === null || b === null ? null : rounded(a * b);
 
-function hoursIdle(activity: Activity | null, now: number): number | null {
+/** A Pod that started after the work had ended counts only from its start. */
+function idleHoursOf(devices: AcceleratorReport, status: TargetStatus, now: number): number | null {
+  const { activity, podAccelerators = [] } = status;
   if (activity?.state === 'busy') return 0;
-  return activity?.since ? Math.max(0, now - Date.parse(activity.since)) / HOUR_MS : null;
+  if (!activity?.since || devices.held === null) return null;
+  const since = Date.parse(activity.since);
+  const notYetHeldMs = podAccelerators
+    .filter(({ resource, model }) => resource === devices.resource && model === devices.model)
+    .map(({ held, startedAt }) => held * Math.max(0, startedAt - since));
+  return rounded(Math.max(0, devices.held * (now - since) - sum(notYetHeldMs)) / HOUR_MS);
 }
 
 /** Resources are never added up, so an object with several goes by the one that has wasted most. */
@@ -46,7 +55,6 @@ function largestIdleHours(accelerators: readonly AcceleratorUsage[]): number | n
 }
 
 function usageOf(status: TargetStatus, prices: Prices, now: number): Usage {
-  const hours = hoursIdle(status.activity, now);
   const accelerators =
     status.accelerators?.map((each) => {
       const price = priceKeysOf(each)
@@ -54,7 +62,7 @@ function usageOf(status: TargetStatus, prices: Prices, now: number): Usage {
         .find((amount) => amount !== undefined);
       return {
         ...each,
-        idleAcceleratorHours: hours === 0 ? 0 : times(each.held, hours),
+        idleAcceleratorHours: idleHoursOf(each, status, now),
         hourlyCost: times(each.held, price ?? null),
       };
     }) ?? null;
@@ -73,10 +81,12 @@ const holdsAnything = ({ pods, cpus, loadBalancers }: TargetStatus): boolean =>
 const mostHeld = ({ accelerators }: Usage): number =>
   Math.max(0, ...(accelerators ?? []).map(({ held }) => held ?? 0));
 
-/** The objects that hold anything, those with the most idle hours first. */
+/** The objects that hold anything, those with the most idle hours first. A parent stands for its children. */
 export function rankUsage(statuses: readonly TargetStatus[], prices: Prices, now: number): Usage[] {
+  const keyOf = (name: RayName) => `${name.namespace}/${refOf(name)}`;
+  const listed = new Set(statuses.map(keyOf));
   return statuses
-    .filter(holdsAnything)
+    .filter((status) => holdsAnything(status) && !(status.owner && listed.has(keyOf(status.owner))))
     .map((status) => usageOf(status, prices, now))
     .sort(
       (a, b) => (b.idleAcceleratorHours ?? 0) - (a.idleAcceleratorHours ?? 0) || mostHeld(b) - mostHeld(a),

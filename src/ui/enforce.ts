@@ -45,7 +45,9 @@ function noteOn(change: ChangeResult, view: ChangeView): string {
     why,
     freed && `freed ${freed}`,
     ...(isDown ? [...servicesLeft(change, true), ...ingressesLeft(change)] : []),
-    !isDown && awaited && `not waiting for ${awaited.object}${awaited.why && `: ${awaited.why}`}`,
+    !isDown &&
+      awaited &&
+      (awaited.object === refOf(change) ? awaited.why : `${awaited.object}: ${awaited.why}`),
   ]
     .filter(Boolean)
     .join('; ');

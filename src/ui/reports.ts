@@ -4,6 +4,7 @@ import type { ActionReport, ChangeReport, Report, TopReport } from '../model/rep
 import type { ChangeResult, TargetStatus } from '../model/results.ts';
 import type { Usage } from '../ray/usage.ts';
 import { abbreviateList, remain } from '../util/format.ts';
+import { omit } from '../util/values.ts';
 import { amounts } from './lines.ts';
 import type { Render } from './suggestions.ts';
 
@@ -18,9 +19,8 @@ export const causeOf = (result: ChangeResult, render: Render): string =>
   render(result.cause ?? result.message);
 
 export function toReport(status: TargetStatus, render: Render): Report {
-  const { remainingServices: _, acceleratorsWhenRunning: __, ...report } = status;
   return {
-    ...report,
+    ...omit(status, ['remainingServices', 'acceleratorsWhenRunning', 'podAccelerators', 'owner']),
     message: statusMessage(status),
     services: status.services.map(({ detail = '', by, ...rest }) => ({
       ...rest,

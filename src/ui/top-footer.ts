@@ -5,14 +5,13 @@ import type { SuggestedCommand } from '../model/text.ts';
 import { nounOf } from '../ray/state/accelerators.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { sum } from '../ray/state/pods.ts';
-import { spansNamespaces } from '../ray/targets.ts';
 import { totalOf, type Usage } from '../ray/usage.ts';
 import { MINUTE_MS } from '../util/duration.ts';
 import { joinLast, plural } from '../util/format.ts';
 import { groupBy } from '../util/values.ts';
 import { byModel } from './accelerators.ts';
 import { wrap } from './text.ts';
-import { costCell } from './top-table.ts';
+import { costCell, isKept } from './top-table.ts';
 import type { TopView } from './view.ts';
 
 /** Long enough that a pause between two runs is not taken for the end of the work. */
@@ -35,47 +34,60 @@ function idleHoldings(idle: readonly Usage[], { hasPrices }: TopView): string {
   return `${plural(idle.length, 'idle object')} ${idle.length === 1 ? 'holds' : 'hold'} ${joinLast(held) || 'no accelerators'}${cost}`;
 }
 
-/** The command for these objects, which selects them as `top` did. */
-function commandFor(
-  verb: string,
+/**
+ * Selects the objects as `top` did, unless the selection would also change something else; then it names them,
+ * with a command for each namespace.
+ */
+function commandsFor(
+  [verb, ...flags]: readonly [string, ...string[]],
   targets: readonly TargetStatus[],
   { spec }: TopView,
-  flags: string[],
-): SuggestedCommand {
-  const namespace = spansNamespaces(spec) ? undefined : targets[0]?.namespace;
-  if (spec.names)
-    return { namespace, args: ['ray', verb, ...targets.map(({ kind, name }) => ({ kind, name })), ...flags] };
+  selectsOthers: boolean,
+): SuggestedCommand[] {
+  const [first] = targets;
+  if (!first || spec.names || selectsOthers)
+    return [...groupBy(targets, ({ namespace }) => namespace)].map(([namespace, named]) => ({
+      namespace,
+      args: ['ray', verb, ...named.map(({ kind, name }) => ({ kind, name })), ...flags],
+    }));
   const kinds = [...new Set(targets.map(({ kind }) => kind))];
-  const types = kinds.every((kind) => kind === DEFAULT_KIND) ? [] : [kinds.join().toLowerCase()];
   const selection = [
+    ...(first.kind === DEFAULT_KIND ? [] : [kinds.join().toLowerCase()]),
     ...(spec.allNamespaces ? ['-A'] : []),
     ...(spec.selector ? ['-l', spec.selector] : ['--all']),
   ];
-  return { namespace, args: ['ray', verb, ...types, ...selection, ...flags] };
+  return [
+    {
+      namespace: spec.allNamespaces ? undefined : first.namespace,
+      args: ['ray', verb, ...selection, ...flags],
+    },
+  ];
 }
 
 /** It is only a note where a TTL or a deletion strategy keeps the cluster, which `cleanup` respects. */
 const isForCleanup = ({ id, severity }: TargetStatus['findings'][number]): boolean =>
   id === 'finished-running' && severity === 'warning';
 
-/** A RayJob that has not finished is left to its owner: a suspension would start it over. */
-function commandsToFree(idle: readonly TargetStatus[], view: TopView): string[] {
-  const notKept = idle.filter(({ keptUntil }) => !keptUntil);
+/** `--idle-for` stops neither a RayService nor a RayJob that has not finished, so those are left to their owners. */
+function commandsToFree(all: readonly TargetStatus[], view: TopView): string[] {
+  const idle = all.filter(({ activity }) => activity?.state === 'idle');
+  const notKept = idle.filter((status) => !isKept(status));
   const finished = notKept.filter(({ findings }) => findings.some(isForCleanup));
-  const suspendable = notKept.filter(({ kind }) => kind === 'RayCluster' || kind === 'RayService');
-  const areAllDue =
-    suspendable.length === idle.length &&
-    suspendable.every(({ activity }) => view.now() - Date.parse(activity?.since ?? '') >= IDLE_FOR_MS);
-  const which = areAllDue ? (idle.length === 1 ? 'it' : 'them') : `those idle for ${IDLE_FOR}`;
+  const clusters = notKept.filter(({ kind, owner }) => kind === DEFAULT_KIND && !owner);
+  // `suspend` would release the load balancer of what is suspended already, and `cleanup` goes past an unknown head.
+  const hasSuspended = all.some(({ suspension }) => suspension);
+  const hasUnknownJob = all.some(
+    ({ kind, activity }) => kind !== DEFAULT_KIND && activity?.state === 'unknown',
+  );
+  const suspends = commandsFor(['suspend', '--idle-for', IDLE_FOR], clusters, view, hasSuspended);
+  const cleanups = commandsFor(['cleanup', '--finished'], finished, view, hasUnknownJob);
+
+  const isDue = ({ activity }: TargetStatus) => view.now() - Date.parse(activity?.since ?? '') >= IDLE_FOR_MS;
+  const freesAll = clusters.filter(isDue).length === idle.length;
+  const which = freesAll ? (idle.length === 1 ? 'it' : 'them') : `those idle for ${IDLE_FOR}`;
   return [
-    ...(suspendable.length > 0
-      ? [
-          `To free ${which}: ${view.render(commandFor('suspend', suspendable, view, ['--idle-for', IDLE_FOR]))}`,
-        ]
-      : []),
-    ...(finished.length > 0
-      ? [`To free the finished jobs: ${view.render(commandFor('cleanup', finished, view, ['--finished']))}`]
-      : []),
+    ...suspends.map((command) => `To free ${which}: ${view.render(command)}`),
+    ...cleanups.map((command) => `To free the finished jobs: ${view.render(command)}`),
   ];
 }
 
@@ -96,7 +108,7 @@ export function footerOf(usages: readonly Usage[], view: TopView, width: number)
   return [
     ...(line.length <= width ? [line] : totals.flatMap((each) => wrap(each, width))),
     ...commandsToFree(
-      idle.map(({ status }) => status),
+      usages.map(({ status }) => status),
       view,
     ),
   ];

@@ -1,5 +1,6 @@
 /** The tables of `top`. `?` is what is not known, and `-` what does not apply. */
 import type { GroupReport } from '../model/report.ts';
+import type { TargetStatus } from '../model/results.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { labelValue, type Usage } from '../ray/usage.ts';
@@ -32,11 +33,15 @@ const SHORT_CAUSES: readonly (readonly [RegExp, string])[] = [
 const shortCause = (message: string): string =>
   SHORT_CAUSES.find(([pattern]) => pattern.test(message))?.[1] ?? message.replace(/[:;] .*/s, '');
 
+export const isKept = ({ keptUntil, findings }: TargetStatus): boolean =>
+  Boolean(keptUntil) || findings.some(({ id }) => id === 'hold-unreadable');
+
 /** The word that must show, and the details that may follow it. */
 function activityParts({ status, accelerators }: Usage, view: TopView, now: number): [string, string?] {
-  const { activity, phase, keptUntil } = status;
+  const { activity, phase } = status;
   if (!activity) return [accelerators ? phase.toLowerCase() : 'unknown'];
-  if (activity.state === 'idle') return [`idle ${since(activity.since, now)}${keptUntil ? ', kept' : ''}`];
+  if (activity.state === 'idle')
+    return [`idle ${since(activity.since, now)}${isKept(status) ? ', kept' : ''}`];
   const [first, ...others] = activity.work;
   if (!first)
     return ['unknown', `: ${view.format === 'wide' ? activity.message : shortCause(activity.message)}`];

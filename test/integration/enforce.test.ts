@@ -65,15 +65,23 @@ test('it wakes its own suspension when a window opens, unless the owner has take
   const { api } = sandbox;
   await sandbox.startOperator();
   const uptime = windowIn(4, 8);
-  await Promise.all(['mine', 'taken', 'theirs'].map((name) => bringUp(sandbox, cluster(name, { uptime }))));
-  const proxy = await hoursLater(sandbox, 1, { mine: {}, taken: {}, theirs: {} });
+  await Promise.all(
+    ['in-git', 'mine', 'taken', 'theirs'].map((name) => bringUp(sandbox, cluster(name, { uptime }))),
+  );
+  const proxy = await hoursLater(sandbox, 1, { 'in-git': {}, mine: {}, taken: {}, theirs: {} });
   expect((await proxy.ray('suspend', 'theirs')).code).toBe(0);
   expect(resultsOf(await proxy.ray('enforce', '--yes', '-o', 'json'))).toEqual({
+    'in-git': 'changed',
     mine: 'changed',
     taken: 'changed',
     theirs: 'unchanged',
   });
   expect((await proxy.ray('suspend', 'taken')).code).toBe(0);
+  const applied = { 'kubectl.kubernetes.io/last-applied-configuration': '{"spec":{"suspend":true}}' };
+  await api.patch('RayCluster', 'in-git', { metadata: { annotations: applied } });
+  expect((await proxy.ray('suspend', '--all', '--yes')).stderr).toContain(
+    'raycluster/mine: enforce suspended it, and may wake it',
+  );
   expect((await proxy.ray('status', 'mine')).stdout).toMatch(/Policy: +uptime .* UTC; resumes in [23]h/);
 
   proxy.clockOffsetMs = 5 * HOUR;
@@ -83,8 +91,8 @@ test('it wakes its own suspension when a window opens, unless the owner has take
     stdout: 'raycluster/mine\n',
   });
   const clusters = await api.list('RayCluster');
-  expect(clusters.map(({ spec }) => spec.suspend)).toEqual([false, true, true]);
-  expect(ownAnnotations(clusters[0]!)).toEqual(['kubectl-ray/uptime']);
+  expect(clusters.map(({ spec }) => spec.suspend)).toEqual([true, false, true, true]);
+  expect(ownAnnotations(clusters[1]!)).toEqual(['kubectl-ray/uptime']);
   expect((await api.list('Event')).map(({ message }) => message)).toContainEqual(
     expect.stringContaining('its window opened'),
   );
@@ -221,6 +229,13 @@ test("without the right to read its Namespace, a cluster's own policy counts, an
   expect(resultsOf(result)).toEqual({ own: 'changed', plain: 'unchanged' });
   expect(result.stderr).toMatch(
     /default policies of .* are unknown, and not enforced: you may not get namespaces/,
+  );
+
+  const failing = await sandbox.proxy(
+    (request) => void (request.resource === 'namespaces' && request.answer(500)),
+  );
+  expect(itemOf(await failing.ray('enforce', 'plain', '-o', 'json'), 1).message).toContain(
+    'default policy could not be read',
   );
 });
 

@@ -4,6 +4,8 @@ import { heads } from '../sandbox/stand-in-head.ts';
 import { itemOf, resultsOf, withoutWrites } from '../support/assertions.ts';
 import { HOUR, MINUTE, policy } from '../support/policies.ts';
 
+const YEAR = new Date().getFullYear() + 2;
+
 const holdOn = async ({ api }: Sandbox, name = 'train') =>
   (await api.get('RayCluster', name)).metadata.annotations?.['kubectl-ray/keep-until'];
 
@@ -15,7 +17,7 @@ test("a hold counts from the server's time, binds a selection, shows in status, 
   proxy.clockOffsetMs = 3 * HOUR;
   const { ray } = proxy;
 
-  const { stdout } = await ray('keep', 'train', '--for', '4h');
+  const { stdout } = await ray('keep', 'train', '--for', '4 hours');
   const until = await holdOn(sandbox);
   expect(stdout).toBe(`raycluster/train kept until ${until} (4h)\n`);
   expect(Math.abs(Date.parse(until!) - Date.now() - 7 * HOUR)).toBeLessThan(5 * MINUTE);
@@ -36,10 +38,10 @@ test("--until is in the user's time zone, unless it gives one", async ({ sandbox
       .keptUntil;
 
   expect(await keep('8:00')).toMatch(/T23:00:00Z$/);
-  expect(await keep('2090-01-31')).toBe('2090-01-31T15:00:00Z');
-  expect(await keep('2090-01-31 18:00')).toBe('2090-01-31T09:00:00Z');
-  expect(await keep('2090-01-31T18:00:00Z')).toBe('2090-01-31T18:00:00Z');
-  expect((await withoutWrites(sandbox, 'keep', 'train', '--until=2090-01-31T18:00:00Z')).code).toBe(0);
+  expect(await keep(`${YEAR}-01-31`)).toBe(`${YEAR}-01-31T15:00:00Z`);
+  expect(await keep(`${YEAR}-01-31 18:00`)).toBe(`${YEAR}-01-31T09:00:00Z`);
+  expect(await keep(`${YEAR}-01-31T18:00:00Z`)).toBe(`${YEAR}-01-31T18:00:00Z`);
+  expect((await withoutWrites(sandbox, 'keep', 'train', `--until=${YEAR}-01-31T18:00:00Z`)).code).toBe(0);
 });
 
 test('what is not a time in the future is refused, with nothing written', async ({ sandbox }) => {
@@ -47,7 +49,8 @@ test('what is not a time in the future is refused, with nothing written', async 
   for (const [args, code, message] of [
     [[], 2, 'give one of --for, --until and --clear'],
     [['--for=1h', '--clear'], 2, 'give one of'],
-    [['--for=0'], 2, 'use --clear'],
+    [['--for=0'], 2, 'or --clear'],
+    [['--until=9999-12-31'], 1, '3650d at most'],
     [['--until=tomorrow'], 2, 'not a time such as 08:00'],
     [['--until=4h'], 2, 'use --for 4h'],
     [['--until=2020-01-01'], 1, 'has passed'],

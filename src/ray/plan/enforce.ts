@@ -22,19 +22,14 @@ import {
   standingOf,
   takesPolicy,
 } from '../state/policy.ts';
-import {
-  isSuspensionRequested,
-  specSuspends,
-  suspensionOf,
-  whoSetSuspendField,
-} from '../state/suspension.ts';
+import { isSuspensionRequested, specSuspends, suspensionOf } from '../state/suspension.ts';
 import { readErrorOf } from '../state/tree.ts';
 import { askHeads, headIsIdle, noSelectingJobs } from '../steps/activity.ts';
-import { notDeleting, workloadsReadable } from '../steps/guards.ts';
+import { notDeleting, notKept, workloadsReadable } from '../steps/guards.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
 import { checkGuards, requireReadable, skip, writesMade } from '../steps/step.ts';
 import { awaitKueue } from './await-start.ts';
-import { planResume } from './resume.ts';
+import { planResume, suspendedAgain } from './resume.ts';
 import { planSuspend } from './suspend.ts';
 import { undoSuspension } from './undo.ts';
 
@@ -97,19 +92,17 @@ function carryOn(plan: PlanBuilder): StepResult | undefined {
   if (action !== 'resume') return undefined;
   if (!isSuspensionRequested(snapshot)) return finishResume(plan);
   if (writesMade(plan, 'resume', 'activate').length === 0) return undefined;
-  const message = `it was suspended again by ${whoSetSuspendField(snapshot)}; the resume is not repeated`;
-  return { result: 'failed', message };
+  return suspendedAgain(snapshot);
 }
 
 /** A head that has outlived its suspension, as under an operator that is down, may have been given work since. */
-function finishSuspension(plan: ClusterPlan, policy: Policy | undefined): StepResult {
+function finishEarlierPass(plan: ClusterPlan, policy: Policy | undefined): StepResult {
   const request = suspendRequest(policy);
-  const allowed = dashboardOf(plan.snapshot)
-    ? checkGuards(plan, request, [noSelectingJobs, headIsIdle])
-    : 'done';
+  const guards = dashboardOf(plan.snapshot) ? [notKept, noSelectingJobs, headIsIdle] : [notKept];
+  const allowed = checkGuards(plan, request, guards);
   if (typeof allowed === 'object')
     plan.note('warning', [
-      'its suspension is requested, but its head still runs; to keep it: ',
+      'an earlier pass began to suspend it, and the operator will stop it; to keep it: ',
       kubectlRay('resume', plan.snapshot.object),
     ]);
   if (allowed !== 'done') return allowed;
@@ -128,7 +121,7 @@ function enforceOnSuspended(plan: ClusterPlan, policy: Policy | undefined): Step
     return planResume(plan, { verb: 'resume', named: false });
   }
   const isStopped = phaseOf(snapshot).phase === 'Suspended' && !liveWorkloads(snapshot).some(holdsQuota);
-  if (!isStopped) return finishSuspension(plan, policy);
+  if (!isStopped) return finishEarlierPass(plan, policy);
   return unchanged(
     decision && policy.uptime ? `suspended until ${wallTimeOf(policy.uptime, decision.at)}` : 'suspended',
   );
@@ -168,20 +161,15 @@ function enforceOnRunning(plan: ClusterPlan, policy: Policy | undefined): StepRe
   return finishResume(plan);
 }
 
-export function planEnforce(plan: PlanBuilder): StepResult {
+function applyPolicy(plan: PlanBuilder): StepResult {
   const { snapshot } = plan;
   const { object } = snapshot;
-  const owner = rayOwnerOf(object);
-  if (!takesPolicy(snapshot))
-    return skip(owner ? `${refOf(owner)} controls it` : 'policies are for RayClusters');
-  const continued = carryOn(plan);
-  if (continued) return continued;
-  plan.state.enforcement = undefined;
-
   const namespace = plan.ask({ about: 'namespace', namespace: object.metadata.namespace });
   if (!namespace) return 'waiting';
   const { policy, unreadable } = policyOf(snapshot, namespace);
   if (unreadable.length > 0) return skipLoudly(plan, unreadable.map(describeUnreadable).join('; '));
+  if (!policy && namespace.problem && !namespace.isForbidden && !hasEnforceRecord(object))
+    return { result: 'failed', message: `its default policy could not be read: ${namespace.problem}` };
   if (!policy && !hasEnforceRecord(object))
     return unchanged(namespace.problem ? `${NO_POLICY} of its own` : NO_POLICY);
   const eligible = checkGuards(plan, suspendRequest(policy), [notDeleting, workloadsReadable]);
@@ -190,4 +178,20 @@ export function planEnforce(plan: PlanBuilder): StepResult {
     plan as ClusterPlan,
     policy,
   );
+}
+
+export function planEnforce(plan: PlanBuilder): StepResult {
+  const { snapshot, state } = plan;
+  const owner = rayOwnerOf(snapshot.object);
+  if (!takesPolicy(snapshot))
+    return skip(owner ? `${refOf(owner)} controls it` : 'policies are for RayClusters');
+  const continued = carryOn(plan);
+  if (continued) return continued;
+
+  const { enforcement: intended } = state;
+  state.enforcement = undefined;
+  const result = applyPolicy(plan);
+  // An answer may expire while the commit is on its way, and the commit still needs its reason.
+  if (result === 'waiting' && !intended?.isFinishing) state.enforcement ??= intended;
+  return result;
 }

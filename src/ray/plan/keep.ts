@@ -3,6 +3,7 @@
 import { Annotation } from '../../model/annotations.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { KeepRequest } from '../../model/request.ts';
+import { MAX_DURATION_MS } from '../../policy/values.ts';
 import { humanDuration } from '../../util/format.ts';
 import { kubectlRay } from '../messages/suggestions.ts';
 import { hasOwnIdleTimer, HOLD_DOES_NOT_BIND, keptUntil, LONG_HOLD_MS } from '../state/keep-until.ts';
@@ -41,6 +42,8 @@ export function planKeep(plan: PlanBuilder, request: KeepRequest): StepResult {
   const value = until === undefined ? undefined : timestamp(until);
   if (until !== undefined && until <= requestedAt)
     return refuse(`${value} has passed; to end its hold, use --clear`);
+  if (until !== undefined && until - requestedAt > MAX_DURATION_MS)
+    return refuse('a hold lasts 3650d at most; to exempt a cluster for good, set its policy to off');
   if (until !== undefined && input.attempts.size === 0) warnOfWeakHold(plan, Date.parse(timestamp(until)));
 
   // The operator copies a parent's annotations to its clusters, and such a copy keeps the parent too.

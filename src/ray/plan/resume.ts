@@ -1,7 +1,7 @@
 /** `resume`: guards, then the commit, then Services are restored while the operator starts the Pods. */
 import { Annotation } from '../../model/annotations.ts';
 import type { Workload } from '../../model/objects.ts';
-import type { StepResult } from '../../model/plan.ts';
+import type { StepResult, Verdict } from '../../model/plan.ts';
 import type { ResumeRequest } from '../../model/request.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { adapterFor } from '../kinds/index.ts';
@@ -133,6 +133,11 @@ function mayDropRecord(snapshot: Snapshot): boolean {
   return isKueueManaged(snapshot) || !traits.statusShowsSuspension(object);
 }
 
+export const suspendedAgain = (snapshot: Snapshot): Verdict => ({
+  result: 'failed',
+  message: `it was suspended again by ${whoSetSuspendField(snapshot)}; the resume is not repeated`,
+});
+
 export function planResume(plan: PlanBuilder, request: ResumeRequest): StepResult {
   const { snapshot, state } = plan;
   const { object, traits } = snapshot;
@@ -143,10 +148,7 @@ export function planResume(plan: PlanBuilder, request: ResumeRequest): StepResul
   const needsActivation = inactiveWorkloads(snapshot).length > 0;
   const isCommitted = !fieldsToClear(snapshot) && !needsActivation;
   state.commitSeen ||= isCommitted;
-  if (state.commitSeen && isSuspensionRequested(snapshot)) {
-    const message = `it was suspended again by ${whoSetSuspendField(snapshot)}; the resume is not repeated`;
-    return { result: 'failed', message };
-  }
+  if (state.commitSeen && isSuspensionRequested(snapshot)) return suspendedAgain(snapshot);
   const { value: record, problem } = readRecord(object);
   const hasRecordToDrop = Boolean(record || (problem && request.force));
   state.resumeNeeded ||= !isCommitted || hasRecordToDrop || isResuming(snapshot);

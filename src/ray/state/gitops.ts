@@ -24,14 +24,17 @@ const ARGO: Revert = {
   rule: 'ignoreDifferences, with RespectIgnoreDifferences=true',
 };
 
-function lastAppliedSets(object: RayObject, field: string): boolean {
+export function lastAppliedValue(object: RayObject, field: string): unknown {
   try {
     const applied = annotationOf(object, 'kubectl.kubernetes.io/last-applied-configuration') ?? '{}';
-    return (JSON.parse(applied) as { spec?: Record<string, unknown> }).spec?.[field] !== undefined;
+    return (JSON.parse(applied) as { spec?: Record<string, unknown> }).spec?.[field];
   } catch {
-    return false;
+    return undefined;
   }
 }
+
+const lastAppliedSets = (object: RayObject, field: string): boolean =>
+  lastAppliedValue(object, field) !== undefined;
 
 /** Whether a manifest that was applied, client-side or server-side, sets the field, and so will again. */
 export const appliedManifestSets = (object: RayObject, field: string): boolean =>

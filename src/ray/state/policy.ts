@@ -6,6 +6,7 @@ import type { NamespaceDefaults, Snapshot } from '../../model/snapshot.ts';
 import type { Standing } from '../../policy/decide.ts';
 import { type PolicyReading, readPolicy, type UnreadableValue } from '../../policy/read.ts';
 import { readRecord } from './annotations.ts';
+import { lastAppliedValue } from './gitops.ts';
 import { hasOwnIdleTimer, holdOf } from './keep-until.ts';
 import { rayOwnerOf, unreadableValue } from './metadata.ts';
 import { Manager } from './names.ts';
@@ -33,7 +34,7 @@ export const describeUnreadable = ({ key, text, problem, isFromNamespace }: Unre
 /** A release that does not know the mark carries it over when it suspends anew, but changes `at`. */
 export function hasEnforceRecord(object: RayObject): boolean {
   const record = readRecord(object).value;
-  return record?.enforcedAt === (record?.at ?? '');
+  return record !== undefined && record.enforcedAt === record.at;
 }
 
 /** When `enforce` suspended it; undefined if it runs, or anybody else wants it suspended too. */
@@ -41,6 +42,8 @@ export function enforcedAt(snapshot: Snapshot): number | undefined {
   const { object } = snapshot;
   if (!isSuspendCommitted(snapshot) || isIdleSuspended(object) || !hasEnforceRecord(object)) return undefined;
   if (suspendFieldManagers(snapshot).some(({ manager }) => manager !== Manager.plugin)) return undefined;
+  // A client-side apply of the value that is already there leaves no trace in the field's managers.
+  if (lastAppliedValue(object, 'suspend') === true) return undefined;
   return Date.parse(readRecord(object).value?.at ?? '') || undefined;
 }
 

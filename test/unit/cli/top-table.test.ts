@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { groupUsage, rankUsage } from '../../../src/ray/usage.ts';
+import { textRenderer } from '../../../src/ui/suggestions.ts';
+import { footerOf } from '../../../src/ui/top-footer.ts';
 import { groupTable, usageTable } from '../../../src/ui/top-table.ts';
 
 const NOW = Date.parse('2026-01-05T12:00:00Z');
@@ -22,6 +24,7 @@ const holder = (activity: object, namespace = 'ml', model = 'H100'): any => ({
   pods: { existing: 1 },
   accelerators: [{ resource: 'nvidia.com/gpu', model, held: 8, reserved: 0 }],
   activity,
+  findings: [],
 });
 const ranked = (...statuses: any[]) => rankUsage(statuses, new Map(), NOW);
 const cellsOf = (lines: string[]) => lines.map((line) => line.split(/ {2,}/).join('|'));
@@ -60,4 +63,36 @@ test("a group's rows stay together, and its unknown devices are not called busy"
     'a|1|8 T4|8|0|8',
     'b|1|8 H100|8|0|16',
   ]);
+});
+
+test('a Pod that started after the work had ended is idle only from its start', () => {
+  const late = { resource: 'nvidia.com/gpu', model: 'H100', held: 6, startedAt: NOW - 3_600_000 };
+  const [usage] = ranked({ ...holder(idle(10)), podAccelerators: [late] });
+  expect(usage.idleAcceleratorHours).toBe(2 * 10 + 6 * 1);
+});
+
+test('a job and its cluster, both named, count once', () => {
+  const job = { ...holder(idle(1)), kind: 'RayJob', name: 'tune' };
+  const cluster = { ...holder(idle(1)), owner: { kind: 'RayJob', namespace: 'ml', name: 'tune' } };
+  expect(ranked(job, cluster).map(({ status }) => status.kind)).toEqual(['RayJob']);
+});
+
+test('the footer names its targets where a selection would also change other objects', () => {
+  const footer = (...statuses) =>
+    footerOf(
+      ranked(...statuses),
+      { ...view, spec: { allNamespaces: false }, render: textRenderer({}) },
+      Infinity,
+    ).slice(1);
+  const findings = [{ id: 'finished-running', severity: 'warning' }];
+  const job = (name, activity) => ({ ...holder(activity), kind: 'RayJob', name, findings });
+  const unreadableHold = { ...holder(idle(1)), findings: [{ id: 'hold-unreadable' }] };
+
+  expect(footer(job('a', idle(1)), job('b', unknown('no answer')))).toEqual([
+    'To free the finished jobs: kubectl ray cleanup rayjob/a --finished -n ml',
+  ]);
+  expect(footer(holder(idle(1)), { ...holder(null), name: 'off', suspension: {} })).toEqual([
+    'To free it: kubectl ray suspend train --idle-for 30m -n ml',
+  ]);
+  expect(footer(unreadableHold, { ...holder(idle(1)), kind: 'RayService' })).toEqual([]);
 });

@@ -40,13 +40,14 @@ describe('idle-timeout', () => {
 describe('idle-ignore', () => {
   test.each([
     ['drivers', ['drivers']],
+    ['driver', ['drivers']],
     [' Actors,  drivers ', ['drivers', 'actors']],
     ['serve placement-groups serve,', ['serve', 'placement-groups']],
   ])('%j is %j', (text, value) => {
     expect(parseIdleIgnore(text)).toEqual({ value });
   });
 
-  test.each(['', 'gitops', 'drivers,gitops', 'jobs', 'driver'])('%j is refused', (text) => {
+  test.each(['', 'gitops', 'drivers,gitops', 'jobs'])('%j is refused', (text) => {
     expect(parseIdleIgnore(text)).toEqual({
       problem: 'it takes drivers, serve, actors, placement-groups; write drivers,actors or off',
     });
