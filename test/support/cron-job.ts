@@ -50,7 +50,7 @@ export async function cronJob(sandbox: Sandbox, hook?: Hook) {
 
 /** An `uptime` that is closed for the next 90 minutes, and open from 3 to 5 hours from now. */
 export function laterWindow(): string {
-  const hourIn = (hours: number) => `${(new Date().getUTCHours() + hours) % 24}:30`;
+  const hourIn = (hours: number) => `${(new Date().getUTCHours() + hours) % 24}:30`.padStart(5, '0');
   return `Mon-Sun ${hourIn(2)}-${hourIn(6)} UTC`;
 }
 
