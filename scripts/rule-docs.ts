@@ -20,13 +20,18 @@ KubeRay if not in all:
 | crd | The API server refuses the write. |
 | webhook | The operator's webhook refuses the write, where \`ENABLE_WEBHOOKS=true\`. |
 | kueue | Kueue's webhook refuses the write. |
+| pod | The object is stored, and the API server refuses the Pods, the Job or the Service that the operator makes from it. |
+| ray | The Pods are made, and Ray, the job or Serve cannot work. |
 | advice | Nobody objects, but it costs money or does not do what it seems to. |
 
 A rule that depends on a feature gate is only a warning while that gate is off by default and
 \`--feature-gates\` does not state it.`;
 
 const SECTIONS: Readonly<Record<keyof typeof CATALOG, readonly [title: string, scope: string]>> = {
-  object: ['Every kind', 'The `field-` rules follow the CRDs, down to the containers of a Pod template.'],
+  object: [
+    'Every kind',
+    'The `field-` rules follow the CRDs, down to the probes, volumes and affinities of a Pod template.',
+  ],
   cluster: ['RayCluster', 'See also [Cluster spec](#cluster-spec).'],
   clusterSpec: [
     'Cluster spec',
@@ -40,6 +45,14 @@ const SECTIONS: Readonly<Record<keyof typeof CATALOG, readonly [title: string, s
     'Kueue',
     'For objects with the label `kueue.x-k8s.io/queue-name`. If one of the first three holds, the rest do ' +
       'not apply.',
+  ],
+  pod: [
+    'Pod templates',
+    "For the head, each worker group and a job's submitter. A mutating webhook that mends a Pod is not known of.",
+  ],
+  running: [
+    'Running Ray',
+    'For a cluster of any kind, except one that a job with `clusterSelector` never makes.',
   ],
   policy: [
     'Policies and holds',

@@ -1,10 +1,10 @@
 /** Hands a split command line to oclif's parser. */
 import { type Command, type Interfaces, Parser } from '@oclif/core';
+import { closest } from '../util/closest.ts';
 import { UserError } from '../util/errors.ts';
 import { INVOCATION } from '../util/program.ts';
 import { parseBoolean } from '../util/values.ts';
 import { flagsOf } from './catalog.ts';
-import { closest } from './closest.ts';
 import type { CommandLine, Flag } from './split.ts';
 
 type Grammar = Pick<Command.Class, 'id' | 'baseFlags' | 'flags' | 'args' | 'strict'>;

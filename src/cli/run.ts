@@ -2,10 +2,10 @@
  * Splits the command line, and has oclif run its command or show its help. oclif's hooks cannot do this part,
  * because it loads every hook from a file of its own.
  */
+import { closest } from '../util/closest.ts';
 import { ExitCode } from '../util/errors.ts';
 import { parseBoolean } from '../util/values.ts';
 import { type Catalog, flagsOf, loadCommands } from './catalog.ts';
-import { closest } from './closest.ts';
 import { loadConfig } from './config.ts';
 import { exitWhenOutputCloses } from './exit.ts';
 import { toOclifArgv, usageError } from './parse.ts';

@@ -7,7 +7,7 @@ import { ManifestError } from './errors.ts';
 import type { Source } from './files.ts';
 import { type Manifest, parseManifests } from './parse.ts';
 
-interface UnreadableSource {
+export interface UnreadableSource {
   readonly file: string;
   readonly line: number | undefined;
   readonly reason: string;

@@ -18,6 +18,7 @@ export interface Source {
 interface SourceOptions {
   readonly recursive: boolean;
   readonly stdin: () => Readable;
+  readonly isExcluded?: (path: string) => boolean;
 }
 
 export function hasManifestName(path: string): boolean {
@@ -67,6 +68,7 @@ async function* atPath(
   options: SourceOptions,
   wanted: 'anything' | 'file',
 ): AsyncGenerator<Source> {
+  if (options.isExcluded?.(path)) return;
   try {
     const status = await stat(path);
     if (wanted === 'file' && !status.isFile()) return;

@@ -18,8 +18,19 @@ export interface Manifest {
 /** Control characters other than tab, line feed and next line, which YAML forbids. */
 const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
 
-/** A Go template action that is not inside quotes. */
-const TEMPLATE_ACTION = /^[^"'#\n]*\{\{/m;
+/** What a file picks up on its way from a chart, a chat or a web page. */
+const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
+  [/^ *```/m, 'it has a Markdown code fence; remove the lines with ```'],
+  [
+    /^[ -]*\u00a0|^[ -]*[\w./-]+:\u00a0/m,
+    'it has a no-break space, as text copied from a web page does; replace those with spaces',
+  ],
+  // A Go template action that is not inside quotes.
+  [
+    /^[^"'#\n]*\{\{/m,
+    'if this is a Helm template, render it first: helm template CHART | kubectl ray validate -f -',
+  ],
+];
 
 /** kubectl treats any object with `items` as a List, whatever its kind. */
 function* objectsIn(field: Field): Generator<Field> {
@@ -76,9 +87,8 @@ export function* parseManifests(source: string): Generator<Manifest> {
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     const { line } = lines.linePos(Math.min(error.offset, text.trimEnd().length));
-    const isTemplate = TEMPLATE_ACTION.test(text.slice(0, lines.lineStarts[line]));
-    const advice =
-      '; if this is a Helm template, render it first: helm template CHART | kubectl ray validate -f -';
-    throw new ManifestError(error.message + (isTemplate ? advice : ''), line);
+    const soFar = text.slice(0, lines.lineStarts[line]);
+    const advice = LIKELY_CAUSES.find(([pattern]) => pattern.test(soFar))?.[1];
+    throw new ManifestError(advice ? `${error.message}; ${advice}` : error.message, line);
   }
 }

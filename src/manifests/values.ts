@@ -1,9 +1,9 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
 import { isMapping } from '../util/values.ts';
 import type { Path } from '../validate/field.ts';
+import { resolveScalar } from '../validate/scalars.ts';
 import { MAX_DEPTH } from '../validate/yaml.ts';
 import { ParseError } from './errors.ts';
-import { resolveScalar } from './scalars.ts';
 
 /** Aliases may repeat this many values in a file, and one more for each of the file's characters. */
 const BASE_ALIAS_BUDGET = 100_000;

@@ -4,12 +4,11 @@ import type { Pod } from '../model/objects.ts';
 import type { AcceleratorReport } from '../model/report.ts';
 import type { PodAccelerators } from '../model/results.ts';
 import type { Snapshot } from '../model/snapshot.ts';
-import { groupBy } from '../util/values.ts';
+import { groupBy, sum } from '../util/values.ts';
 import { answerOf } from './activity/dashboard.ts';
 import { reservedIn } from './activity/reserved.ts';
 import { acceleratorsOf, rayNameOf } from './state/accelerators.ts';
 import { modelOf } from './state/models.ts';
-import { sum } from './state/pods.ts';
 import { occupiesNode } from './state/requests.ts';
 import { allPods, clustersOf } from './state/tree.ts';
 

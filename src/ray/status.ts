@@ -5,7 +5,7 @@ import type { Attempts } from '../model/plan.ts';
 import type { Activity } from '../model/report.ts';
 import type { ServiceResult, TargetStatus } from '../model/results.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
-import { omit } from '../util/values.ts';
+import { omit, sum } from '../util/values.ts';
 import { acceleratorReports, heldAccelerators, podAccelerators } from './accelerators.ts';
 import { answerOf, dashboardOf } from './activity/dashboard.ts';
 import { policyReport } from './activity/forecast.ts';
@@ -19,7 +19,7 @@ import { acceleratorsOf, desiredAccelerators, gpusIn } from './state/accelerator
 import { keptUntil } from './state/keep-until.ts';
 import { kueueReport } from './state/kueue.ts';
 import { isDeleting, nameOf, rayOwnerOf, timestamp } from './state/metadata.ts';
-import { desiredPods, isReady, sum } from './state/pods.ts';
+import { desiredPods, isReady } from './state/pods.ts';
 import { heldBy } from './state/requests.ts';
 import { isTerminal, specSuspends, suspensionOf, wantsNoPods } from './state/suspension.ts';
 import {

@@ -3,9 +3,8 @@ import type { AcceleratorReport, Activity, GroupReport, TopReport } from '../mod
 import type { TargetStatus } from '../model/results.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { HOUR_MS } from '../util/duration.ts';
-import { groupBy } from '../util/values.ts';
+import { groupBy, sum } from '../util/values.ts';
 import { refOf } from './state/metadata.ts';
-import { sum } from './state/pods.ts';
 
 /** For one device and one hour, by resource or model in lower case. */
 export type Prices = ReadonlyMap<string, number>;

@@ -7,9 +7,11 @@ const UNSAFE = /[\u007f-\u009f\p{Bidi_Control}]/gu;
 
 const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-export function jsonDocument(items: readonly object[], indent?: number): string {
-  return JSON.stringify({ apiVersion: API_VERSION, items }, undefined, indent).replaceAll(UNSAFE, escape);
-}
+export const printableJson = (value: object, indent?: number): string =>
+  JSON.stringify(value, undefined, indent).replaceAll(UNSAFE, escape);
+
+export const jsonDocument = (items: readonly object[], indent?: number): string =>
+  printableJson({ apiVersion: API_VERSION, items }, indent);
 
 async function yamlDocument(items: readonly object[]): Promise<string> {
   const { Document, visit } = await import('yaml');

@@ -1,5 +1,5 @@
 import Table from 'cli-table3';
-import { sum } from '../ray/state/pods.ts';
+import { sum } from '../util/values.ts';
 import { hanging } from './lines.ts';
 import { printable, truncate } from './text.ts';
 

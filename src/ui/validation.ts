@@ -1,8 +1,11 @@
 import { styleText } from 'node:util';
+import type { UnreadableSource } from '../manifests/check.ts';
 import type { Severity } from '../model/validation.ts';
 import { plural } from '../util/format.ts';
 import type { ValidationFinding, ValidationReport } from '../validate/report.ts';
-import { printDocument } from './document.ts';
+import { printableJson, printDocument } from './document.ts';
+import { print } from './lines.ts';
+import { githubCommand, type LineComment, sarifLog, UNREADABLE } from './pull-request.ts';
 import { printable } from './text.ts';
 import type { OutputFormat } from './view.ts';
 
@@ -38,7 +41,11 @@ function describe(report: ValidationReport, wide: boolean, coloured: boolean): s
     const { severity, message, id, enforcer, path, fix } = finding;
     const label = coloured ? styleText(SEVERITIES[severity].colour, severity) : severity;
     const verdict = `${titleOf(report)}: ${message} [${id}]${wide ? ` (${enforcer})` : ''}`;
-    return [`${prefixOf(finding)}${label}: ${printable(verdict)}`, `  ${printable(path)}`, `  ${fix}`];
+    return [
+      `${prefixOf(finding)}${label}: ${printable(verdict)}`,
+      `  ${printable(path)}`,
+      `  ${printable(fix)}`,
+    ];
   });
 }
 
@@ -52,20 +59,43 @@ function summarize(reports: readonly ValidationReport[], unreadable: number): st
   return `${plural(reports.length, 'object')} checked: ${counts.join(', ') || 'no findings'}${rest}`;
 }
 
+function commentsOn(
+  reports: readonly ValidationReport[],
+  unreadable: readonly UnreadableSource[],
+): LineComment[] {
+  return [
+    ...unreadable.map(({ reason, ...place }) => ({
+      ...place,
+      id: UNREADABLE,
+      severity: 'error' as const,
+      text: reason,
+    })),
+    ...reports.flatMap((report) =>
+      report.findings.map((finding) => ({
+        ...finding,
+        subject: titleOf(report),
+        text: `${titleOf(report)}: ${finding.message} (${finding.path}). ${finding.fix}`,
+      })),
+    ),
+  ];
+}
+
+export type ValidationFormat = OutputFormat | 'sarif' | 'github';
+
 export async function printValidation(
   reports: readonly ValidationReport[],
-  format: OutputFormat,
-  unreadable = 0,
+  format: ValidationFormat,
+  unreadable: readonly UnreadableSource[] = [],
 ): Promise<void> {
+  const { stdout } = process;
   if (format === 'json' || format === 'yaml') return printDocument(reports, format);
-  if (reports.length === 0) return;
-  const coloured = process.stdout.isTTY && process.stdout.hasColors();
-  const lines =
-    format === 'name'
-      ? reports.map((report) => printable(nameOf(report)))
-      : [
-          ...reports.flatMap((report) => describe(report, format === 'wide', coloured)),
-          summarize(reports, unreadable),
-        ];
-  process.stdout.write(`${lines.join('\n')}\n`);
+  if (format === 'sarif')
+    return void stdout.write(`${printableJson(sarifLog(commentsOn(reports, unreadable)), 2)}\n`);
+  const summary = reports.length > 0 ? [summarize(reports, unreadable.length)] : [];
+  if (format === 'github')
+    return print(stdout, [...commentsOn(reports, unreadable).map(githubCommand), ...summary]);
+  if (format === 'name') return print(stdout, reports.map(nameOf));
+  const coloured = stdout.isTTY && stdout.hasColors();
+  const lines = [...reports.flatMap((report) => describe(report, format === 'wide', coloured)), ...summary];
+  if (lines.length > 0) stdout.write(`${lines.join('\n')}\n`);
 }

@@ -33,3 +33,5 @@ export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map
   }
   return groups;
 }
+
+export const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);

@@ -11,10 +11,13 @@ import { jobRules, jobSpecRules } from './rules/job.ts';
 import { placementRules, queueRules } from './rules/kueue.ts';
 import { labelRefRules } from './rules/label-refs.ts';
 import { duplicateKey, mergedOverKey, objectRules, unknownKind } from './rules/object.ts';
+import { podRules } from './rules/pod.ts';
 import { policyRules } from './rules/policy.ts';
+import { portRules } from './rules/ports.ts';
 import { securityRules } from './rules/security.ts';
 import { serviceRules } from './rules/service.ts';
 import { topologyRules } from './rules/topology.ts';
+import { clusterWorkloadRules, jobWorkloadRules, serviceWorkloadRules } from './rules/workload.ts';
 import { schemaRules } from './schema/check.ts';
 import type { ClusterView, JobView } from './views.ts';
 
@@ -47,5 +50,7 @@ export const CATALOG = {
   service: serviceRules,
   cronJob: cronRules,
   kueue: [...placementRules, ...KUEUE_MANAGED_RULES],
+  pod: podRules,
+  running: [...portRules, ...clusterWorkloadRules, ...jobWorkloadRules, ...serviceWorkloadRules],
   policy: policyRules,
 } as const satisfies Record<string, readonly RuleInfo[]>;

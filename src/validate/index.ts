@@ -3,11 +3,15 @@ import type { KubeRayVersion, Violation } from '../model/validation.ts';
 import { CLUSTER_SPEC_RULES, JOB_SPEC_RULES, KIND_RULES, KUEUE_MANAGED_RULES } from './catalog.ts';
 import { Field } from './field.ts';
 import type { Operator } from './gates.ts';
+import { clusterToRun, podsOf } from './pods.ts';
 import { withoutRedundant } from './redundancy.ts';
 import { applyRules, violationOf } from './rule.ts';
 import { placementRules, queueLabel } from './rules/kueue.ts';
 import { objectRules, unknownKind } from './rules/object.ts';
+import { podRules } from './rules/pod.ts';
 import { mentionsPlugin, policyRules } from './rules/policy.ts';
+import { portRules } from './rules/ports.ts';
+import { clusterWorkloadRules, jobWorkloadRules, serviceWorkloadRules } from './rules/workload.ts';
 import { checkShape } from './schema/check.ts';
 import { FLAT_CRON_JOB, SHAPES } from './schema/kinds.ts';
 import { NEWEST, RELEASES, since } from './versions.ts';
@@ -20,12 +24,18 @@ export interface ValidateOptions {
   readonly gates?: Readonly<Record<string, boolean>>;
   /** The object was read from a cluster, whose CRDs know all its fields even if these rules do not. */
   readonly live?: boolean;
+  /** Leave out the rules on what happens after the operator has accepted it. */
+  readonly onlyAdmission?: boolean;
 }
 
 function checkSchema(kind: RayKind, { root, version }: ObjectView, live = false): Violation[] {
   const shape = kind === 'RayCronJob' && !since(version, '1.8') ? FLAT_CRON_JOB : SHAPES[kind];
   const violations = checkShape(root, shape, version);
-  return live ? violations.filter(({ id }) => id !== 'field-unknown') : violations;
+  if (!live) return violations;
+  // It was stored, so its own CRD has the field.
+  return violations
+    .filter(({ id }) => id !== 'field-unknown')
+    .map((each) => (each.id === 'field-version' ? { ...each, severity: 'warning' } : each));
 }
 
 function checkClusterSpec(cluster: ClusterView, operator: Operator): Violation[] {
@@ -44,6 +54,18 @@ function checkKueue(kind: RayKind, object: ObjectView, operator: Operator): Viol
   const queued = { ...object, metadata };
   const placement = applyRules(placementRules, queued, operator);
   return placement.length > 0 ? placement : applyRules(KUEUE_MANAGED_RULES, queued, operator);
+}
+
+/** What goes wrong once the operator has accepted the object. */
+function checkRunning(kind: RayKind, object: ObjectView, operator: Operator): Violation[] {
+  const cluster = clusterToRun(object);
+  return [
+    ...podsOf(object).flatMap((pod) => applyRules(podRules, pod, operator)),
+    ...applyRules(portRules, object, operator),
+    ...(cluster ? applyRules(clusterWorkloadRules, cluster, operator) : []),
+    ...(object.job ? applyRules(jobWorkloadRules, object.job, operator) : []),
+    ...(kind === 'RayService' ? applyRules(serviceWorkloadRules, object, operator) : []),
+  ];
 }
 
 function rayKindOf(root: Field): RayKind | undefined {
@@ -91,6 +113,7 @@ export function validate(value: unknown, options: ValidateOptions = {}): Violati
     ...applyRules(KIND_RULES[kind], { ...object, specViolations }, operator),
     ...specViolations,
     ...checkKueue(kind, object, operator),
+    ...(options.onlyAdmission ? [] : checkRunning(kind, object, operator)),
     ...applyRules(policyRules, object, operator),
   ]);
 }

@@ -1,7 +1,9 @@
-import type { Violation } from '../model/validation.ts';
+import type { Enforcer, Violation } from '../model/validation.ts';
 
 /** These rules say only that a field is wrong. Another rule that reports the same field says why. */
 const GENERIC = new Set(['field-required', 'field-value', 'metadata-format']);
+
+const isAfterAdmission = (enforcer: Enforcer): boolean => enforcer === 'pod' || enforcer === 'ray';
 
 /** Drops the violations that only follow from another, so that one mistake is reported once. */
 export function withoutRedundant(violations: Violation[]): Violation[] {
@@ -9,7 +11,12 @@ export function withoutRedundant(violations: Violation[]): Violation[] {
     new Set(violations.filter(test).map(({ path }) => JSON.stringify(path)));
   const mistyped = pathsOf(({ id }) => id === 'field-type');
   const missing = pathsOf(({ id }) => id === 'field-required');
-  const explained = pathsOf(({ id, severity }) => severity === 'error' && !GENERIC.has(id));
+  const explained = pathsOf(
+    ({ id, severity, enforcer }) => severity === 'error' && !GENERIC.has(id) && !isAfterAdmission(enforcer),
+  );
+  const notAdmitted = pathsOf(
+    ({ severity, enforcer }) => severity === 'error' && !isAfterAdmission(enforcer),
+  );
   const hasFlatTemplate = violations.some(({ id }) => id === 'cron-template-shape');
 
   return violations.filter(({ id, path, enforcer, severity }) => {
@@ -19,6 +26,8 @@ export function withoutRedundant(violations: Violation[]): Violation[] {
     const ancestors = path.map((_, length) => JSON.stringify(path.slice(0, length)));
     if (mistyped.has(own) || ancestors.some((each) => mistyped.has(each) || missing.has(each))) return false;
     const yields = GENERIC.has(id) || (enforcer === 'advice' && severity !== 'error');
+    // What is not admitted makes no Pod.
+    if (isAfterAdmission(enforcer) && notAdmitted.has(own)) return false;
     return !(yields && explained.has(own));
   });
 }

@@ -40,7 +40,3 @@ export function identify(object: unknown): Pick<ValidationReport, 'kind' | 'name
     name: metadata.get('name').text || metadata.get('generateName').text,
   };
 }
-
-export function hasErrors({ findings }: ValidationReport): boolean {
-  return findings.some(({ severity }) => severity === 'error');
-}

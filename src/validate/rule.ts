@@ -34,7 +34,7 @@ export function withDetail(at: Field, detail: string | false | undefined): Match
 }
 
 /** If a rule has several enforcers, a violation names the first of them in this order. */
-const ENFORCERS: readonly Enforcer[] = ['reconciler', 'crd', 'webhook', 'kueue', 'advice'];
+const ENFORCERS: readonly Enforcer[] = ['reconciler', 'crd', 'webhook', 'kueue', 'pod', 'ray', 'advice'];
 
 export function severityOf(rule: RuleInfo): Severity {
   return rule.severity ?? (rule.by.advice ? 'warning' : 'error');

@@ -10,7 +10,9 @@ import {
   Parser,
   visit,
   type YAMLError,
+  type Scalar,
 } from 'yaml';
+import { resolveScalar } from './scalars.ts';
 
 /** Far deeper than any manifest, and shallow enough for code that recurses. */
 export const MAX_DEPTH = 200;
@@ -19,9 +21,12 @@ export const MAX_DEPTH = 200;
 const MAX_EMBEDDED_LENGTH = 2 ** 20;
 
 /** Scalars stay text, for the caller to resolve as Go does. Go lets a later key replace an earlier one. */
-export const COMPOSER_OPTIONS = { schema: 'failsafe', strict: false, uniqueKeys: false } as const;
-
-export const NULL_SCALAR = /^(~|null|Null|NULL|)$/;
+export const COMPOSER_OPTIONS = {
+  schema: 'failsafe',
+  strict: false,
+  uniqueKeys: false,
+  logLevel: 'error',
+} as const;
 
 /** Replacements for the package's own messages, which quote the source and so could leak a password. */
 const SYNTAX_ERRORS: Readonly<Partial<Record<ErrorCode, string>>> = {
@@ -75,8 +80,7 @@ export class GoLexer extends (Lexer as unknown as new () => LexerInternals) {
   }
 }
 
-/** Why the operator could not read a string field as a YAML map; undefined if it could, or if it is empty. */
-export function whyNotAMap(text: string): string | undefined {
+function composeEmbedded(text: string): Document.Parsed | undefined {
   // Text beyond our limits passes unchecked, because the operator may well be able to read it.
   if (text === '' || text.length > MAX_EMBEDDED_LENGTH) return undefined;
   const parser = new Parser();
@@ -87,12 +91,18 @@ export function whyNotAMap(text: string): string | undefined {
   }
   // Go reads the first document and nothing after it.
   const [document] = new Composer(COMPOSER_OPTIONS).compose([...tokens, ...parser.end()]);
+  return document;
+}
+
+/** Why the operator could not read a string field as a YAML map; undefined if it could, or if it is empty. */
+export function whyNotAMap(text: string): string | undefined {
+  const document = composeEmbedded(text);
   if (!document) return undefined;
 
   const error = firstError(document, text);
   if (error) return `on its line ${lineAt(text, error.pos[0])}, ${describeSyntaxError(error.code)}`;
   const { contents } = document;
-  const isNull = isScalar(contents) && contents.type === 'PLAIN' && NULL_SCALAR.test(contents.source);
+  const isNull = isScalar(contents) && resolveScalar(contents) === null;
   if (contents && !isNull && !isMap(contents))
     return `it is a ${isScalar(contents) ? 'single value' : 'list'}`;
 
@@ -108,4 +118,18 @@ export function whyNotAMap(text: string): string | undefined {
     },
   });
   return reason;
+}
+
+/** The YAML in a string field, with the types that the operator gives its values. Undefined if that cannot be told. */
+export function readEmbedded(text: string): unknown {
+  const document = composeEmbedded(text);
+  if (!document || firstError(document, text)) return undefined;
+  let hasAlias = false;
+  visit(document, {
+    Alias: () => void (hasAlias = true),
+    Scalar(role, node) {
+      if (role !== 'key') node.value = resolveScalar(node as Scalar.Parsed);
+    },
+  });
+  return hasAlias ? undefined : document.toJS();
 }

@@ -1,6 +1,6 @@
 /** How much of a resource Ray has set aside for work. It says nothing of how hard a device is working. */
 import type { HeadAnswer } from '../../model/head.ts';
-import { sum } from '../state/pods.ts';
+import { sum } from '../../util/values.ts';
 
 /**
  * Undefined if the head did not tell all. What runs inside a placement group asks for resources under other

@@ -4,7 +4,7 @@ import type { RayResources } from '../../model/head.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Severity } from '../../model/validation.ts';
 import { abbreviateList } from '../../util/format.ts';
-import { groupBy } from '../../util/values.ts';
+import { groupBy, sum } from '../../util/values.ts';
 import {
   groupCapacities,
   type GroupCapacity,
@@ -18,7 +18,7 @@ import { describeAmount, describeResources } from '../activity/resources.ts';
 import { bySeverity, type Detector, finding } from '../messages/finding.ts';
 import { labelOf } from '../state/metadata.ts';
 import { Label } from '../state/names.ts';
-import { isReady, sum } from '../state/pods.ts';
+import { isReady } from '../state/pods.ts';
 import { clustersOf } from '../state/tree.ts';
 
 const MAX_FINDINGS = 10;

@@ -2,7 +2,8 @@
 import type { ClusterSpec, Pod, PodSpec } from '../../model/objects.ts';
 import type { Amounts } from '../../model/report.ts';
 import { plural } from '../../util/format.ts';
-import { desiredIn, sum } from './pods.ts';
+import { sum } from '../../util/values.ts';
+import { desiredIn } from './pods.ts';
 import { occupiesNode, requested, resourcesIn } from './requests.ts';
 
 export const NVIDIA_GPU = 'nvidia.com/gpu';

@@ -1,11 +1,10 @@
 /** The state of Pods, and how many a spec asks for. */
 import type { ClusterSpec, Pod, WorkerGroup } from '../../model/objects.ts';
 import { humanDuration } from '../../util/format.ts';
+import { sum } from '../../util/values.ts';
 import { isTrue } from './conditions.ts';
 import { deletingSince, heldByFinalizers, isDeleting, labelOf } from './metadata.ts';
 import { Label } from './names.ts';
-
-export const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 
 export const isHead = (pod: Pod): boolean => labelOf(pod, Label.nodeType) === 'head';
 

@@ -1,21 +1,8 @@
 /** The resources that Pods hold, counted as the scheduler counts them. */
 import type { Container, Pod, PodSpec } from '../../model/objects.ts';
-import { podHasEnded, sum } from './pods.ts';
-
-const SUFFIXES: Readonly<Record<string, number>> = {
-  n: 1e-9,
-  u: 1e-6,
-  m: 1e-3,
-  ...Object.fromEntries(['k', 'M', 'G', 'T', 'P', 'E'].map((unit, power) => [unit, 1000 ** (power + 1)])),
-  ...Object.fromEntries(
-    ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'].map((unit, power) => [unit, 1024 ** (power + 1)]),
-  ),
-};
-
-export function quantity(value: string | number): number {
-  const [, number, suffix = ''] = /^(.*?)([numkMGTPE]|[KMGTPE]i)?$/.exec(String(value)) ?? [];
-  return Number(number) * (SUFFIXES[suffix] ?? 1) || 0;
-}
+import { quantity } from '../../util/quantity.ts';
+import { sum } from '../../util/values.ts';
+import { podHasEnded } from './pods.ts';
 
 /** A limit without a request is also the request. */
 const requestedBy = ({ resources }: Container, resource: string): number =>

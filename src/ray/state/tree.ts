@@ -2,9 +2,9 @@
 import type { Job, Kind, Pod, RayCluster, RayObject, Service } from '../../model/objects.ts';
 import type { Holdings } from '../../model/report.ts';
 import type { Orphans, ReadError, ReadErrors, Snapshot } from '../../model/snapshot.ts';
+import { sum } from '../../util/values.ts';
 import { acceleratorsOf, gpusIn, totalAmounts, withoutSharedDevices } from './accelerators.ts';
 import { holdsLoadBalancer, isDisowned } from './load-balancers.ts';
-import { sum } from './pods.ts';
 
 export const isSnapshot = (seen?: Snapshot | Orphans): seen is Snapshot =>
   seen !== undefined && 'object' in seen;

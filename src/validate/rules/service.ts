@@ -91,7 +91,13 @@ export const serviceRules: readonly Rule<ObjectView>[] = [
     by: { advice: '1.1' },
     message: 'serveConfigV2 is not a YAML map, so the cluster will run and serve nothing',
     fix: 'Paste the output of serve build as a block.',
-    check: ({ spec }) => withDetail(spec.get('serveConfigV2'), whyNotAMap(spec.get('serveConfigV2').text)),
+    check({ spec }) {
+      const config = spec.get('serveConfigV2');
+      return withDetail(
+        config,
+        config.text.trim() === '' ? 'it is missing or empty' : whyNotAMap(config.text),
+      );
+    },
   },
   {
     id: 'service-cluster-suspend',

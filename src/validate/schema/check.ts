@@ -1,10 +1,11 @@
 import type { KubeRayVersion, Violation } from '../../model/validation.ts';
 import { isMapping } from '../../util/values.ts';
-import type { Field } from '../field.ts';
+import { duplicates, type Field } from '../field.ts';
 import { isQuantity } from '../formats.ts';
 import { type RuleInfo, violationOf } from '../rule.ts';
 import { formatVersion, since, until } from '../versions.ts';
-import type { ObjectShape, Shape } from './shape.ts';
+import { hintFor, replacementFor } from './hints.ts';
+import type { ListKeys, ObjectShape, Shape } from './shape.ts';
 
 const BY_CRD = { crd: '1.1' } as const;
 
@@ -32,32 +33,39 @@ const MANAGED_BY: RuleInfo = {
   message: 'managedBy names an unknown controller',
   fix: 'Correct or remove it.',
 };
-// These two are warnings, since the API server just drops such a field unless the client asks to be strict.
 const UNKNOWN: RuleInfo = {
   id: 'field-unknown',
   by: BY_CRD,
-  severity: 'warning',
   message: 'a field is unknown',
   fix: 'Check its spelling and indentation. kubectl refuses it, and other tools drop it.',
 };
 const OTHER_VERSION: RuleInfo = {
   id: 'field-version',
   by: BY_CRD,
-  severity: 'warning',
   message: 'a field is not in this version of KubeRay',
   fix: 'Remove it, or pass the --kuberay-version that you run. kubectl refuses it, and other tools drop it.',
 };
 
-export const schemaRules = [WRONG_TYPE, MISSING, WRONG_VALUE, MANAGED_BY, UNKNOWN, OTHER_VERSION];
+const DUPLICATE: RuleInfo = {
+  id: 'item-duplicate',
+  by: { crd: '1.2' },
+  message: 'two items of a list have the same key',
+  fix: 'Remove one, or join the two.',
+};
+
+export const schemaRules = [WRONG_TYPE, MISSING, WRONG_VALUE, MANAGED_BY, UNKNOWN, OTHER_VERSION, DUPLICATE];
+
+const isIntOrString = (value: unknown): boolean => Number.isInteger(value) || typeof value === 'string';
 
 const TYPES: Readonly<Record<Shape['type'], readonly [name: string, test: (value: unknown) => boolean]>> = {
   boolean: ['true or false', (value) => typeof value === 'boolean'],
   integer: ['an integer', Number.isInteger],
+  intOrString: ['an integer or a string', isIntOrString],
   list: ['a list', Array.isArray],
   map: ['a map', isMapping],
   number: ['a number', Number.isFinite],
   object: ['a map', isMapping],
-  quantity: ['an integer or a string', (value) => Number.isInteger(value) || typeof value === 'string'],
+  quantity: ['an integer or a string', isIntOrString],
   string: ['a string', (value) => typeof value === 'string'],
 };
 
@@ -84,6 +92,7 @@ function fixForType(value: unknown, shape: Shape): string {
 /** Checks types, required fields, allowed values and unknown keys. No message quotes a value. */
 export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersion): Violation[] {
   const violations: Violation[] = [];
+  const objects: (readonly [Field, ObjectShape])[] = [];
 
   function report(rule: RuleInfo, { path }: Field, message: string, fix?: string): void {
     violations.push(violationOf(rule, path, message, fix));
@@ -94,21 +103,43 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
     report(id === MANAGED_BY.id ? MANAGED_BY : WRONG_VALUE, field, `${nameOf(field)} must be ${expected}`);
   }
 
-  function checkFields(parent: Field, { fields, requiredFields }: ObjectShape): void {
+  function checkKeys(items: readonly Field[], keys: ListKeys): void {
+    const names = Object.keys(keys);
+    const keyOf = (item: Field) => {
+      const values = names.map((name) => item.get(name).value ?? keys[name]);
+      return values[0] === '' ? '' : JSON.stringify(values);
+    };
+    for (const item of duplicates(items, keyOf))
+      report(
+        DUPLICATE,
+        item.get(names[0] ?? ''),
+        `an earlier item of ${item.path.at(-2)} has the same ${names.join(' and ')}`,
+      );
+  }
+
+  function checkFields(parent: Field, parentShape: ObjectShape): void {
+    const { fields, requiredFields } = parentShape;
+    objects.push([parent, parentShape]);
     for (const key of parent.keys) {
       const field = parent.get(key);
       const shape = fields.get(key);
       if (!shape) {
-        const intended = [...fields.keys()].find((known) => known.toLowerCase() === key.toLowerCase());
-        report(UNKNOWN, field, `there is no field ${key} here`, intended && `Write ${intended}.`);
+        const scopes = objects.map(([{ path }, each]) => ({ path, shape: each }));
+        report(UNKNOWN, field, `there is no field ${key} here`, hintFor(key, scopes));
       } else if (shape.since && !since(version, shape.since)) {
         report(OTHER_VERSION, field, `${key} needs KubeRay ${shape.since}, not ${formatVersion(version)}`);
       } else if (!until(version, shape.until)) {
-        report(OTHER_VERSION, field, `${key} is not here after KubeRay ${shape.until}`);
+        report(
+          OTHER_VERSION,
+          field,
+          `${key} is not here after KubeRay ${shape.until}`,
+          replacementFor(key, parentShape),
+        );
       } else {
         check(field, shape);
       }
     }
+    objects.pop();
     for (const [key, { required }] of requiredFields) {
       const needed = required === true || until(version, required);
       if (needed && !parent.get(key).isSet) report(MISSING, parent.get(key), `${key} is missing`);
@@ -128,6 +159,7 @@ export function checkShape(root: Field, rootShape: Shape, version: KubeRayVersio
       const { items } = field;
       expect(field, !shape.nonEmpty || items.length > 0, 'a list of at least one');
       for (const item of items) check(item, shape.item);
+      if (shape.keys && since(version, '1.2')) checkKeys(items, shape.keys);
     } else if (shape.type === 'integer') {
       expect(field, field.number >= shape.min, `at least ${shape.min}`);
       expect(field, field.number <= shape.max, `at most ${shape.max}`);

@@ -1,4 +1,5 @@
-import { env, podTemplate, resources, service, volumeMounts } from './pod.ts';
+import { env, envFrom, resources, securityContext, volumeMounts } from './container.ts';
+import { podTemplate, service } from './pod.ts';
 import {
   added,
   boolean,
@@ -61,11 +62,11 @@ const workerGroupSpec = object({
 
 const autoscalerOptions = object({
   env,
-  envFrom: opaqueList,
+  envFrom,
   idleTimeoutSeconds: int32,
   ...each('image imagePullPolicy', string),
   resources,
-  securityContext: opaque,
+  securityContext,
   upscalingMode: oneOf(['Default', 'Aggressive', 'Conservative']),
   volumeMounts,
   version: added('1.4', oneOf(['v1', 'v2'])),

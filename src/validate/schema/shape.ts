@@ -20,6 +20,9 @@ interface Presence {
   readonly required?: true | Release;
 }
 
+/** The fields that tell the items of a list apart, each with its default. */
+export type ListKeys = Readonly<Record<string, string>>;
+
 export interface ObjectShape {
   readonly type: 'object';
   readonly fields: ReadonlyMap<string, Shape>;
@@ -29,10 +32,10 @@ export interface ObjectShape {
 
 export type Shape = Presence &
   (
-    | { readonly type: 'boolean' | 'number' | 'quantity' }
+    | { readonly type: 'boolean' | 'number' | 'quantity' | 'intOrString' }
     | { readonly type: 'string'; readonly constraint?: Constraint }
     | { readonly type: 'integer'; readonly min: number; readonly max: number }
-    | { readonly type: 'list'; readonly item: Shape; readonly nonEmpty?: boolean }
+    | { readonly type: 'list'; readonly item: Shape; readonly nonEmpty?: boolean; readonly keys?: ListKeys }
     | { readonly type: 'map'; readonly value?: Shape }
     | ObjectShape
   );
@@ -40,6 +43,7 @@ export type Shape = Presence &
 export const boolean: Shape = { type: 'boolean' };
 export const number: Shape = { type: 'number' };
 export const quantity: Shape = { type: 'quantity' };
+export const intOrString: Shape = { type: 'intOrString' };
 export const string: Shape = { type: 'string' };
 export const int32: Shape = integer(-(2 ** 31));
 export const int64: Shape = integer(-(2 ** 63), 2 ** 63);
@@ -63,6 +67,10 @@ export function oneOf(values: readonly string[], id?: string): Shape {
 
 export function list(item: Shape, options?: { readonly nonEmpty: boolean }): Shape {
   return { type: 'list', item, ...options };
+}
+
+export function keyedList(keys: string | ListKeys, item: Shape): Shape {
+  return { type: 'list', item, keys: typeof keys === 'string' ? { [keys]: '' } : keys };
 }
 
 export function map(value: Shape): Shape {

@@ -2,14 +2,15 @@ import { describe, expect, test } from 'vitest';
 import { CATALOG } from '../../../src/validate/catalog.ts';
 import { validate } from '../../../src/validate/index.ts';
 import { gatesOf, manifestsOf, NEWEST, pathOf } from './cases/build.ts';
-import { TRIALS } from './cases/index.ts';
+import { RUNNING_TRIALS, TRIALS } from './cases/index.ts';
 
 const RULE_IDS = Object.values(CATALOG).flatMap((rules) => rules.map(({ id }) => id));
 
-describe.each(TRIALS)('$id in a $kind', (trial) => {
+describe.each([...TRIALS, ...RUNNING_TRIALS])('$id in a $kind', (trial) => {
   const { id, kind, version = NEWEST, also = [] } = trial;
   const { valid, invalid } = manifestsOf(trial, kind, version);
-  const check = (object: unknown) => validate(object, { version, gates: gatesOf(trial) });
+  const check = (object: unknown) =>
+    validate(object, { version, gates: gatesOf(trial), onlyAdmission: TRIALS.includes(trial) });
   // A RayCronJob whose gate is off, or whose template is broken, says so as well.
   const errorsBeside = (object: unknown) =>
     check(object)
@@ -32,7 +33,7 @@ test('no two rules share an id', () => {
 });
 
 test('every rule has a case, but those that are tested on their own', () => {
-  const covered = new Set(TRIALS.map(({ id }) => id));
+  const covered = new Set([...TRIALS, ...RUNNING_TRIALS].map(({ id }) => id));
   expect(RULE_IDS.filter((id) => !covered.has(id))).toEqual([
     'key-duplicate',
     'key-merged-over',

@@ -234,7 +234,7 @@ test('only an object that was read from a cluster may have fields that are newer
     'metadata.managedFields': [{ manager: 'm' }],
   };
   const exported = build('RayCluster', { 'spec.future': 1, ...stored, status: { state: 'ready' } });
-  expect(verdicts(exported)).toEqual(['warning field-unknown']);
+  expect(verdicts(exported)).toEqual(['error field-unknown']);
   expect(verdicts(exported, { live: true })).toEqual([]);
 });
 

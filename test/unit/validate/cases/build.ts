@@ -76,6 +76,7 @@ export function build(kind: RayKind, edits: Edits = {}, version = NEWEST): any {
     head: { rayStartParams: {}, template: template() },
     'cluster.workerGroupSpecs': [group('small')],
     ...(isJob && { 'job.entrypoint': 'python train.py', 'job.shutdownAfterJobFinishes': true }),
+    ...(kind === 'RayService' && { 'spec.serveConfigV2': 'applications: []' }),
     ...(kind === 'RayCronJob' && { 'spec.schedule': '0 0 1 1 *' }),
   };
   const object = { apiVersion: 'ray.io/v1', kind, metadata: { name: 'train' } };

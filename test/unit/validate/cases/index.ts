@@ -4,6 +4,7 @@ import type { Case } from './build.ts';
 import * as spec from './cluster-spec.ts';
 import * as kinds from './kinds.ts';
 import { kueueCases } from './kueue.ts';
+import * as running from './running.ts';
 
 export interface Trial extends Case {
   kind: RayKind;
@@ -25,3 +26,12 @@ export const KUBERAY_TRIALS: Trial[] = [
 export const KUEUE_TRIALS: Trial[] = forKinds(['RayCluster', 'RayJob', 'RayService'], kueueCases);
 
 export const TRIALS: Trial[] = [...KUBERAY_TRIALS, ...KUEUE_TRIALS];
+
+/** For the rules on what happens once the operator has accepted an object. */
+export const RUNNING_TRIALS: Trial[] = [
+  ...forKinds(
+    RAY_KINDS,
+    [running.podCases, running.portCases, running.gcsCases, running.startCases, running.otherCases].flat(),
+  ),
+  ...forKinds(['RayJob', 'RayCronJob'], [...running.submitterCases, ...running.submitCases]),
+];

@@ -1,4 +1,4 @@
-import type { Case } from './build.ts';
+import { type Case, env } from './build.ts';
 
 const NAME = 'metadata.name';
 const named = (length: number) => ({ [NAME]: 'n'.repeat(length) });
@@ -35,7 +35,11 @@ export const objectCases: Case[] = [
   { id: 'field-required', invalid: { 'group.groupName': null }, says: /groupName: Required/ },
   { id: 'field-value', invalid: { 'headRay.resources.limits.memory': '2GB' }, valid: { 'headRay.resources.limits.memory': '2G' }, says: /should match/ },
   { id: 'field-value', invalid: { 'cluster.autoscalerOptions.upscalingMode': 'Fast' }, says: /Unsupported value/ },
-  { id: 'field-unknown', invalid: { 'groupPod.toleration': [] }, valid: { 'groupPod.tolerations': [] } },
+  { id: 'field-unknown', invalid: { 'groupPod.toleration': [] }, valid: { 'groupPod.tolerations': [] }, says: /unknown field/ },
+  { id: 'field-unknown', invalid: { 'groupRay.securityContext.fsGroup': 1 }, valid: { 'groupPod.securityContext.fsGroup': 1 }, says: /unknown field/ },
+  { id: 'item-duplicate', invalid: { 'headRay.env': env('A', 'A') }, valid: { 'headRay.env': env('A', 'B') }, at: 'headRay.env.1.name', says: /Duplicate value/ },
+  { id: 'item-duplicate', invalid: { 'headRay.ports': [{ containerPort: 80 }, { containerPort: 80, protocol: 'TCP' }] },
+    valid: { 'headRay.ports': [{ containerPort: 80 }, { containerPort: 80, protocol: 'UDP' }] }, at: 'headRay.ports.1.containerPort', says: /Duplicate value/ },
   { id: 'field-version', version: [1, 7, 0], invalid: { 'cluster.idleSuspend': false } },
 ];
 

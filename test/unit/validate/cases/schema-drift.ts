@@ -4,9 +4,15 @@ import { since, until } from '../../../../src/validate/versions.ts';
 
 /** Where a shape says something else than a CRD's schema, by keys, types, required fields and enums. */
 export function drift(shape: Shape, schema: any, version: KubeRayVersion, path = 'spec'): string[] {
-  const type = { list: 'array', map: 'object', quantity: undefined }[shape.type as string];
-  if (schema.type !== (shape.type === 'quantity' ? undefined : (type ?? shape.type)))
+  const type = { list: 'array', map: 'object' }[shape.type as string] ?? shape.type;
+  if (schema.type !== (['quantity', 'intOrString'].includes(type) ? undefined : type))
     return [`${path}: type`];
+  if (
+    shape.type === 'list' &&
+    shape.keys &&
+    Object.keys(shape.keys).join() !== schema['x-kubernetes-list-map-keys']?.join()
+  )
+    return [`${path}: keys`];
   if (shape.type === 'list') return drift(shape.item, schema.items, version, `${path}[]`);
   if (shape.type === 'map' && shape.value)
     return drift(shape.value, schema.additionalProperties, version, path);

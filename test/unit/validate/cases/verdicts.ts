@@ -35,7 +35,7 @@ export function entriesOf(trials: Trial[], version: KubeRayVersion): Entry[] {
 /** The stored object, or the API server's reason for refusing it. */
 export async function submit({ api }: Sandbox, { status, ...manifest }: KubeObject) {
   try {
-    const stored = await api.create(manifest);
+    const stored = await api.create(manifest, { query: { fieldValidation: 'Strict' } });
     return status
       ? await api.patchStatus(stored.kind as Trial['kind'], stored.metadata.name, status)
       : stored;
@@ -113,7 +113,7 @@ export async function expectSameVerdicts(
       typeof outcome === 'string'
         ? { by: 'api-server', message: outcome }
         : verdicts.get(outcome.metadata.uid)!;
-    const ours = validate(manifest, operator);
+    const ours = validate(manifest, { ...operator, onlyAdmission: true });
     const errors = ours.filter(({ severity }) => severity === 'error');
     const label = `${titleOf({ trial, side, manifest })} (${theirs.message})`;
 
@@ -129,7 +129,7 @@ export async function expectSameVerdicts(
         .soft([...new Set(heeded.map(({ enforcer }) => enforcer))], label)
         .toEqual(failed ? ['reconciler'] : []);
       // What the API server stored, with its defaults, is what status and suspend will see.
-      const live = validate(outcome, { ...operator, live: true }).filter(
+      const live = validate(outcome, { ...operator, live: true, onlyAdmission: true }).filter(
         ({ severity }) => severity === 'error',
       );
       expect

@@ -1,7 +1,7 @@
 /** What kubectl makes of a scalar: YAML 1.1, but dates and times such as `12:30` stay strings. */
 import type { Scalar } from 'yaml';
-import { NULL_SCALAR } from '../validate/yaml.ts';
 
+const NULL_SCALAR = /^(~|null|Null|NULL|)$/;
 const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
 const DECIMAL = /^(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;

@@ -1,0 +1,118 @@
+/** Manifests that are stored and accepted, and then fail. `says` is what the API server, the operator or Ray answers. */
+import { type Case, group } from './build.ts';
+
+const GPU = 'nvidia|com/gpu';
+const requests = (resource: string, request: unknown, limit: unknown) => ({
+  [`groupRay.resources.requests.${resource}`]: request,
+  [`groupRay.resources.limits.${resource}`]: limit,
+});
+const mount = (name: string, mountPath = '/data') => [{ name, mountPath }];
+const emptyDir = (name: string) => [{ name, emptyDir: {} }];
+const ports = (named: Record<string, number>) =>
+  Object.entries(named).map(([name, containerPort]) => ({ name, containerPort }));
+const secretRef = (name: string) => [{ name: 'KEY', valueFrom: { secretKeyRef: { name, key: 'k' } } }];
+const submitter = (more = {}, restartPolicy: string | undefined = 'Never') => ({
+  spec: { restartPolicy, containers: [{ name: 'submit', image: 'rayproject/ray:2.60.0', ...more }] },
+});
+
+/** The API server refuses a Pod, or the head Service, of the invalid one. */
+// prettier-ignore
+export const podCases: Case[] = [
+  { id: 'pod-request-limit', invalid: requests('memory', '2Gi', '2G'), valid: requests('memory', '2G', '2Gi'), says: /less than or equal to memory limit/ },
+  { id: 'pod-request-limit', invalid: requests(GPU, 1, 2), valid: requests(GPU, '1000m', 1), says: /must be equal to nvidia.com\/gpu limit/ },
+  { id: 'pod-request-limit', invalid: requests(GPU, 1, null), valid: requests(GPU, null, 1), says: /Limit must be set/ },
+  { id: 'pod-resource', invalid: { 'groupRay.resources.limits.gpu': 1 }, says: /standard resource/ },
+  { id: 'pod-resource', invalid: { [`groupRay.resources.limits.${GPU}`]: '0.5' }, valid: { 'groupRay.resources.limits.cpu': '0.5' }, says: /must be an integer/ },
+  { id: 'pod-mount-volume', given: { 'headRay.volumeMounts': mount('data') }, invalid: { 'headPod.volumes': emptyDir('dat') },
+    valid: { 'headPod.volumes': emptyDir('data') }, at: 'headRay.volumeMounts.0.name', says: /Not found: "data"/ },
+  { id: 'pod-mount-volume', invalid: { 'headRay.volumeMounts': mount('shared-mem', '/dev/shm') }, valid: { 'headRay.volumeMounts': mount('shared-mem') },
+    at: 'headRay.volumeMounts.0.name', says: /Not found: "shared-mem"/ },
+  { id: 'pod-mount-volume', given: { 'headRay.volumeMounts': mount('ray-logs', '/tmp/ray') }, invalid: {}, valid: { 'cluster.enableInTreeAutoscaling': true },
+    at: 'headRay.volumeMounts.0.name', says: /Not found: "ray-logs"/ },
+  { id: 'pod-name', invalid: { 'headPod.serviceAccountName': '$ACCOUNT' }, valid: { 'headPod.serviceAccountName': 'default' }, says: /\$ACCOUNT/ },
+  { id: 'pod-name', invalid: { 'groupRay.name': 'ray_worker' }, valid: { 'groupRay.name': 'ray-worker' }, says: /containers\[0\].name/ },
+  { id: 'pod-name', invalid: { 'groupRay.env': secretRef('HF_TOKEN') }, valid: { 'groupRay.env': secretRef('hf.token') },
+    at: 'groupRay.env.0.valueFrom.secretKeyRef.name', says: /secretKeyRef.name/ },
+  { id: 'pod-name', invalid: { 'groupRay.ports': ports({ 'dashboard-metrics': 44227 }) }, valid: { 'groupRay.ports': ports({ 'dash-metrics': 44227 }) },
+    at: 'groupRay.ports.0.name', says: /no more than 15/ },
+  { id: 'pod-name', invalid: { 'groupPod.nodeSelector.pool': '<your pool>' }, valid: { 'groupPod.nodeSelector.pool': 'GPU_a' }, says: /nodeSelector/ },
+  { id: 'pod-value', invalid: { 'groupRay.imagePullPolicy': 'always' }, valid: { 'groupRay.imagePullPolicy': 'Always' }, says: /imagePullPolicy/ },
+  { id: 'pod-value', given: { 'groupPod.tolerations': [{ key: 'gpu', value: 'yes' }] }, invalid: { 'groupPod.tolerations.0.operator': 'Exists' },
+    valid: { 'groupPod.tolerations.0.operator': 'Equal' }, at: 'groupPod.tolerations.0.value', says: /value must be empty/ },
+  { id: 'pod-value', given: { 'groupRay.env': secretRef('hf') }, invalid: { 'groupRay.env.0.value': 'x' }, at: 'groupRay.env.0.valueFrom', says: /may not be specified when `value`/ },
+  { id: 'pod-image', invalid: { 'groupRay.image': null }, says: /image: Required/ },
+  { id: 'pod-probe', given: { 'groupRay.readinessProbe': { timeoutSeconds: 9 } }, invalid: {}, valid: { 'groupRay.readinessProbe.tcpSocket': { port: 80 } },
+    at: 'groupRay.readinessProbe', says: /must specify a handler/ },
+  { id: 'group-name-format', invalid: { 'group.groupName': 'gpu_workers' }, valid: { 'group.groupName': 'GPU-workers' }, says: /generateName/ },
+  { id: 'port-duplicate', invalid: { 'headRay.ports': ports({ dashboard: 8265, serve: 8000, http: 8080 }) },
+    valid: { 'headRay.ports': ports({ dashboard: 8265, serve: 8000, metrics: 8080 }) }, at: 'headRay.ports.2', says: /Duplicate value/ },
+  { id: 'port-duplicate', invalid: { 'head.headService.spec.ports': [{ name: 'dashboard', port: 80 }] },
+    valid: { 'head.headService.spec.ports': [{ name: 'http', port: 80 }] }, at: 'head.headService.spec.ports.0', says: /Duplicate value/ },
+];
+
+// prettier-ignore
+export const submitterCases: Case[] = [
+  { id: 'job-submitter-restart', given: { 'job.submitterPodTemplate': submitter() }, invalid: { 'job.submitterPodTemplate.spec.restartPolicy': null }, says: /restartPolicy/ },
+];
+
+/** The operator says so in its log. */
+// prettier-ignore
+export const portCases: Case[] = [
+  { id: 'port-dashboard', kinds: ['RayJob', 'RayService'], invalid: { 'headRay.ports': ports({ dash: 8265, serve: 8000 }) },
+    valid: { 'headRay.ports': ports({ dashboard: 8265, serve: 8000 }) }, says: /dashboard port is not found/ },
+  { id: 'port-serve', kinds: ['RayService'], invalid: { 'headRay.ports': ports({ dashboard: 8265 }) },
+    valid: { 'headRay.ports': ports({ dashboard: 8265, 'serve-http': 8000 }) }, says: /specify a port named 'serve'/ },
+];
+
+// prettier-ignore
+export const gcsCases: Case[] = [
+  { id: 'port-gcs', given: { 'headRay.ports': ports({ dashboard: 8265, serve: 8000 }) }, invalid: { 'head.serviceType': 'NodePort' }, at: 'headRay.ports' },
+];
+
+const param = (key: string, value: string) => ({ [`head.rayStartParams.${key}`]: value });
+
+// prettier-ignore
+export const startCases: Case[] = [
+  { id: 'start-param-quoting', invalid: param('resources', '{"widget": 1}'), valid: param('resources', String.raw`"{\"widget\": 1}"`), says: /unexpected extra argument/ },
+  { id: 'start-param-quoting', invalid: param('resources', '{"widget":1}'), valid: param('resources', `'{"widget": 1}'`), says: /not a valid JSON|Valid values/ },
+  { id: 'start-param-quoting', invalid: param('temp-dir', `/tmp/it's`), valid: param('temp-dir', `"/tmp/it's"`), says: /unexpected EOF/ },
+  { id: 'start-param-name', invalid: param('num_cpus', '1'), valid: param('num-cpus', '1 --disable-usage-stats'), says: /No such option/ },
+];
+
+const runtimeEnv = (invalid: string, valid: string, says: RegExp): Case => ({
+  id: 'job-runtime-env-type',
+  invalid: { 'job.runtimeEnvYAML': invalid },
+  valid: { 'job.runtimeEnvYAML': valid },
+  says,
+});
+
+// prettier-ignore
+export const submitCases: Case[] = [
+  runtimeEnv('env_vars: {WORKERS: 4}', 'env_vars: {WORKERS: "4"}', /env_vars/),
+  runtimeEnv('env_vars: {DEBUG: on}', 'env_vars: {DEBUG: once}', /env_vars/),
+  runtimeEnv('env_vars: [A=b]', 'env_vars: {}', /env_vars/),
+  runtimeEnv('pip: {torch: "2.1"}', 'pip: {packages: [torch]}', /pip/),
+  runtimeEnv('{pip: [torch], conda: base}', '{pip: [torch]}', /cannot both|at the same time/),
+  runtimeEnv('excludes: data', 'excludes: [data]', /excludes/),
+  { id: 'job-no-entrypoint', invalid: { 'job.entrypoint': null }, says: /Missing argument/ },
+];
+
+const serving = (runtime: string) => `applications: [{import_path: "main:app", runtime_env: ${runtime}}]`;
+
+/** Advice, and what the cases above already hold against the real thing. */
+// prettier-ignore
+export const otherCases: Case[] = [
+  { id: 'pod-image', invalid: { 'headRay.image': '${IMAGE}' } },
+  { id: 'job-no-entrypoint', kinds: ['RayJob'], given: { 'job.entrypoint': null }, invalid: { 'job.submitterPodTemplate': submitter() },
+    valid: { 'job.submitterPodTemplate': submitter({ command: ['submit.sh'] }) }, at: 'job.entrypoint' },
+  { id: 'job-no-entrypoint', kinds: ['RayJob'], given: { 'job.entrypoint': null }, invalid: { 'job.submissionMode': 'HTTPMode' },
+    valid: { 'job.submissionMode': 'InteractiveMode' }, at: 'job.entrypoint' },
+  { id: 'job-demand', kinds: ['RayJob', 'RayCronJob'], given: { [`groupRay.resources.limits.${GPU}`]: 8 }, invalid: { 'job.entrypointNumGpus': 16 }, valid: { 'job.entrypointNumGpus': 8 } },
+  { id: 'job-demand', kinds: ['RayJob'], given: { 'job.entrypointNumCpus': 4, ...param('num-cpus', '0') }, invalid: { 'groupRay.resources.limits.cpu': '2' }, at: 'job.entrypointNumCpus' },
+  { id: 'ray-version-mismatch', invalid: { 'groupRay.image': 'rayproject/ray:2.59.0-gpu' }, valid: { 'groupRay.image': 'mirror.test/rayproject/ray-ml:2.60.0.abc123-gpu' } },
+  { id: 'ray-version-mismatch', given: { 'headRay.image': 'rayproject/ray:2.60.0-py311', 'cluster.workerGroupSpecs': [group('small')] }, invalid: { 'groupRay.image': 'rayproject/ray:2.60.0-py312' } },
+  { id: 'port-mismatch', kinds: ['RayService'], given: { 'headRay.ports': ports({ dashboard: 8265, serve: 9000 }) }, invalid: { 'spec.serveConfigV2': 'applications: []' },
+    valid: { 'spec.serveConfigV2': 'http_options: {port: 9000}' }, at: 'headRay.ports.1.containerPort' },
+  { id: 'port-mismatch', invalid: param('dashboard-port', '8266'), valid: param('dashboard-port', '8265'), at: 'headRay.ports' },
+  { id: 'service-runtime-env-type', kinds: ['RayService'], invalid: { 'spec.serveConfigV2': serving('{env_vars: {A: 1}}') }, valid: { 'spec.serveConfigV2': serving('{env_vars: {A: "1"}}') } },
+];
