@@ -95,7 +95,8 @@ export class Validate extends RayCommand {
     exclude: Flags.string({
       multiple: true,
       helpValue: 'GLOB',
-      summary: 'Pass over the files and folders that match, as in a .gitignore. Can be repeated.',
+      summary:
+        'Pass over the files and folders that match: a name at any depth, or a path from here. Can be repeated.',
     }),
     output: Flags.option({
       char: 'o',

@@ -3,10 +3,7 @@ import { Minimatch } from 'minimatch';
 
 const fromHere = (path: string): string => relative('.', path).split(sep).join('/');
 
-/**
- * Patterns are matched as in a .gitignore: one without a slash at any depth, any other from the working directory,
- * and a folder with all that is in it.
- */
+/** A pattern without a slash matches a name at any depth, and any other a path. A folder goes with all that is in it. */
 export function excluding(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.map((glob) => {
     const isAnchored = /\/./.test(glob);

@@ -20,9 +20,9 @@ const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
 
 /** What a file picks up on its way from a chart, a chat or a web page. */
 const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
-  [/^ *```/m, 'it has a Markdown code fence; remove the lines with ```'],
+  [/^```/m, 'it has a Markdown code fence; remove the lines with ```'],
   [
-    /^[ -]*\u00a0|^[ -]*[\w./-]+:\u00a0/m,
+    /^[ -]*\u00a0|^[ -]*\w[\w./-]*:\u00a0/m,
     'it has a no-break space, as text copied from a web page does; replace those with spaces',
   ],
   // A Go template action that is not inside quotes.

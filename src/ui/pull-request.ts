@@ -30,7 +30,7 @@ export function githubCommand(comment: LineComment): string {
   const properties = Object.entries({ file, line: file && line, title: id }).flatMap(([key, value]) =>
     value ? `${key}=${percentEncoded(String(value), /[%:,]/g)}` : [],
   );
-  return `::${severity === 'info' ? 'notice' : severity} ${properties.join()}::${percentEncoded(text, /%/g)}`;
+  return `::${severity === 'info' ? 'notice' : severity} ${properties.join()}::${percentEncoded(file || !line ? text : `line ${line}: ${text}`, /%/g)}`;
 }
 
 const uriOf = (path: string): string =>
@@ -43,7 +43,9 @@ const uriOf = (path: string): string =>
         .join('/');
 
 function locationOf(comment: LineComment): object {
-  const [path, { line, subject }] = [pathOf(comment), comment];
+  const { file, line, subject } = comment;
+  // Code scanning takes no result without a file, so standard input counts as one.
+  const path = pathOf(comment) ?? file?.slice(1, -1);
   return {
     physicalLocation: path && { artifactLocation: { uri: uriOf(path) }, region: line && { startLine: line } },
     logicalLocations: subject && [{ fullyQualifiedName: subject, kind: 'resource' }],

@@ -8,14 +8,14 @@ export interface PodView {
   /** Init containers too. */
   readonly containers: readonly Field[];
   readonly addedVolumes: readonly string[];
-  /** Those of the autoscaler's container. */
-  readonly addedMounts: readonly Field[];
+  /** The options that become the autoscaler's container, if the Pod has one. */
+  readonly autoscaler: readonly Field[];
 }
 
-function viewPod(template: Field, addedVolumes: string[] = [], addedMounts: Field[] = []): PodView {
+function viewPod(template: Field, addedVolumes: string[] = [], autoscaler: Field[] = []): PodView {
   const spec = template.get('spec');
   const containers = [...spec.get('containers').items, ...spec.get('initContainers').items];
-  return { template, spec, containers, addedVolumes, addedMounts };
+  return { template, spec, containers, addedVolumes, autoscaler };
 }
 
 /** The operator adds a volume for a path only where a container has nothing mounted there. */
@@ -36,7 +36,7 @@ function viewGroupPod(group: GroupView, cluster: ClusterView): PodView {
     'gcs-storage': faultTolerance.get('backend').text === 'rocksdb',
   };
   const added = Object.entries(volumes).flatMap(([name, isAdded]) => (isAdded ? name : []));
-  return viewPod(group.spec.get('template'), added, autoscalerMounts);
+  return viewPod(group.spec.get('template'), added, hasAutoscaler ? [autoscaler] : []);
 }
 
 /** A job that borrows a cluster makes none from its own spec. */

@@ -124,12 +124,17 @@ export function whyNotAMap(text: string): string | undefined {
 export function readEmbedded(text: string): unknown {
   const document = composeEmbedded(text);
   if (!document || firstError(document, text)) return undefined;
-  let hasAlias = false;
+  let hasMerge = false;
   visit(document, {
-    Alias: () => void (hasAlias = true),
     Scalar(role, node) {
-      if (role !== 'key') node.value = resolveScalar(node as Scalar.Parsed);
+      if (role === 'key') hasMerge ||= node.source === '<<';
+      else node.value = resolveScalar(node as Scalar.Parsed);
     },
   });
-  return hasAlias ? undefined : document.toJS();
+  try {
+    return hasMerge ? undefined : document.toJS();
+  } catch {
+    // An alias has no anchor, or aliases repeat too much.
+    return undefined;
+  }
 }

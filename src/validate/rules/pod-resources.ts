@@ -35,8 +35,8 @@ function whyRefused(resource: string, amount: number): string | undefined {
   return isExtended(resource) && amount % 1 > 0 ? 'devices come only in whole numbers' : undefined;
 }
 
-const resourcesOf = ({ containers }: PodView): Field[] =>
-  containers.map((container) => container.get('resources'));
+const resourcesOf = ({ containers, autoscaler }: PodView): Field[] =>
+  [...containers, ...autoscaler].map((container) => container.get('resources'));
 
 export const podResourceRules: readonly Rule<PodView>[] = [
   {

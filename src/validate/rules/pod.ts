@@ -12,6 +12,8 @@ const PLACEHOLDER = /\$\{?\w|\{\{|<[\w -]+>/;
 
 const UNFILLED = 'it holds a placeholder that was not filled in';
 
+const SET_BY_OPERATOR = ['ray.io/cluster', 'ray.io/group', 'ray.io/node-type'];
+
 const isPortName = (text: string): boolean =>
   text.length <= 15 && isDns1123Label(text) && /[a-z]/.test(text) && !text.includes('--');
 
@@ -37,7 +39,16 @@ function checkNames({ template, spec, containers }: PodView): Match[] {
       ['secretRef', 'configMapRef'].map((key) => each.get(key, 'name')),
     ),
   ];
-  const badLabels = [template.get('metadata', 'labels'), spec.get('nodeSelector')].flatMap(invalidLabels);
+  const sources = spec
+    .get('volumes')
+    .items.flatMap((volume) => [
+      volume.get('persistentVolumeClaim', 'claimName'),
+      volume.get('secret', 'secretName'),
+      volume.get('configMap', 'name'),
+    ]);
+  const badLabels = [template.get('metadata', 'labels'), spec.get('nodeSelector')]
+    .flatMap(invalidLabels)
+    .filter(({ path }) => !SET_BY_OPERATOR.includes(String(path.at(-1))));
   return [
     ...labels.map((field) =>
       checkName(field, isDns1123Label, 'it takes at most 63 lower-case letters, digits and inner hyphens'),
@@ -52,6 +63,7 @@ function checkNames({ template, spec, containers }: PodView): Match[] {
         "a port's name takes at most 15 lower-case letters, digits and inner hyphens",
       ),
     ),
+    ...sources.map((field) => withDetail(field, PLACEHOLDER.test(field.text) && UNFILLED)),
     ...badLabels.map((field) =>
       withDetail(field, PLACEHOLDER.test(field.text) ? UNFILLED : 'it is not a valid label'),
     ),
@@ -78,13 +90,42 @@ function checkToleration(toleration: Field): Match[] {
   ];
 }
 
-function checkValues({ spec, containers }: PodView): Match[] {
+function nodeRequirements(spec: Field): Field[] {
+  const affinity = spec.get('affinity', 'nodeAffinity');
+  const terms = [
+    ...affinity.get('requiredDuringSchedulingIgnoredDuringExecution', 'nodeSelectorTerms').items,
+    ...affinity
+      .get('preferredDuringSchedulingIgnoredDuringExecution')
+      .items.map((each) => each.get('preference')),
+  ];
+  return itemsOf(terms, 'matchExpressions');
+}
+
+function checkImage(image: Field): Match {
+  if (PLACEHOLDER.test(image.text)) return withDetail(image, UNFILLED);
+  const [repository = ''] = image.text.slice(image.text.lastIndexOf('/') + 1).split(/[:@]/);
+  if (/[A-Z]/.test(repository)) return withDetail(image, "an image's name has no capital letters");
+  return image.if(image.text === '' || image.text !== image.text.trim());
+}
+
+function checkValues({ spec, containers, autoscaler }: PodView): Match[] {
   const ports = itemsOf(containers, 'ports');
   return [
     oneOf(spec.get('restartPolicy'), 'Always', 'OnFailure', 'Never'),
     oneOf(spec.get('dnsPolicy'), 'ClusterFirst', 'ClusterFirstWithHostNet', 'Default', 'None'),
+    ...spec
+      .get('volumes')
+      .items.map((volume) =>
+        withDetail(
+          volume,
+          volume.keys.filter((key) => key !== 'name').length > 1 && 'a volume takes one source',
+        ),
+      ),
+    ...nodeRequirements(spec).map((each) =>
+      oneOf(each.get('operator'), 'In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt'),
+    ),
     ...spec.get('tolerations').items.flatMap(checkToleration),
-    ...containers.map((container) =>
+    ...[...containers, ...autoscaler].map((container) =>
       oneOf(container.get('imagePullPolicy'), 'Always', 'IfNotPresent', 'Never'),
     ),
     ...ports.map((port) => oneOf(port.get('protocol'), 'TCP', 'UDP', 'SCTP')),
@@ -114,12 +155,12 @@ export const podRules: readonly Rule<PodView>[] = [
     by: { pod: '1.1' },
     message: 'a mount names a volume that the Pod does not have',
     fix: "Add it to this Pod's volumes, or correct the name.",
-    check({ spec, containers, addedVolumes, addedMounts }) {
+    check({ spec, containers, addedVolumes, autoscaler }) {
       const volumes = new Set([
         ...spec.get('volumes').items.map((each) => each.get('name').text),
         ...addedVolumes,
       ]);
-      return [...itemsOf(containers, 'volumeMounts'), ...addedMounts].map((mount) =>
+      return itemsOf([...containers, ...autoscaler], 'volumeMounts').map((mount) =>
         mount.get('name').ifNot((name) => volumes.has(name)),
       );
     },
@@ -127,7 +168,7 @@ export const podRules: readonly Rule<PodView>[] = [
   {
     id: 'pod-name',
     by: { pod: '1.1' },
-    message: 'the API server refuses this name in a Pod',
+    message: 'no Pod can start with this name',
     fix: 'Correct it, or fill in the template before you apply it.',
     check: checkNames,
   },
@@ -143,14 +184,7 @@ export const podRules: readonly Rule<PodView>[] = [
     by: { pod: '1.1' },
     message: 'a container has no image to run',
     fix: 'Give the name of an image.',
-    check: ({ containers }) =>
-      containers
-        .map((container) => container.get('image'))
-        .map((image) =>
-          PLACEHOLDER.test(image.text)
-            ? withDetail(image, UNFILLED)
-            : image.if(image.text === '' || image.text !== image.text.trim()),
-        ),
+    check: ({ containers }) => containers.map((container) => checkImage(container.get('image'))),
   },
   {
     id: 'pod-probe',

@@ -1,7 +1,8 @@
 /** The head's ports. Once its container lists any, the operator adds none of its defaults but `metrics`. */
 import type { RayKind } from '../../model/objects.ts';
+import { joinLast } from '../../util/format.ts';
 import { duplicates, Field } from '../field.ts';
-import { parseInteger } from '../formats.ts';
+import { isDns1123Label, parseInteger } from '../formats.ts';
 import { clusterToRun } from '../pods.ts';
 import { type Rule, withDetail } from '../rule.ts';
 import type { ClusterView, ObjectView } from '../views.ts';
@@ -9,6 +10,7 @@ import { readEmbedded } from '../yaml.ts';
 
 const DEFAULT_PORTS = { 'gcs-server': 6379, client: 10_001, dashboard: 8265, serve: 8000 };
 const METRICS_PORT = 8080;
+const SERVICE_TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer'];
 
 interface Port {
   readonly name: string;
@@ -70,7 +72,9 @@ export const portRules: readonly Rule<ObjectView>[] = [
     message: 'the head Service would have this port twice, so it is refused and no Pod is made',
     fix: `Name port ${METRICS_PORT} metrics, or use another. In headService, list no port that the container has, or that is a default.`,
     check: onCluster((cluster) => {
-      const ports = servicePorts(cluster);
+      const ports = servicePorts(cluster).filter(
+        ({ field }) => field?.get('protocol').text !== 'UDP' || !field.get('port').isSet,
+      );
       const twice = [
         ...duplicates(ports, ({ number }) => String(number || '')),
         ...duplicates(ports, ({ name }) => name),
@@ -78,6 +82,35 @@ export const portRules: readonly Rule<ObjectView>[] = [
       // A name or a number that the container alone has twice is reported by another rule.
       const isClash = ({ number, field }: Port) => number === METRICS_PORT || field?.get('port').isSet;
       return [...new Set(twice)].filter(isClash).map(({ field }) => field);
+    }),
+  },
+  {
+    id: 'head-service',
+    by: { pod: '1.1' },
+    message: 'the API server refuses the head Service, so no Pod is made',
+    fix: 'Correct it.',
+    check: onCluster(({ head }) => {
+      const custom = head.spec.get('headService');
+      const name = custom.get('metadata', 'name');
+      const type = custom.get('spec', 'type').ifNonEmpty ?? head.spec.get('serviceType');
+      return [
+        withDetail(
+          type,
+          !SERVICE_TYPES.includes(type.text || 'ClusterIP') &&
+            `its type must be ${joinLast(SERVICE_TYPES, ' or ')}`,
+        ),
+        withDetail(
+          name,
+          name.text !== '' &&
+            !isDns1123Label(name.text) &&
+            'its name takes lower-case letters, digits and inner hyphens',
+        ),
+        ...custom
+          .get('spec', 'ports')
+          .items.map((port) =>
+            withDetail(port, port.get('name').text === '' && 'each of its ports needs a name'),
+          ),
+      ];
     }),
   },
   {
@@ -100,12 +133,11 @@ export const portRules: readonly Rule<ObjectView>[] = [
     check: onCluster((cluster, object) => {
       const { items } = listedPorts(cluster);
       const lacksPort = items.length > 0 && !items.some((port) => /^serve($|-)/.test(port.get('name').text));
-      return (
-        isKind(object, 'RayService') &&
-        lacksPort &&
-        !object.spec.get('serveService').isSet &&
-        listedPorts(cluster)
-      );
+      const needsPort = isKind(object, 'RayService')
+        ? !object.spec.get('serveService', 'spec', 'ports').ifNonEmpty
+        : isKind(object, 'RayCluster') &&
+          cluster.annotations.get('ray.io/enable-serve-service').text === 'true';
+      return needsPort && lacksPort && listedPorts(cluster);
     }),
   },
   {
@@ -116,7 +148,12 @@ export const portRules: readonly Rule<ObjectView>[] = [
     check: onCluster((cluster) => {
       const port = listeningPort(cluster, 'port', DEFAULT_PORTS['gcs-server']);
       const isMissing = port > 0 && !servicePorts(cluster).some(({ number }) => number === port);
-      return isMissing && cluster.workers.length > 0 && !isHeadless(cluster) && listedPorts(cluster);
+      return (
+        isMissing &&
+        cluster.workers.some(({ startParams }) => !startParams.get('address').isSet) &&
+        !isHeadless(cluster) &&
+        listedPorts(cluster)
+      );
     }),
   },
   {

@@ -1,8 +1,22 @@
 /** The operator pastes each of `rayStartParams` into a shell line as `--KEY=VALUE`, without quoting it. */
+import { closest } from '../../util/closest.ts';
 import { type Rule, withDetail } from '../rule.ts';
 import type { ClusterView, GroupView } from '../views.ts';
 
 const TAKE_JSON = ['resources', 'system-config'];
+const TAKES_INTEGER = /^(num-[cg]pus|(object-store-)?memory|(.+-)?port)$/;
+const HEAD_ONLY = ['port', 'redis-shard-ports', 'include-dashboard'];
+
+/** Only near misses of these are reported, since each release of Ray has further options. */
+const COMMON_OPTIONS = [
+  'num-cpus',
+  'num-gpus',
+  'object-store-memory',
+  'dashboard-host',
+  'dashboard-port',
+  'resources',
+  'include-dashboard',
+];
 
 /** Quoted text, an escaped character, or any other one. */
 const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|(.)/gs;
@@ -10,10 +24,15 @@ const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|(.)/gs;
 /** The first word as the shell would hand it on, and what follows it. Undefined if a quote is left open. */
 function firstWord(text: string): { word: string; rest: string } | undefined {
   let word = '';
+  let [isInBraces, hasComma] = [false, false];
   for (const { 1: single, 2: double, 3: escaped, 4: bare, index } of text.matchAll(PIECE)) {
     if (bare === "'" || bare === '"') return undefined;
-    if (bare && /[\s;&|<>()]/.test(bare)) return { word, rest: text.slice(index).trim() };
+    const endsBraceExpansion = bare === '}' && hasComma;
+    if (endsBraceExpansion || (bare && /[\s;&|<>()]/.test(bare)))
+      return { word, rest: text.slice(index).trimEnd() };
     word += single ?? double?.replaceAll(/\\(["\\])/g, '$1') ?? escaped ?? bare;
+    isInBraces ||= bare === '{';
+    hasComma ||= isInBraces && bare === ',';
   }
   return { word, rest: '' };
 }
@@ -33,24 +52,52 @@ function whyBroken(key: string, text: string): string | undefined {
   const { word, rest = '' } = firstWord(text) ?? {};
   if (word === undefined) return 'a quote is not closed';
   // People put further flags, or a further command, after a value on purpose.
-  if (rest !== '' && !/^(--|[;&|>])/.test(rest)) return 'the shell splits it';
+  if (rest !== '' && !/^(\s+(--|[;&|>])|;\s)/.test(rest)) return 'the shell splits it';
   return TAKE_JSON.includes(key) && !isJson(word)
     ? 'once the shell has taken its quotes, it is not JSON'
     : undefined;
 }
 
-function usesGeneratedCommand({ container }: GroupView, { annotations }: ClusterView): boolean {
+/** The operator adds a TPU or a Neuron core to `resources`, and quotes the result itself. */
+function isRequoted(key: string, text: string, { container }: GroupView): boolean {
+  const hasAccelerator = container.get('resources', 'limits').keys.some((each) => /tpu$|neuron/.test(each));
+  return (
+    key === 'resources' && hasAccelerator && isJson(text.trim().replace(/^['"]/, '').replace(/['"]$/, ''))
+  );
+}
+
+function whyUnknown(key: string): string | undefined {
+  if (/^-|_|[A-Z]/.test(key)) return 'its words are in lower case, with hyphens between them and none before';
+  const meant = key.length < 100 && !COMMON_OPTIONS.includes(key) && closest(key, COMMON_OPTIONS);
+  return meant ? `did you mean ${meant}?` : undefined;
+}
+
+function whyRefused(key: string, text: string, isHead: boolean): string | undefined {
+  // The operator leaves out any other option that is false.
+  const isLeftOut = text.toLowerCase() === 'false' && key !== 'include-dashboard';
+  if (isLeftOut) return undefined;
+  if (!isHead && HEAD_ONLY.includes(key)) return 'it is only for the head';
+  const { word = '0' } = (!/[$`]/.test(text) && firstWord(text)) || {};
+  return TAKES_INTEGER.test(key) && !/^[-+]?\d[\d_]*$/.test(word)
+    ? 'it takes a whole number, without a unit'
+    : undefined;
+}
+
+function usesGeneratedCommand({ spec, container }: GroupView, { annotations }: ClusterView): boolean {
   const words = [...container.get('command').items, ...container.get('args').items].map(({ text }) => text);
   return (
-    annotations.get('ray.io/overwrite-container-cmd').text.toLowerCase() !== 'true' &&
-    !words.join(' ').includes('ray start')
+    [annotations, spec.get('template', 'metadata', 'annotations')].every(
+      (each) => each.get('ray.io/overwrite-container-cmd').text.toLowerCase() !== 'true',
+    ) && !words.join(' ').includes('ray start')
   );
 }
 
 const parametersOf = (cluster: ClusterView) =>
   cluster.groups
     .filter((group) => usesGeneratedCommand(group, cluster))
-    .flatMap(({ startParams }) => startParams.keys.map((key) => ({ key, field: startParams.get(key) })))
+    .flatMap((group) =>
+      group.startParams.keys.map((key) => ({ key, group, field: group.startParams.get(key) })),
+    )
     .filter(({ field }) => typeof field.value === 'string');
 
 export const startParamRules: readonly Rule<ClusterView>[] = [
@@ -60,16 +107,29 @@ export const startParamRules: readonly Rule<ClusterView>[] = [
     message: 'ray start will not get this value whole',
     fix: String.raw`Quote it for the shell as well as for YAML: resources: '"{\"widget\": 1}"'.`,
     check: (cluster) =>
-      parametersOf(cluster).map(({ key, field }) => withDetail(field, whyBroken(key, field.text))),
+      parametersOf(cluster).map(
+        ({ key, group, field }) =>
+          !isRequoted(key, field.text, group) && withDetail(field, whyBroken(key, field.text)),
+      ),
   },
   {
     id: 'start-param-name',
     by: { ray: '1.1' },
     message: 'ray start has no such option',
-    fix: 'Write it with hyphens between its words and none before them, as in num-cpus.',
+    fix: 'Spell it as ray start --help does, without the leading hyphens.',
     check: (cluster) =>
       parametersOf(cluster).map(
-        ({ key, field }) => /^-|_|[A-Z]/.test(key) && field.text.toLowerCase() !== 'false' && field,
+        ({ key, field }) => field.text.toLowerCase() !== 'false' && withDetail(field, whyUnknown(key)),
+      ),
+  },
+  {
+    id: 'start-param-value',
+    by: { ray: '1.1' },
+    message: 'ray start refuses this option',
+    fix: 'Correct it or remove it. Memory is given in bytes.',
+    check: (cluster) =>
+      parametersOf(cluster).map(({ key, group, field }) =>
+        withDetail(field, whyRefused(key, field.text, group === cluster.head)),
       ),
   },
 ];

@@ -165,9 +165,12 @@ export const serviceWorkloadRules: readonly Rule<ObjectView>[] = [
     check({ spec }) {
       const field = spec.get('serveConfigV2');
       const applications = new Field(readEmbedded(field.text)).get('applications').items;
-      const faults = applications.flatMap((application) =>
-        faultsInRuntimeEnv(application.get('runtime_env')),
-      );
+      const faults = applications
+        .flatMap((each) => [
+          each,
+          ...each.get('deployments').items.map((one) => one.get('ray_actor_options')),
+        ])
+        .flatMap((owner) => faultsInRuntimeEnv(owner.get('runtime_env')));
       return [...new Set(faults)].map((fault) => withDetail(field, fault));
     },
   },

@@ -14,7 +14,9 @@ const REPLACED_BY = new Map([
 ]);
 
 /** Nearly every object has these, so finding one elsewhere says nothing. */
-const EVERYWHERE = ['name', 'type', 'key', 'value', 'path', 'mode'];
+const EVERYWHERE = ['name', 'type', 'key', 'value', 'path', 'mode', 'port', 'resource'];
+/** These repeat a container's fields, and are seldom where one was meant to go. */
+const SIDE_BRANCHES = ['autoscalerOptions', 'submitterPodTemplate', 'historyServerOptions', 'initContainers'];
 /** From a cluster's spec to the resources of a container. */
 const MAX_DESCENT = 5;
 
@@ -30,7 +32,9 @@ function asScope(shape: Shape, path: Path): Scope[] {
 }
 
 const childrenOf = ({ shape, path }: Scope): Scope[] =>
-  [...shape.fields].flatMap(([key, child]) => asScope(child, [...path, key]));
+  [...shape.fields].flatMap(([key, child]) =>
+    SIDE_BRANCHES.includes(key) ? [] : asScope(child, [...path, key]),
+  );
 
 /** The object that has such a field and is the fewest steps away, going up and then down. */
 function nearestHome(key: string, scopes: readonly Scope[]): Scope | undefined {
@@ -57,9 +61,11 @@ export function hintFor(key: string, scopes: readonly Scope[]): string | undefin
   if (key.includes('\u00a0')) return 'It has a no-break space; replace those with spaces.';
   const known = [...shape.fields.keys()];
   const plain = (text: string) => text.toLowerCase().replaceAll(/[-_]/g, '');
-  const respelt = known.find((each) => plain(each) === plain(key));
+  const respelt = known.find((each) => plain(each).replace(/s$/, '') === plain(key).replace(/s$/, ''));
   if (respelt) return `Write ${respelt}.`;
   if (key === 'replicas' && shape.fields.has('headService')) return 'Remove it: there is always one head.';
+  if (shape.fields.has('limits') && /^(cpu|memory|gpu)$|\//.test(key))
+    return 'Move it under limits or requests.';
   const replacement = replacementFor(key, shape);
   if (replacement) return replacement;
   const home = EVERYWHERE.includes(key) ? undefined : nearestHome(key, scopes);

@@ -19,7 +19,11 @@ test.for([
   ['RayService', 'spec.rayClusterSpec', 'Use rayClusterConfig.'],
   ['RayCluster', 'head.replicas', 'Remove it: there is always one head.'],
   ['RayCluster', 'group.min_replicas', 'Write minReplicas.'],
-  ['RayCluster', 'groupPod.toleration', 'Did you mean tolerations?'],
+  ['RayCluster', 'groupPod.toleration', 'Write tolerations.'],
+  ['RayCluster', 'groupPod.tolarations', 'Did you mean tolerations?'],
+  ['RayCluster', 'groupRay.port', 'Write ports.'],
+  ['RayCluster', 'group.image', `Move it under ${WORKER}.template.spec.containers[0].`],
+  ['RayCluster', 'groupRay.resources.memory', 'Move it under limits or requests.'],
 ] as const)('in a %s, %s gets the fix "%s"', ([kind, path, fix]) => {
   const errors = validate(build(kind, { [path]: 'x' })).filter(({ severity }) => severity === 'error');
   expect(errors.map((error) => error.fix)).toEqual([fix]);

@@ -2,6 +2,8 @@
 import { type Case, group } from './build.ts';
 
 const GPU = 'nvidia|com/gpu';
+const TERMS =
+  'groupPod.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms';
 const requests = (resource: string, request: unknown, limit: unknown) => ({
   [`groupRay.resources.requests.${resource}`]: request,
   [`groupRay.resources.limits.${resource}`]: limit,
@@ -40,6 +42,17 @@ export const podCases: Case[] = [
   { id: 'pod-value', given: { 'groupPod.tolerations': [{ key: 'gpu', value: 'yes' }] }, invalid: { 'groupPod.tolerations.0.operator': 'Exists' },
     valid: { 'groupPod.tolerations.0.operator': 'Equal' }, at: 'groupPod.tolerations.0.value', says: /value must be empty/ },
   { id: 'pod-value', given: { 'groupRay.env': secretRef('hf') }, invalid: { 'groupRay.env.0.value': 'x' }, at: 'groupRay.env.0.valueFrom', says: /may not be specified when `value`/ },
+  { id: 'pod-value', invalid: { 'groupPod.volumes': [{ name: 'a', emptyDir: {}, hostPath: { path: '/a' } }] }, valid: { 'groupPod.volumes': emptyDir('a') },
+    at: 'groupPod.volumes.0', says: /more than 1 volume type/ },
+  { id: 'pod-value', given: { [TERMS]: [{ matchExpressions: [{ key: 'pool', operator: 'In', values: ['a'] }] }] },
+    invalid: { [`${TERMS}.0.matchExpressions.0.operator`]: 'Equals' }, says: /not a valid selector operator/ },
+  { id: 'pod-request-limit', given: { 'cluster.enableInTreeAutoscaling': true, 'cluster.autoscalerOptions.resources.limits.cpu': '1' },
+    invalid: { 'cluster.autoscalerOptions.resources.requests.cpu': '2' }, says: /less than or equal to cpu limit/ },
+  { id: 'head-service', invalid: { 'head.serviceType': 'Nodeport' }, valid: { 'head.serviceType': 'ClusterIP' }, says: /Unsupported value/ },
+  { id: 'head-service', given: { 'head.headService.spec.ports': [{ port: 80 }] }, invalid: {}, valid: { 'head.headService.spec.ports.0.name': 'http' },
+    at: 'head.headService.spec.ports.0', says: /name: Required/ },
+  { id: 'port-serve', kinds: ['RayCluster'], given: { 'metadata.annotations.ray|io/enable-serve-service': 'true' }, invalid: { 'headRay.ports': ports({ dashboard: 8265 }) },
+    says: /specify a port named 'serve'/ },
   { id: 'pod-image', invalid: { 'groupRay.image': null }, says: /image: Required/ },
   { id: 'pod-probe', given: { 'groupRay.readinessProbe': { timeoutSeconds: 9 } }, invalid: {}, valid: { 'groupRay.readinessProbe.tcpSocket': { port: 80 } },
     at: 'groupRay.readinessProbe', says: /must specify a handler/ },
@@ -76,6 +89,12 @@ export const startCases: Case[] = [
   { id: 'start-param-quoting', invalid: param('resources', '{"widget": 1}'), valid: param('resources', String.raw`"{\"widget\": 1}"`), says: /unexpected extra argument/ },
   { id: 'start-param-quoting', invalid: param('resources', '{"widget":1}'), valid: param('resources', `'{"widget": 1}'`), says: /not a valid JSON|Valid values/ },
   { id: 'start-param-quoting', invalid: param('temp-dir', `/tmp/it's`), valid: param('temp-dir', `"/tmp/it's"`), says: /unexpected EOF/ },
+  { id: 'start-param-quoting', invalid: param('resources', String.raw`{\"a\":1,\"b\":2}`), valid: param('resources', String.raw`{\"a\":1}`), says: /not a valid JSON|Valid values/ },
+  { id: 'start-param-quoting', given: param('resources', '{"widget": 1}'), invalid: {}, valid: { 'headRay.resources.limits.google|com/tpu': 4 },
+    at: 'head.rayStartParams.resources', says: /unexpected extra argument/ },
+  { id: 'start-param-value', invalid: param('num-cpus', '0.5'), valid: param('num-cpus', '"0"'), says: /not a valid integer/ },
+  { id: 'start-param-value', invalid: param('object-store-memory', '2Gi'), valid: param('object-store-memory', '2000000000'), says: /not a valid integer/ },
+  { id: 'start-param-name', invalid: param('num-gpu', '1'), valid: param('num-gpus', '1'), says: /No such option/ },
   { id: 'start-param-name', invalid: param('num_cpus', '1'), valid: param('num-cpus', '1 --disable-usage-stats'), says: /No such option/ },
 ];
 
@@ -103,6 +122,11 @@ const serving = (runtime: string) => `applications: [{import_path: "main:app", r
 // prettier-ignore
 export const otherCases: Case[] = [
   { id: 'pod-image', invalid: { 'headRay.image': '${IMAGE}' } },
+  { id: 'pod-image', invalid: { 'headRay.image': 'YOUR_IMAGE' }, valid: { 'headRay.image': 'Registry.test:5000/ray:Latest' } },
+  { id: 'start-param-value', invalid: { 'group.rayStartParams.port': '6379' }, valid: param('port', '6379') },
+  { id: 'start-param-quoting', given: param('redis-password', 'ab;cd'), invalid: {}, at: 'head.rayStartParams.redis-password',
+    valid: { 'head.template.metadata.annotations.ray|io/overwrite-container-cmd': 'true' } },
+  { id: 'job-runtime-env-type', kinds: ['RayJob'], invalid: { 'job.runtimeEnvYAML': '{a: &a {A: 1}, env_vars: *a}' }, valid: { 'job.runtimeEnvYAML': 'env_vars: {!!merge <<: 1}' } },
   { id: 'job-no-entrypoint', kinds: ['RayJob'], given: { 'job.entrypoint': null }, invalid: { 'job.submitterPodTemplate': submitter() },
     valid: { 'job.submitterPodTemplate': submitter({ command: ['submit.sh'] }) }, at: 'job.entrypoint' },
   { id: 'job-no-entrypoint', kinds: ['RayJob'], given: { 'job.entrypoint': null }, invalid: { 'job.submissionMode': 'HTTPMode' },
