@@ -2,11 +2,10 @@ import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import { usageError } from '../cli/parse.ts';
 import { IGNORABLE } from '../model/head.ts';
+import { DEFAULT_OLDER_THAN_MS } from '../model/request.ts';
 import type { ExitCode } from '../util/errors.ts';
 import { ignoreFlag, saveLogsFlag } from './activity-flags.ts';
 import { changeFlags, ChangingCommand, servicesFlag } from './changing.ts';
-
-const DEFAULT_AGE_MS = 300_000;
 
 export class Cleanup extends ChangingCommand {
   static override summary = 'Finish what was begun, and remove what costs money for nothing.';
@@ -37,7 +36,7 @@ export class Cleanup extends ChangingCommand {
       summary: "Also remove KubeRay's finalizers from objects that are stuck deleting.",
     }),
     'older-than': durationFlag({
-      default: DEFAULT_AGE_MS,
+      default: DEFAULT_OLDER_THAN_MS,
       defaultHelp: async () => '5m',
       summary: 'Those three take only what finished, was created or began deleting at least this long ago.',
     }),
@@ -67,7 +66,7 @@ export class Cleanup extends ChangingCommand {
         services,
         ignore: ignore?.join(),
         'save-logs': logDirectory,
-        'older-than': olderThanMs !== DEFAULT_AGE_MS && olderThanMs,
+        'older-than': olderThanMs !== DEFAULT_OLDER_THAN_MS && olderThanMs,
       },
     );
   }

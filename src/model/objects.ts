@@ -136,6 +136,20 @@ export interface RayJob extends ApiObject<'RayJob'> {
   };
 }
 
+export interface ServeHealth {
+  status?: string;
+  message?: string;
+}
+
+/** What the operator last heard from Ray Serve on one cluster. */
+export interface ServeStatus {
+  rayClusterName?: string;
+  applicationStatuses?: Record<
+    string,
+    ServeHealth & { serveDeploymentStatuses?: Record<string, ServeHealth> }
+  >;
+}
+
 export interface RayService extends ApiObject<'RayService'> {
   spec: {
     suspend?: boolean;
@@ -147,7 +161,8 @@ export interface RayService extends ApiObject<'RayService'> {
     conditions?: Condition[];
     /** All that releases before 1.3 report. */
     serviceStatus?: string;
-    activeServiceStatus?: { rayClusterName?: string };
+    activeServiceStatus?: ServeStatus;
+    pendingServiceStatus?: ServeStatus;
   };
 }
 

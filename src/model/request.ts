@@ -44,6 +44,9 @@ export interface ResumeRequest extends Change {
   readonly missed?: 'skip' | 'run';
 }
 
+/** Of `cleanup --older-than`. */
+export const DEFAULT_OLDER_THAN_MS = 5 * 60_000;
+
 export interface CleanupRequest extends Change {
   readonly verb: 'cleanup';
   readonly finished?: boolean;

@@ -5,6 +5,7 @@ import type { Attempts } from '../model/plan.ts';
 import type { Activity } from '../model/report.ts';
 import type { ServiceResult, TargetStatus } from '../model/results.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
+import { shortened } from '../util/format.ts';
 import { omit, sum } from '../util/values.ts';
 import { acceleratorReports, heldAccelerators, podAccelerators } from './accelerators.ts';
 import { answerOf, dashboardOf } from './activity/dashboard.ts';
@@ -91,7 +92,8 @@ export function statusOf(snapshot: Snapshot, context: FindingContext, attempts?:
     ...nameOf(object),
     createdAt: object.metadata.creationTimestamp,
     labels: object.metadata.labels ?? {},
-    ...current,
+    phase: current.phase,
+    message: shortened(current.message),
     ...counts(
       desiredOf(snapshot),
       // A submitter is not one of the desired Pods, but it is one that has yet to go.

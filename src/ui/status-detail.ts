@@ -24,7 +24,11 @@ export const ingressLabel = ({ name, addresses }: IngressReport): string =>
 function holds(status: TargetStatus): string {
   const { pods } = status;
   const details = [
-    pods.desired > 0 && pods.ready !== null && `${pods.ready} of ${pods.desired} ready`,
+    pods.desired > 0 &&
+      pods.ready !== null &&
+      (pods.ready > pods.desired
+        ? `${pods.ready} ready, ${pods.desired} desired`
+        : `${pods.ready} of ${pods.desired} ready`),
     pods.terminating && `${pods.terminating} terminating`,
   ].filter(Boolean);
   return [

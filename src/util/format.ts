@@ -39,3 +39,13 @@ export const byName = (a: { name: string }, b: { name: string }): number => (a.n
 /** `1 Service remains`, `2 Services remain`. */
 export const remain = (count: number, noun: string): string =>
   `${plural(count, noun)} remain${count === 1 ? 's' : ''}`;
+
+const MAX_MESSAGE_LENGTH = 1000;
+
+/** A controller may put a whole log in a message. Its start says what failed, and its end why. */
+export function shortened(message: string): string {
+  const half = MAX_MESSAGE_LENGTH / 2;
+  return message.length > MAX_MESSAGE_LENGTH
+    ? `${message.slice(0, half)} […] ${message.slice(-half)}`
+    : message;
+}

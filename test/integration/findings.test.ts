@@ -10,35 +10,7 @@ import {
   until,
 } from '../sandbox/index.ts';
 import { bringUp, holding, itemOf } from '../support/assertions.ts';
-
-/** Waits for a finding with this id, and gives all that have it. */
-async function found({ ray }: Sandbox, target: string, id: string) {
-  const look = async () => {
-    const { findings } = itemOf(await ray('status', target, '-o', 'json'));
-    const matching = findings.filter((finding) => finding.id === id);
-    if (matching.length === 0) throw new Error(`only ${JSON.stringify(findings)}`);
-    return matching;
-  };
-  return until(look, { interval: 300 });
-}
-
-const one = (...parts: string[]) => [{ message: expect.stringMatching(new RegExp(parts.join('.*'))) }];
-
-/** What a kubelet would report of a Pod whose first container is in this state. */
-const failing = (pod, status: object, field = 'containerStatuses') => ({
-  phase: 'Pending',
-  conditions: [{ type: 'Ready', status: 'False' }],
-  [field]: [
-    {
-      name: pod.spec[field === 'containerStatuses' ? 'containers' : 'initContainers'][0].name,
-      image: '',
-      imageID: '',
-      ready: false,
-      restartCount: 3,
-      ...status,
-    },
-  ],
-});
+import { failing, found, one } from '../support/findings.ts';
 
 describe('a Pod cannot start or keeps dying', () => {
   test("a RayJob's head cannot pull its image", async ({ sandbox }) => {

@@ -19,6 +19,9 @@ export class Dashboard {
   });
   #url?: Promise<string>;
 
+  /** What Ray Serve reports on every cluster. */
+  applications: Record<string, object> = { app: { status: 'RUNNING' } };
+
   /** What every run of this RayJob reports from now on. Until then it is `RUNNING`. */
   setJobStatus(rayJob: string, status: JobStatus): void {
     this.#statuses.set(rayJob, status);
@@ -34,7 +37,7 @@ export class Dashboard {
 
   async #answer(request: IncomingMessage): Promise<object | undefined> {
     const { pathname } = new URL(request.url ?? '/', 'http://head');
-    if (pathname === '/api/serve/applications/') return { applications: { app: { status: 'RUNNING' } } };
+    if (pathname === '/api/serve/applications/') return { applications: this.applications };
     if (pathname === '/api/jobs/' && request.method === 'POST') {
       const { submission_id: id } = (await json(request)) as { submission_id: string };
       this.#submitted.add(id);

@@ -11,7 +11,7 @@ import { refOf } from '../state/metadata.ts';
 import { demandFindings } from './demands.ts';
 import { foreignRecordFindings, stuckDeleting, suspensionFindings, unreadableRecords } from './leftovers.ts';
 import { loadBalancerFindings } from './load-balancers.ts';
-import { operatorFindings, storedStatusFindings, suspendedChildren } from './operator.ts';
+import { cannotRun, operatorFindings, storedStatusFindings, suspendedChildren } from './operator.ts';
 import { podFindings } from './pods.ts';
 import { holdFindings, policyFindings } from './policy.ts';
 import { queueFindings } from './queue.ts';
@@ -19,6 +19,7 @@ import { queueFindings } from './queue.ts';
 const DETECTORS: readonly Detector[] = [
   suspendedChildren,
   operatorFindings,
+  cannotRun,
   podFindings,
   demandFindings,
   queueFindings,
@@ -33,7 +34,14 @@ const DETECTORS: readonly Detector[] = [
 ];
 
 /** A child's findings with these ids are dropped if its parent has the same. */
-const INHERITED = ['invalid-spec', 'operator-silent', 'stale-status', 'hold-unreadable', 'hold-long'];
+const INHERITED = [
+  'invalid-spec',
+  'cannot-run',
+  'operator-silent',
+  'stale-status',
+  'hold-unreadable',
+  'hold-long',
+];
 
 function walk(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const own = DETECTORS.flatMap((detect) => detect(snapshot, context));

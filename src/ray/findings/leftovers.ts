@@ -6,7 +6,7 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
 import { type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
-import { kubectl, kubectlRay } from '../messages/suggestions.ts';
+import { cleanupCommand, kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { serviceStatusesOf } from '../phase.ts';
 import { foreignRecords } from '../services/foreign-records.ts';
 import { readRelease, releaseOf } from '../services/release.ts';
@@ -30,7 +30,7 @@ function finalizersOf(object: KubeObject, snapshot: Snapshot, context: FindingCo
     const waitsFor = own?.waitsFor ?? OTHER_FINALIZERS[name] ?? 'the controller that added it';
     const fix =
       own && object === snapshot.object
-        ? [`If the operator will not (${own.cost}): `, kubectlRay('cleanup', snapshot.object, '--finalizers')]
+        ? [`If the operator will not (${own.cost}): `, cleanupCommand(snapshot.object, '--finalizers', age)]
         : 'Check the controller that owns that finalizer.';
     const message = `${refOf(object)} has been deleting for ${humanDuration(age)}: finalizer ${name} waits for ${waitsFor}`;
     return finding('stuck-deleting', warnAfterSettling(age), message, fix);

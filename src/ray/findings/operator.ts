@@ -1,8 +1,10 @@
 /** What the operator cannot do, will not do, or has got wrong. */
 import type { FindingContext } from '../../model/findings.ts';
+import type { Event } from '../../model/objects.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { humanDuration } from '../../util/format.ts';
+import { validate } from '../../validate/index.ts';
 import { adapterFor } from '../kinds/index.ts';
 import {
   CHECK_OPERATOR,
@@ -14,7 +16,7 @@ import {
 import { kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { isUnsettled } from '../phase.ts';
 import { seenAt, warningsAbout } from '../state/events.ts';
-import { isQueued } from '../state/kueue.ts';
+import { isKueueManaged, isQueued } from '../state/kueue.ts';
 import { operatorWroteStatus } from '../state/managed-fields.ts';
 import { createdAt, foreignController, isDeleting, refOf } from '../state/metadata.ts';
 import {
@@ -22,12 +24,16 @@ import {
   isTerminal,
   specSuspends,
   suspendFieldManagers,
+  wantsNoPods,
 } from '../state/suspension.ts';
 import { clustersOf, podReadError, rayPods } from '../state/tree.ts';
 import { operatorRejections } from '../state/validity.ts';
 
 /** The operator repeats a warning for as long as its cause lasts, but backs off to about this. */
 const EVENT_LIFETIME_MS = 20 * 60_000;
+
+/** The operator tries again at once, with the newer object. */
+const isConflict = ({ message = '' }: Event): boolean => message.includes('the object has been modified');
 
 const invalidSpec: Detector = ({ object }, context) =>
   operatorRejections(object, context.version).map(({ id, message, fix }) =>
@@ -46,7 +52,9 @@ function warningEvents(snapshot: Snapshot, context: FindingContext): RawFinding[
   // A Pod that was created after a warning shows that the warning's cause has passed.
   const progress = Math.max(context.now - EVENT_LIFETIME_MS, ...rayPods(snapshot).map(createdAt));
   return subjects.flatMap((subject) => {
-    const event = warningsAbout(snapshot, subject).find((each) => seenAt(each) >= progress);
+    const event = warningsAbout(snapshot, subject).find(
+      (each) => seenAt(each) >= progress && !isConflict(each),
+    );
     if (!event) return [];
     const { reason = '', message } = event;
     const text = `${reason}: ${message}`;
@@ -94,6 +102,14 @@ export const operatorFindings: Detector = (snapshot, context) =>
     .map((detect) => detect(snapshot, context))
     .find((found) => found.length > 0) ?? [];
 
+/** The operator has no objection to these, and says nothing of them outside its log. */
+export const cannotRun: Detector = (snapshot, { version }) =>
+  wantsNoPods(snapshot) || !isUnsettled(snapshot)
+    ? []
+    : validate(snapshot.object, { version, live: true })
+        .filter(({ enforcer }) => enforcer === 'ray')
+        .map(({ id, message, fix }) => finding('cannot-run', 'error', `${message} [${id}]`, fix));
+
 /** Kueue suspends the children of a waiting parent, and nothing ever resumes them. */
 export const suspendedChildren: Detector = (snapshot) => {
   const { object, traits } = snapshot;
@@ -102,9 +118,25 @@ export const suspendedChildren: Detector = (snapshot) => {
   return clustersOf(snapshot)
     .filter((child) => specSuspends(child.object))
     .map(({ object: child }) => {
+      const message = `${refOf(child)} is suspended, though ${refOf(object)} should be running`;
+      if (
+        object.kind === 'RayService' &&
+        object.spec.rayClusterConfig?.suspend &&
+        !isKueueManaged(snapshot)
+      ) {
+        const stop = [
+          'To run it, remove rayClusterConfig.suspend. To stop it: ',
+          kubectlRay('suspend', object),
+        ];
+        return finding(
+          'child-suspended',
+          'error',
+          `${message}; suspend in rayClusterConfig does not stop a service`,
+          stop,
+        );
+      }
       const spec = child.spec.suspend ? { suspend: false } : { idleSuspend: false };
       const fix = kubectl('patch', child, '--type=merge', '-p', JSON.stringify({ spec }));
-      const message = `${refOf(child)} is suspended, though ${refOf(object)} should be running`;
       return finding('child-suspended', 'error', message, fix);
     });
 };

@@ -1,11 +1,12 @@
 /** Pods that cannot start, keep dying or do not go. Pods with one cause make one finding. */
 import type { FindingContext, FindingId } from '../../model/findings.ts';
-import type { ContainerStatus, Pod } from '../../model/objects.ts';
+import type { ContainerStatus, Event, Pod } from '../../model/objects.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { Text } from '../../model/text.ts';
+import type { SuggestedCommand, Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
-import { plural } from '../../util/format.ts';
+import { HOUR_MS } from '../../util/duration.ts';
+import { humanDuration, plural } from '../../util/format.ts';
 import { type Detector, finding, SETTLING_MS, warnAfterSettling } from '../messages/finding.ts';
 import { kubectl } from '../messages/suggestions.ts';
 import { conditionOf } from '../state/conditions.ts';
@@ -34,7 +35,44 @@ const podCause = (
   key,
 });
 
-function containerCause(pod: Pod, status: ContainerStatus, isInit: boolean): Cause | undefined {
+const logsOf = (pod: Pod, container: string, ...flags: string[]): SuggestedCommand => ({
+  namespace: pod.metadata.namespace,
+  args: ['logs', pod.metadata.name, '-c', container, ...flags],
+});
+
+/** Of the kubelet's Events, those that say why it stopped a container. */
+const explainsExit = ({ reason, message = '' }: Event): boolean =>
+  reason === 'FailedPostStartHook' || (reason === 'Unhealthy' && !message.startsWith('Readiness'));
+
+/** How long after a restart it is still news. */
+const RESTART_LIFETIME_MS = HOUR_MS;
+
+function restartCause(pod: Pod, now: number): Cause | undefined {
+  const { containerStatuses = [] } = pod.status ?? {};
+  const ageOf = ({ lastState }: ContainerStatus) => now - Date.parse(lastState?.terminated?.finishedAt ?? '');
+  const status = containerStatuses.find((each) => ageOf(each) < RESTART_LIFETIME_MS);
+  if (!status) return undefined;
+  const { name, lastState } = status;
+  const { reason, exitCode } = lastState?.terminated ?? {};
+  const fate = reason === 'OOMKilled' ? 'ran out of memory (OOMKilled)' : `exited with code ${exitCode}`;
+  const isRay = isHead(pod) && name === pod.spec.containers?.[0]?.name;
+  const loss = isRay ? '; unless its GCS is fault tolerant, Ray has lost its jobs and actors' : '';
+  const message = `container ${name} ${fate} ${humanDuration(ageOf(status))} ago, and was restarted${loss}`;
+  return podCause(
+    'container-restarted',
+    `${name}:${fate}`,
+    message,
+    logsOf(pod, name, '--previous'),
+    'warning',
+  );
+}
+
+function containerCause(
+  pod: Pod,
+  status: ContainerStatus,
+  isInit: boolean,
+  events: readonly Event[],
+): Cause | undefined {
   const { name, state, lastState } = status;
   const declared = [...(pod.spec.initContainers ?? []), ...(pod.spec.containers ?? [])].find(
     (each) => each.name === name,
@@ -64,12 +102,10 @@ function containerCause(pod: Pod, status: ContainerStatus, isInit: boolean): Cau
     return podCause('out-of-memory', name, text, "Raise the container's memory limit.");
   }
   const previous = state?.terminated ? [] : ['--previous'];
-  const logs = {
-    namespace: pod.metadata.namespace,
-    args: ['logs', pod.metadata.name, '-c', name, ...previous],
-  };
+  const logs = logsOf(pod, name, ...previous);
+  const why = termination?.message ?? events.find(explainsExit)?.message;
   const fate = `${termination ? `exited with code ${termination.exitCode}` : 'keeps crashing'}${reason ? ` (${reason})` : ''}`;
-  const text = `${isInit ? 'init ' : ''}container ${name} ${fate}`;
+  const text = `${isInit ? 'init ' : ''}container ${name} ${fate}${suffix(why)}`;
   return podCause(
     isInit ? 'init-container-failed' : 'container-crash',
     `${name}:${termination?.exitCode}`,
@@ -93,7 +129,8 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
       warnAfterSettling(overdueMs),
     );
   }
-  if (isReady(pod) || pod.status?.phase === 'Succeeded') return undefined;
+  if (isReady(pod)) return restartCause(pod, context.now);
+  if (pod.status?.phase === 'Succeeded') return undefined;
 
   const gates = pod.spec.schedulingGates?.map(({ name }) => name).join(', ');
   if (gates) {
@@ -109,17 +146,30 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
   const { reason, message, initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   if (podHasEnded(pod) && reason)
     return podCause('pod-failed', reason, `${reason}${suffix(message)}`, describe);
+  const events = warningsAbout(snapshot, pod);
   const fromContainer = [
-    ...initContainerStatuses.map((status) => containerCause(pod, status, true)),
-    ...containerStatuses.map((status) => containerCause(pod, status, false)),
+    ...initContainerStatuses.map((status) => containerCause(pod, status, true, events)),
+    ...containerStatuses.map((status) => containerCause(pod, status, false, events)),
   ].find(Boolean);
   if (fromContainer) return fromContainer;
 
   // Failing probes are part of any start, so only a slow one is worth a finding.
-  const [event] = warningsAbout(snapshot, pod);
+  const [event] = events;
   const isSlow = context.now - createdAt(pod) >= 2 * SETTLING_MS;
   if (!isSlow && (!event || event.reason === 'Unhealthy' || event.reason === 'FailedScheduling'))
     return undefined;
+  const sidecars = pod.spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always');
+  const init = initContainerStatuses.find(
+    ({ name, state }) => state?.running && !sidecars?.some((each) => each.name === name),
+  );
+  if (init)
+    return podCause(
+      'pod-not-ready',
+      init.name,
+      `init container ${init.name} has not ended`,
+      logsOf(pod, init.name),
+      'warning',
+    );
   const key = whyUnready(pod);
   return podCause('pod-not-ready', key, `not ready (${key})${suffix(event?.message)}`, describe, 'warning');
 }

@@ -1,14 +1,15 @@
 import type { RayService } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { SuspendRequest } from '../../model/request.ts';
-import type { PhaseStatus } from '../../model/results.ts';
+import type { PhaseStatus, RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { atLeast } from '../../validate/versions.ts';
-import { staleIfNoHead } from '../messages/finding.ts';
+import { finding, staleIfNoHead } from '../messages/finding.ts';
 import { kubectl } from '../messages/suggestions.ts';
 import { conditionOf, isTrue } from '../state/conditions.ts';
 import { isKueueManaged } from '../state/kueue.ts';
 import { foreignController, refOf } from '../state/metadata.ts';
+import { failedApplications } from '../state/serve.ts';
 import { LEAVING_SUSPENSION } from '../state/suspension.ts';
 import { neverIdle, noSelectingJobs } from '../steps/activity.ts';
 import { validWith } from '../steps/guards.ts';
@@ -38,12 +39,28 @@ function activePhase(snapshot: Snapshot<RayService>): PhaseStatus {
     const phase = serving || child?.phase === 'Degraded' ? 'Degraded' : 'Starting';
     return { phase, message: child?.message ?? 'it has no cluster' };
   }
+  const { activeServiceStatus, pendingServiceStatus } = object.status ?? {};
+  const [failure] = failedApplications(
+    activeServiceStatus?.rayClusterName ? activeServiceStatus : pendingServiceStatus,
+  );
+  if (failure) return { phase: 'Degraded', message: failure };
   if (serving) return { phase: 'Ready', message: isTrue(object, 'UpgradeInProgress') ? 'upgrading' : '' };
   const ready = conditionOf(object, 'Ready');
   return {
     phase: ready?.reason === 'ZeroServeEndpoints' ? 'Degraded' : 'Starting',
     message: `its Pods are ready, but it does not serve${ready?.message ? `: ${ready.message}` : ' yet'}`,
   };
+}
+
+function serveFindings({ object }: Snapshot<RayService>): RawFinding[] {
+  if (object.spec.suspend || statusShowsSuspension(object)) return [];
+  const { activeServiceStatus: active, pendingServiceStatus: pending } = object.status ?? {};
+  const upgrade = active?.rayClusterName ? ', so its upgrade waits' : '';
+  const fix = ["Serve's whole message is in the status: ", kubectl('describe', object)];
+  return [
+    ...failedApplications(active),
+    ...failedApplications(pending).map((failure) => failure + upgrade),
+  ].map((message) => finding('serve-failed', 'error', message, fix));
 }
 
 function maySuspend(plan: ServicePlan, request: SuspendRequest): StepResult {
@@ -91,7 +108,10 @@ export const rayService: KindAdapter<RayService> = {
 
   clusterSpec: (object) => object.spec.rayClusterConfig,
   activePhase,
-  statusFindings: (snapshot) => (isTrue(snapshot.object, 'Ready') ? staleIfNoHead(snapshot, 'Ready') : []),
+  statusFindings: (snapshot) => [
+    ...serveFindings(snapshot),
+    ...(isTrue(snapshot.object, 'Ready') ? staleIfNoHead(snapshot, 'Ready') : []),
+  ],
 
   maySuspend,
   takeDown,

@@ -3,6 +3,7 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
+import { shortened } from '../../util/format.ts';
 import { headOf } from '../state/pods.ts';
 import { rayPods } from '../state/tree.ts';
 
@@ -12,7 +13,7 @@ export type Detector = (snapshot: Snapshot, context: FindingContext) => RawFindi
 export const finding = (id: FindingId, severity: Severity, message: string, fix: Text): RawFinding => ({
   id,
   severity,
-  message,
+  message: shortened(message),
   fix,
 });
 
@@ -33,5 +34,9 @@ export const MEND_THE_CAUSE = 'Mend the cause that it names; the operator tries 
 /** For an object whose stored status says that it is up. */
 export function staleIfNoHead(snapshot: Snapshot, stored: string): RawFinding[] {
   const message = `the stored status says ${stored}, but there is no head Pod`;
-  return headOf(rayPods(snapshot)) ? [] : [finding('stale-status', 'warning', message, CHECK_OPERATOR)];
+  // The operator leaves the old state in place until the last Pod has gone.
+  const isStopping = snapshot.traits.statusShowsSuspension(snapshot.object) && rayPods(snapshot).length > 0;
+  return headOf(rayPods(snapshot)) || isStopping
+    ? []
+    : [finding('stale-status', 'warning', message, CHECK_OPERATOR)];
 }

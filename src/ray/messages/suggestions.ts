@@ -1,5 +1,6 @@
 /** Commands that a message suggests. */
 import type { KubeObject, RayObject } from '../../model/objects.ts';
+import { DEFAULT_OLDER_THAN_MS } from '../../model/request.ts';
 import type { RayName } from '../../model/snapshot.ts';
 import type { SuggestedCommand, Text } from '../../model/text.ts';
 import { nameOf, refOf } from '../state/metadata.ts';
@@ -13,6 +14,10 @@ export function kubectlRay(verb: string, target: RayObject | RayName, ...flags: 
   const { kind, namespace, name } = 'metadata' in target ? nameOf(target) : target;
   return { namespace, args: ['ray', verb, { kind, name }, ...flags] };
 }
+
+/** Without `--older-than`, `cleanup` would skip what is younger than its default. */
+export const cleanupCommand = (target: RayObject, flag: string, ageMs: number): SuggestedCommand =>
+  kubectlRay('cleanup', target, flag, ...(ageMs < DEFAULT_OLDER_THAN_MS ? ['--older-than=0s'] : []));
 
 export const joinTexts = (texts: readonly Text[]): Text =>
   texts.map((text, index) => (index > 0 ? ['; ', text] : text));

@@ -19,6 +19,7 @@ import { deferServices, removeServices } from '../../steps/services.ts';
 import { checkGuards, mayContinue } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
 import { conditionsOf } from './conditions.ts';
+import { driftFindings } from './drift.ts';
 import { settleStoredStatus } from './stored-status.ts';
 import { keepOperatorAwake } from './wake.ts';
 
@@ -96,7 +97,7 @@ export const rayCluster: KindAdapter<RayCluster> = {
   reportedFailure: replicaFailure,
   statusFindings: (snapshot) =>
     snapshot.object.status?.state === 'ready' ? staleIfNoHead(snapshot, 'ready') : [],
-  wasteFindings: headOnly,
+  wasteFindings: (snapshot, context) => [...driftFindings(snapshot), ...headOnly(snapshot, context)],
 
   maySuspend: (plan, request) => checkGuards(plan, request, [noSelectingJobs, headIsIdle]),
   takeDown,

@@ -7,7 +7,7 @@ import type { Snapshot } from '../../../model/snapshot.ts';
 import { humanDuration, plural } from '../../../util/format.ts';
 import { assessClusters } from '../../activity/verdict.ts';
 import { finding } from '../../messages/finding.ts';
-import { kubectl, kubectlRay } from '../../messages/suggestions.ts';
+import { cleanupCommand, kubectl } from '../../messages/suggestions.ts';
 import { describeAmounts } from '../../state/accelerators.ts';
 import {
   finishedAt,
@@ -81,5 +81,12 @@ export function finishedButRunning(snapshot: Snapshot<RayJob>, context: FindingC
     const remove = kubectl('delete', object);
     return [finding('finished-running', 'info', `${message}; ${intended}`, ['To free it now: ', remove])];
   }
-  return [finding('finished-running', 'warning', message, kubectlRay('cleanup', object, '--finished'))];
+  return [
+    finding(
+      'finished-running',
+      'warning',
+      message,
+      cleanupCommand(object, '--finished', context.now - finishedAt(object)),
+    ),
+  ];
 }

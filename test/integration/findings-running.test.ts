@@ -1,0 +1,208 @@
+/** Trouble that hides behind Pods that run, and alarms that must not go off. */
+import { expect } from 'vitest';
+import { rayCluster, rayJob, rayService, type Sandbox, test, until } from '../sandbox/index.ts';
+import { bringUp, conditionOf, holding, itemOf } from '../support/assertions.ts';
+import { failing, found, one, runFix } from '../support/findings.ts';
+import { endedJob } from '../support/jobs.ts';
+
+const statusOf = async ({ ray }: Pick<Sandbox, 'ray'>, target: string) =>
+  itemOf(await ray('status', target, '-o', 'json'));
+const ago = (minutes: number) => new Date(Date.now() - minutes * 60_000).toISOString().replace(/\.\d+/, '');
+
+const warn = (
+  { api }: Sandbox,
+  { kind, apiVersion, metadata: { name, namespace, uid } },
+  reason: string,
+  message: string,
+) =>
+  api.create({
+    kind: 'Event',
+    metadata: { generateName: `${name}.` },
+    involvedObject: { kind, apiVersion, name, namespace, uid },
+    type: 'Warning',
+    reason,
+    message,
+    lastTimestamp: ago(-1),
+  });
+
+test('a Serve application that fails is named with its exception, at first and later', async ({
+  sandbox,
+}) => {
+  const { api, dashboard } = sandbox;
+  await sandbox.startOperator();
+  const message = `Traceback:\n${'  File "x.py"\n'.repeat(2000)}ModuleNotFoundError: No module named 'torch'\n`;
+  dashboard.applications = { app: { status: 'DEPLOY_FAILED', message } };
+  await api.create(rayService('rank', { workers: 0 }));
+  expect(await found(sandbox, 'rayservice/rank', 'serve-failed')).toMatchObject([
+    { message: "Serve application app is DEPLOY_FAILED: ModuleNotFoundError: No module named 'torch'" },
+  ]);
+
+  dashboard.applications = { app: { status: 'RUNNING' } };
+  await sandbox.serveEndpoints('rank');
+  await until(async () => (await statusOf(sandbox, 'rayservice/rank')).phase === 'Ready', { interval: 500 });
+
+  dashboard.applications = {
+    app: {
+      status: 'UNHEALTHY',
+      deployments: { Model: { status: 'UNHEALTHY', message: 'x'.repeat(20_000) } },
+    },
+  };
+  const [unhealthy] = await found(sandbox, 'rayservice/rank', 'serve-failed');
+  expect(unhealthy.message).toMatch(/^Serve application app is UNHEALTHY \(deployment Model\): x+ \[…\] x+$/);
+  expect((await statusOf(sandbox, 'rayservice/rank')).phase).toBe('Degraded');
+  expect((await runFix(sandbox, unhealthy)).stdout).toContain('x'.repeat(20_000));
+});
+
+test("a removed group's Pods are found, and the command deletes them alone", async ({ sandbox }) => {
+  const { api } = sandbox;
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayCluster('train', { workers: 1, gpus: 8 }));
+  await api.patch('RayCluster', 'train', { spec: { workerGroupSpecs: [] } });
+
+  const [surplus] = await found(sandbox, 'train', 'pod-surplus');
+  expect(surplus.message).toContain('worker group gpu is gone from the spec, and still runs with 8 GPUs');
+  expect((await sandbox.ray('status', 'train')).stdout).toContain('2 Pods (2 ready, 1 desired)');
+  expect((await runFix(sandbox, surplus)).code).toBe(0);
+  expect(await statusOf(sandbox, 'train')).toMatchObject({ pods: { existing: 1 }, gpus: 0, findings: [] });
+});
+
+test("Pods that run an old image are found, but not a mirror's copy; so is a suspended group", async ({
+  sandbox,
+}) => {
+  const { api } = sandbox;
+  const { cluster } = await sandbox.layOut(rayCluster('train'));
+  const [group] = cluster.spec.workerGroupSpecs;
+  const [container] = group.template.spec.containers;
+  const original = container.image;
+  const withGroup = (changes: object, image: string) => {
+    container.image = image;
+    return api.patch('RayCluster', 'train', { spec: { workerGroupSpecs: [{ ...group, ...changes }] } });
+  };
+
+  await withGroup({}, `mirror.test/${original}`);
+  expect((await statusOf(sandbox, 'train')).findings).toEqual([]);
+  await withGroup({}, 'rayproject/ray:9.9.9');
+  expect(await found(sandbox, 'train', 'pod-outdated')).toMatchObject(
+    one(`still runs ${original}`, '9.9.9', '2 Pods'),
+  );
+  await withGroup({ suspend: true }, original);
+  expect(await found(sandbox, 'train', 'group-suspended')).toMatchObject(one('worker group gpu'));
+});
+
+test('a head that was OOM-killed and is back is news for an hour', async ({ sandbox }) => {
+  const { head } = await sandbox.layOut(rayCluster('train'), { frozen: true });
+  const killed = (minutes: number) =>
+    sandbox.api.patchStatus('Pod', head.metadata.name, {
+      containerStatuses: failing(head, {
+        ready: true,
+        state: { running: { startedAt: ago(minutes) } },
+        lastState: { terminated: { exitCode: 137, reason: 'OOMKilled', finishedAt: ago(minutes) } },
+      }).containerStatuses,
+    });
+
+  await killed(5);
+  expect(await found(sandbox, 'train', 'container-restarted')).toMatchObject([
+    {
+      message: expect.stringMatching(/OOMKilled\) 5m ago.*lost its jobs/),
+      fix: expect.stringContaining('-c ray-head --previous'),
+    },
+  ]);
+  await killed(61);
+  expect((await statusOf(sandbox, 'train')).findings).toEqual([]);
+});
+
+test("a worker stuck in its init container names it, and an exit code comes with the kubelet's Event", async ({
+  sandbox,
+}) => {
+  const { api } = sandbox;
+  const cluster = rayCluster('train');
+  cluster.spec.workerGroupSpecs[0].template.spec.initContainers = [{ name: 'wait-gcs-ready', image: 'ray' }];
+  const {
+    workers: [waiting, killed],
+  } = await sandbox.layOut(cluster, { frozen: true });
+  await api.patchStatus(
+    'Pod',
+    waiting.metadata.name,
+    failing(waiting, { state: { running: {} } }, 'initContainerStatuses'),
+  );
+  await api.patchStatus(
+    'Pod',
+    killed.metadata.name,
+    failing(killed, { state: { terminated: { exitCode: 137 } } }),
+  );
+  await warn(sandbox, killed as any, 'Unhealthy', 'Liveness probe failed: wget: not found');
+  const later = Object.assign(await sandbox.proxy(), { clockOffsetMs: 300_000 });
+
+  expect((await statusOf(later, 'train')).findings).toMatchObject([
+    {
+      id: 'container-crash',
+      message: expect.stringContaining('code 137: Liveness probe failed: wget: not found'),
+    },
+    {
+      id: 'pod-not-ready',
+      message: expect.stringContaining('init container wait-gcs-ready'),
+      fix: expect.stringContaining(`logs ${waiting.metadata.name} -c wait-gcs-ready`),
+    },
+  ]);
+});
+
+test('a job that never starts for want of a dashboard port says so', async ({ sandbox }) => {
+  const job = rayJob('tune', { workers: 0 });
+  job.spec.rayClusterSpec.headGroupSpec.template.spec.containers[0].ports = [{ containerPort: 8265 }];
+  await sandbox.startOperator();
+  await sandbox.api.create(job);
+
+  expect(await found(sandbox, 'rayjob/tune', 'cannot-run')).toMatchObject(one('no port named dashboard'));
+});
+
+test('a suspension that waits for one slow Pod raises no alarm, nor does a write conflict', async ({
+  sandbox,
+}) => {
+  const { api } = sandbox;
+  await sandbox.startOperator();
+  const cluster = await bringUp(sandbox, rayCluster('train', { workers: 1 }));
+  const [
+    {
+      metadata: { name },
+    },
+  ] = await api.list('Pod', 'ray.io/node-type=worker');
+  await api.patch('Pod', name, holding('example.com/slow'));
+  sandbox.defer(() => api.patch('Pod', name, holding()));
+  await api.patch('RayCluster', 'train', { spec: { suspend: true } });
+  await until(
+    async () => conditionOf(await api.get('RayCluster', 'train'), 'RayClusterSuspending').status === 'True',
+  );
+  await until(async () => (await api.list('Pod')).length === 1);
+  await warn(
+    sandbox,
+    cluster as any,
+    'FailedToUpdateService',
+    'the object has been modified; please apply your changes to the latest version',
+  );
+
+  const { phase, findings } = await statusOf(sandbox, 'train');
+  expect(phase).toBe('Suspending');
+  expect(findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
+});
+
+test('for suspend in rayClusterConfig, the command offered stops the service', async ({ sandbox }) => {
+  const service = rayService('rank', { workers: 0 });
+  service.spec.rayClusterConfig.suspend = true;
+  await sandbox.startOperator();
+  await sandbox.api.create(service);
+
+  const [suspended] = await found(sandbox, 'rayservice/rank', 'child-suspended');
+  expect((await runFix(sandbox, suspended)).code).toBe(0);
+  expect(await statusOf(sandbox, 'rayservice/rank')).toMatchObject({
+    phase: 'Suspended',
+    pods: { existing: 0 },
+  });
+});
+
+test('the cleanup that is offered for a job that has just finished does not skip it', async ({ sandbox }) => {
+  await endedJob(sandbox, { endTime: ago(1) });
+
+  const [running] = await found(sandbox, 'rayjob/eval', 'finished-running');
+  expect((await runFix(sandbox, running)).stdout).toContain('cleaned up');
+  expect(await sandbox.api.list('Pod')).toEqual([]);
+});
