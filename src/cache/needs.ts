@@ -9,9 +9,10 @@ import { usesClaims } from '../ray/state/claims.ts';
 import { awaitsAddress, holdsLoadBalancer } from '../ray/state/load-balancers.ts';
 import { isDeleting, labelOf, nameOf } from '../ray/state/metadata.ts';
 import { Label } from '../ray/state/names.ts';
-import { isHead, isReady } from '../ray/state/pods.ts';
+import { isHead, isReady, whyUnready } from '../ray/state/pods.ts';
 import { hasFinished } from '../ray/state/suspension.ts';
 import { allPods, withDescendants } from '../ray/state/tree.ts';
+import { groupBy } from '../util/values.ts';
 import type { Query } from './reflector.ts';
 
 /** The objects of a kind that carry a label, or that Events are about; with neither, all in the namespace. */
@@ -107,17 +108,20 @@ function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): N
 export const needsOf = (snapshot: Snapshot, extras: ExtraReads): Need[] =>
   withDescendants(snapshot).flatMap((member) => needsOfMember(member, member === snapshot, extras));
 
-/** Events explain trouble, so none are read for what is healthy. Of several unready Pods, one stands for all. */
+/** Events explain trouble, so none are read for what is healthy. One Pod stands for all with its reason. */
 export function eventNeedsOf(snapshot: Snapshot): Need[] {
   return withDescendants(snapshot).flatMap((member) => {
     const unready = member.pods.filter((pod) => !isReady(pod) && !isDeleting(pod));
+    const examples = [...groupBy(unready, whyUnready).values()].map((pods) => pods.find(isHead) ?? pods[0]);
     const subjects = [
-      ...(isUnsettled(member) ? [member.object, unready.find(isHead) ?? unready[0]] : []),
+      ...(isUnsettled(member) ? [member.object, ...examples] : []),
       ...member.jobs.filter(({ pods }) => pods.length === 0).map(({ job }) => job),
     ];
-    return subjects.flatMap((subject): Need[] =>
-      subject ? [{ kind: 'Event', namespace: subject.metadata.namespace, value: subject.metadata.uid }] : [],
-    );
+    return subjects.map(({ metadata }): Need => ({
+      kind: 'Event',
+      namespace: metadata.namespace,
+      value: metadata.uid,
+    }));
   });
 }
 

@@ -128,7 +128,7 @@ test("a worker stuck in its init container names it, and an exit code comes with
   await api.patchStatus(
     'Pod',
     killed.metadata.name,
-    failing(killed, { state: { terminated: { exitCode: 137 } } }),
+    failing(killed, { state: { terminated: { exitCode: 137, reason: 'Error' } } }),
   );
   await warn(sandbox, killed as any, 'Unhealthy', 'Liveness probe failed: wget: not found');
   const later = Object.assign(await sandbox.proxy(), { clockOffsetMs: 300_000 });

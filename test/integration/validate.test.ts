@@ -24,7 +24,8 @@ spec:
       template:
         spec:
           containers: [{name: ray, image: rayproject/ray}]
-${kind === 'RayJob' ? '  shutdownAfterJobFinishes: yes\n' : ''}`;
+${kind === 'RayJob' ? '  shutdownAfterJobFinishes: yes\n  entrypoint: train' : '  serveConfigV2: "applications: []"'}
+`;
 
 const BAD_JOB = withTwoPasswords('RayJob', 'rayClusterSpec');
 const GOOD_CLUSTER = stringify(rayCluster('good'));
@@ -144,13 +145,13 @@ test('the version and the gates change the verdict', async ({ sandbox }) => {
   expect(await run()).toEqual([0, 'tls-gate']);
   expect(await run('--feature-gates', 'RayClusterMTLS=true')).toEqual([0]);
   expect(await run('--feature-gates=RayCronJob=true,RayClusterMTLS=false')).toEqual([1, 'tls-gate']);
-  expect(await run('--kuberay-version', 'v1.6.2')).toEqual([0, 'field-version']);
+  expect(await run('--kuberay-version', 'v1.6.2')).toEqual([1, 'field-version']);
 });
 
 test.for([
   [[], 'nothing to validate'],
   [['-f', ''], '-f is empty'],
-  [['job.yaml'], 'pass it as -f job.yaml'],
+  [['job.yaml', 'train'], 'either -f or targets'],
   [['-f', 'job.yaml', 'train'], 'either -f or targets'],
   [['-f', 'job.yaml', '--all'], 'either -f or targets'],
   [['-f', 'job.yaml', '--kuberay-version', '2.52'], 'from 1.1 to 1.8'],

@@ -232,5 +232,5 @@ export const cronCases: Case[] = [
   timeZone('+01:00', 'Etc/GMT-1'),
   timeZone('', 'Local'),
   { id: 'cron-template', invalid: { 'job.backoffLimit': -1 }, also: ['job-backoff-negative'], at: 'spec.jobTemplate', says: /invalid RayJob template/ },
-  { id: 'cron-template-shape', invalid: { 'spec.jobTemplate': { entrypoint: 'x' } }, at: 'job', says: /jobTemplate.spec: Required/ },
+  { id: 'cron-template-shape', invalid: { 'spec.jobTemplate': { entrypoint: 'x' } }, at: 'job', says: /unknown field "spec.jobTemplate.entrypoint"/ },
 ];
