@@ -91,11 +91,7 @@ export function outcomeOf(plan: Plan | undefined, actions: readonly Action[], cu
   }
   const { result, message: cause, inUse } = verdict;
   const changes = actions.filter(changesMoreThanAnnotations);
-  if (result === 'succeeded')
-    return {
-      result: success,
-      cause: cause ?? (actions.length > 0 ? plan?.state.enforcement?.why : undefined),
-    };
+  if (result === 'succeeded') return { result: success, cause };
   if (result === 'failed' || changes.length === 0) return { result, cause, inUse };
   // Removing a stuck child's finalizers is a change of its own, even if the rest of the target is skipped.
   if (result === 'skipped' && changes.every(({ verb }) => verb === 'remove-finalizers'))

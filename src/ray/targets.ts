@@ -2,6 +2,7 @@
 import { RAY_KINDS, type RayKind } from '../model/objects.ts';
 import type { NamedTarget, TargetSpec } from '../model/request.ts';
 import { UserError } from '../util/errors.ts';
+import { joinLast } from '../util/format.ts';
 
 export interface Selectors {
   readonly selector?: string;
@@ -16,9 +17,7 @@ export interface Defaults {
   readonly all: boolean;
 }
 
-const TYPES_HELP = RAY_KINDS.join(', ')
-  .replace(/, (\w+)$/, ' or $1')
-  .toLowerCase();
+const TYPES_HELP = joinLast(RAY_KINDS, ' or ').toLowerCase();
 
 export function parseKind(word: string): RayKind | undefined {
   const stem = /^(?:ray)?([a-z]+?)s?(?:(?:\.v1)?\.ray\.io)?$/.exec(word.toLowerCase())?.[1];

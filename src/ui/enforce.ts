@@ -3,6 +3,7 @@ import type { ChangeResult } from '../model/results.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { plural } from '../util/format.ts';
 import { amounts } from './lines.ts';
+import { causeOf } from './reports.ts';
 import {
   ingressesLeft,
   isBegun,
@@ -35,8 +36,8 @@ export function withoutPolicyLines(changes: readonly ChangeResult[], view: Chang
 }
 
 function noteOn(change: ChangeResult, view: ChangeView): string {
-  const { result, cause, enforcement, warnings, pending } = change;
-  const why = view.render(cause ?? enforcement?.why ?? change.message);
+  const { result, warnings, pending } = change;
+  const why = causeOf(change, view.render);
   if (wentWrong(change) || (result === 'skipped' && warnings.length > 0)) return `! ${why}`;
   const freed = amounts(change.freed);
   const [awaited] = pending;

@@ -16,7 +16,7 @@ function statusMessage({ phase, message, remainingServices }: TargetStatus): str
 
 /** Why a change ended as it did or, failing that, the state that it left. */
 export const causeOf = (result: ChangeResult, render: Render): string =>
-  render(result.cause ?? result.message);
+  render(result.cause ?? result.enforcement?.why ?? result.message);
 
 export function toReport(status: TargetStatus, render: Render): Report {
   return {

@@ -63,7 +63,7 @@ export function table(rows: readonly Row[], width: number, widths = columnWidths
 
 /** The last column gives the reason, so it is never cut: where it does not fit, it moves to lines of its own. */
 export function tableWithReasons(rows: readonly Row[], width: number): string[] {
-  const room = width - columnWidths(rows).reduce((used, each) => used + each + 2, 0);
+  const room = width - columnWidths(rows).reduce((used, each) => used + each + COLUMN_GAP, 0);
   if (rows.every((row) => (row.at(-1)?.length ?? 0) <= room)) return table(rows, Infinity);
   return table(
     rows.map((row) => row.slice(0, -1)),

@@ -65,6 +65,7 @@ function checkRunning(kind: RayKind, object: ObjectView, operator: Operator): Vi
     ...(cluster ? applyRules(clusterWorkloadRules, cluster, operator) : []),
     ...(object.job ? applyRules(jobWorkloadRules, object.job, operator) : []),
     ...(kind === 'RayService' ? applyRules(serviceWorkloadRules, object, operator) : []),
+    ...applyRules(policyRules, object, operator),
   ];
 }
 
@@ -114,6 +115,5 @@ export function validate(value: unknown, options: ValidateOptions = {}): Violati
     ...specViolations,
     ...checkKueue(kind, object, operator),
     ...(options.onlyAdmission ? [] : checkRunning(kind, object, operator)),
-    ...applyRules(policyRules, object, operator),
   ]);
 }

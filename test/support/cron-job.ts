@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { Manager } from '../../src/ray/state/names.ts';
 import { type Hook, projectRoot, type Sandbox, until } from '../sandbox/index.ts';
-
-const HOUR_MS = 3_600_000;
+import { HOUR } from './policies.ts';
 
 const namespace = 'kubectl-ray';
 
@@ -25,7 +24,7 @@ export async function cronJob(sandbox: Sandbox, hook?: Hook) {
   const proxy = await sandbox.proxy(hook, account);
 
   async function run(hoursAhead: number, ...flags: string[]) {
-    proxy.clockOffsetMs = hoursAhead * HOUR_MS;
+    proxy.clockOffsetMs = hoursAhead * HOUR;
     await sandbox.resetAudit();
     const result = await proxy.ray(...containers[0].args, ...flags);
     expect(result.code, result.stdout + result.stderr).toBe(0);

@@ -6,12 +6,12 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuggestedCommand, Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
 import { HOUR_MS } from '../../util/duration.ts';
-import { humanDuration, plural } from '../../util/format.ts';
-import { type Detector, finding, SETTLING_MS, warnAfterSettling } from '../messages/finding.ts';
+import { humanDuration } from '../../util/format.ts';
+import { type Detector, finding, SETTLING_MS, warnAfterSettling, whichPods } from '../messages/finding.ts';
 import { kubectl } from '../messages/suggestions.ts';
 import { conditionOf } from '../state/conditions.ts';
 import { warningsAbout } from '../state/events.ts';
-import { createdAt, isDeleting, refOf } from '../state/metadata.ts';
+import { createdAt, isDeleting } from '../state/metadata.ts';
 import { headOf, isHead, isReady, podHasEnded, whyPodRemains, whyUnready } from '../state/pods.ts';
 
 interface Cause extends RawFinding {
@@ -186,19 +186,17 @@ export const podFindings: Detector = (snapshot, context) => {
     ...snapshot.awaitingGC.pods,
   ];
 
-  const groups = new Map<string, { cause: Cause; pods: Pod[] }>();
+  const groups = new Map<string, { cause: Cause; pods: [Pod, ...Pod[]] }>();
   for (const pod of pods) {
     const cause = causeOf(pod, snapshot, context);
     // Workers wait for the head, so until it is ready that is their cause too.
     if (!cause || (cause.id === 'pod-not-ready' && head && pod !== head && !isReady(head))) continue;
     const key = `${cause.id}:${cause.key}`;
-    const group = groups.get(key) ?? { cause, pods: [] };
-    group.pods.push(pod);
-    groups.set(key, group);
+    const group = groups.get(key);
+    if (group) group.pods.push(pod);
+    else groups.set(key, { cause, pods: [pod] });
   }
-  return [...groups.values()].map(({ cause, pods: affected }) => {
-    const [first = ''] = affected.map(refOf);
-    const who = affected.length === 1 ? first : `${plural(affected.length, 'Pod')}, such as ${first}`;
-    return finding(cause.id, cause.severity, `${cause.message} (${who})`, cause.fix);
-  });
+  return [...groups.values()].map(({ cause, pods: affected }) =>
+    finding(cause.id, cause.severity, `${cause.message} (${whichPods(affected)})`, cause.fix),
+  );
 };

@@ -1,9 +1,11 @@
 import type { FindingContext, FindingId } from '../../model/findings.ts';
+import type { Pod } from '../../model/objects.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
-import { shortened } from '../../util/format.ts';
+import { plural, shortened } from '../../util/format.ts';
+import { refOf } from '../state/metadata.ts';
 import { headOf } from '../state/pods.ts';
 import { rayPods } from '../state/tree.ts';
 
@@ -16,6 +18,10 @@ export const finding = (id: FindingId, severity: Severity, message: string, fix:
   message: shortened(message),
   fix,
 });
+
+/** The Pods that share one finding. */
+export const whichPods = ([first, ...others]: readonly [Pod, ...Pod[]]): string =>
+  others.length > 0 ? `${plural(others.length + 1, 'Pod')}, such as ${refOf(first)}` : refOf(first);
 
 const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 

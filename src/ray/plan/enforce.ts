@@ -168,10 +168,11 @@ function applyPolicy(plan: PlanBuilder): StepResult {
   if (!namespace) return 'waiting';
   const { policy, unreadable } = policyOf(snapshot, namespace);
   if (unreadable.length > 0) return skipLoudly(plan, unreadable.map(describeUnreadable).join('; '));
-  if (!policy && namespace.problem && !namespace.isForbidden && !hasEnforceRecord(object))
+  if (!policy && !hasEnforceRecord(object)) {
+    if (!namespace.problem) return unchanged(NO_POLICY);
+    if (namespace.isForbidden) return unchanged(`${NO_POLICY} of its own`);
     return { result: 'failed', message: `its default policy could not be read: ${namespace.problem}` };
-  if (!policy && !hasEnforceRecord(object))
-    return unchanged(namespace.problem ? `${NO_POLICY} of its own` : NO_POLICY);
+  }
   const eligible = checkGuards(plan, suspendRequest(policy), [notDeleting, workloadsReadable]);
   if (eligible !== 'done') return eligible;
   return (isSuspensionRequested(snapshot) ? enforceOnSuspended : enforceOnRunning)(

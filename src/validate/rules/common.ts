@@ -91,3 +91,17 @@ export function reservedMounts(container: Field, name: string, mountPath: string
     .get('volumeMounts')
     .items.filter((mount) => mount.get('name').text === name || mount.get('mountPath').text === mountPath);
 }
+
+/** Whether an annotation, of the cluster or of the group's template, tells the operator to leave the command alone. */
+export function overwritesCommand({ spec }: GroupView, { annotations }: ClusterView): boolean {
+  return [annotations, spec.get('template', 'metadata', 'annotations')].some(
+    (each) => each.get('ray.io/overwrite-container-cmd').text.toLowerCase() === 'true',
+  );
+}
+
+/** The container's `args` or `command`, if it runs `ray start` itself. */
+export function ownRayStart({ container }: GroupView): Field | undefined {
+  const [command, args] = [container.get('command'), container.get('args')];
+  const line = [...command.items, ...args.items].map(({ text }) => text).join(' ');
+  return line.includes('ray start') ? (args.ifNonEmpty ?? command) : undefined;
+}

@@ -2,7 +2,7 @@ import { duplicates, type Field } from '../field.ts';
 import { isLabelKey } from '../formats.ts';
 import type { Check, Match, Rule } from '../rule.ts';
 import type { ClusterView, GroupView } from '../views.ts';
-import { gateRule, rayVersionRule } from './common.ts';
+import { gateRule, overwritesCommand, ownRayStart, rayVersionRule } from './common.ts';
 
 interface LabelRef {
   readonly field: Field;
@@ -19,10 +19,6 @@ function refsOf({ spec }: GroupView): LabelRef[] {
     const nodeKey = /^metadata\.labels\['([^']+)'\]$/.exec(fieldPath.text)?.[1] ?? '';
     return { field, fieldPath, nodeKey, rayKey: field.get('name').text || nodeKey };
   });
-}
-
-function overwritesCommand(annotations: Field): boolean {
-  return annotations.get('ray.io/overwrite-container-cmd').text.toLowerCase() === 'true';
 }
 
 /** Runs a check on each worker group that has `labelRefs`. */
@@ -68,22 +64,14 @@ export const labelRefRules: readonly Rule<ClusterView>[] = [
     by: { webhook: '1.8' },
     message: 'labelRefs is combined with the annotation ray.io/overwrite-container-cmd',
     fix: 'Remove the annotation: labels arrive through the command that the operator writes.',
-    check: perGroup(
-      ({ spec }, { annotations }) =>
-        [annotations, spec.get('template', 'metadata', 'annotations')].some(overwritesCommand) &&
-        spec.get('labelRefs'),
-    ),
+    check: perGroup((group, cluster) => overwritesCommand(group, cluster) && group.spec.get('labelRefs')),
   },
   {
     id: 'label-refs-ray-start',
     by: { webhook: '1.8' },
     message: 'labelRefs is combined with a container that runs ray start itself',
     fix: 'Leave ray start to the operator, and pass its options in rayStartParams.',
-    check: perGroup(({ container }) => {
-      const [command, args] = [container.get('command'), container.get('args')];
-      const line = [...command.items, ...args.items].map(({ text }) => text).join(' ');
-      return line.includes('ray start') && (args.ifNonEmpty ?? command);
-    }),
+    check: perGroup(ownRayStart),
   },
   {
     id: 'label-refs-reserved-env',

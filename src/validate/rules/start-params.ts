@@ -2,6 +2,7 @@
 import { closest } from '../../util/closest.ts';
 import { type Rule, withDetail } from '../rule.ts';
 import type { ClusterView, GroupView } from '../views.ts';
+import { overwritesCommand, ownRayStart } from './common.ts';
 
 const TAKE_JSON = ['resources', 'system-config'];
 const TAKES_INTEGER = /^(num-[cg]pus|(object-store-)?memory|(.+-)?port)$/;
@@ -83,18 +84,9 @@ function whyRefused(key: string, text: string, isHead: boolean): string | undefi
     : undefined;
 }
 
-function usesGeneratedCommand({ spec, container }: GroupView, { annotations }: ClusterView): boolean {
-  const words = [...container.get('command').items, ...container.get('args').items].map(({ text }) => text);
-  return (
-    [annotations, spec.get('template', 'metadata', 'annotations')].every(
-      (each) => each.get('ray.io/overwrite-container-cmd').text.toLowerCase() !== 'true',
-    ) && !words.join(' ').includes('ray start')
-  );
-}
-
 const parametersOf = (cluster: ClusterView) =>
   cluster.groups
-    .filter((group) => usesGeneratedCommand(group, cluster))
+    .filter((group) => !overwritesCommand(group, cluster) && !ownRayStart(group))
     .flatMap((group) =>
       group.startParams.keys.map((key) => ({ key, group, field: group.startParams.get(key) })),
     )

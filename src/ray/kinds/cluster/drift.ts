@@ -2,9 +2,8 @@
 import type { Pod, PodSpec, RayCluster } from '../../../model/objects.ts';
 import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
-import { plural } from '../../../util/format.ts';
 import { groupBy } from '../../../util/values.ts';
-import { finding } from '../../messages/finding.ts';
+import { finding, whichPods } from '../../messages/finding.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
 import { acceleratorsOf, describeAmounts } from '../../state/accelerators.ts';
 import { isDeleting, labelOf, rayOwnerOf, refOf } from '../../state/metadata.ts';
@@ -12,16 +11,13 @@ import { Label } from '../../state/names.ts';
 import { isHead, podHasEnded } from '../../state/pods.ts';
 import { wantsNoPods } from '../../state/suspension.ts';
 
-const whichOf = ([first, ...others]: readonly [Pod, ...Pod[]]): string =>
-  others.length > 0 ? `${plural(others.length + 1, 'Pod')}, such as ${refOf(first)}` : refOf(first);
-
 function surplusPods({ spec, metadata }: RayCluster, workers: readonly Pod[]): RawFinding[] {
   const groups = new Set(spec.workerGroupSpecs?.map(({ groupName }) => groupName));
   return [...groupBy(workers, (pod) => labelOf(pod, Label.group) ?? '')]
     .filter(([group]) => group !== '' && !groups.has(group))
     .map(([group, pods]) => {
       const held = describeAmounts(acceleratorsOf(pods)).join(', ');
-      const message = `worker group ${group} is gone from the spec, and still runs${held && ` with ${held}`} (${whichOf(pods)})`;
+      const message = `worker group ${group} is gone from the spec, and still runs${held && ` with ${held}`} (${whichPods(pods)})`;
       const remove = { namespace: metadata.namespace, args: ['delete', ...pods.map(refOf)] };
       return finding('pod-surplus', 'warning', message, ['Once no work runs there: ', remove]);
     });
@@ -56,7 +52,9 @@ function outdatedPods(cluster: RayCluster, pods: readonly Pod[]): RawFinding[] {
   ];
   return [...groupBy(pods, changeOf)]
     .filter(([change]) => change !== '')
-    .map(([change, affected]) => finding('pod-outdated', 'warning', `${change} (${whichOf(affected)})`, fix));
+    .map(([change, affected]) =>
+      finding('pod-outdated', 'warning', `${change} (${whichPods(affected)})`, fix),
+    );
 }
 
 export function driftFindings(snapshot: Snapshot<RayCluster>): RawFinding[] {
