@@ -1,9 +1,9 @@
 /** What must be read to know an object, and the queries that read it. */
-import type { Kind, RayKind } from '../model/objects.ts';
+import type { Kind, KubeObject, RayKind } from '../model/objects.ts';
 import type { Orphans, RayName, Snapshot } from '../model/snapshot.ts';
 import type { DependentLookup } from '../ray/kinds/adapter.ts';
 import { adapterFor } from '../ray/kinds/index.ts';
-import { isUnsettled } from '../ray/phase.ts';
+import { isUnsettled, missingDependencies, subjectsOfWarnings } from '../ray/phase.ts';
 import { isReleasing } from '../ray/services/status.ts';
 import { usesClaims } from '../ray/state/claims.ts';
 import { awaitsAddress, holdsLoadBalancer } from '../ray/state/load-balancers.ts';
@@ -25,6 +25,8 @@ export interface Need {
   readonly unlabelled?: boolean;
   /** Find the one object of this name, rather than by a label. */
   readonly name?: string;
+  /** The kind of the object that Events are about. */
+  readonly about?: Kind;
 }
 
 /** What a verb wants beyond what the object owns. */
@@ -74,6 +76,13 @@ function needsOfUnlabelledChild({ object, children }: Snapshot): Need[] {
     : [];
 }
 
+const eventsAbout = ({ kind, metadata }: KubeObject): Need => ({
+  kind: 'Event',
+  namespace: metadata.namespace,
+  value: metadata.uid,
+  about: kind,
+});
+
 /** A Service that a cloud holds up, or cannot give an address, is explained by its Events. */
 function needsOfStuckServices({ services, awaitingGC }: Snapshot, extras: ExtraReads): Need[] {
   return [...services, ...awaitingGC.services]
@@ -83,7 +92,7 @@ function needsOfStuckServices({ services, awaitingGC }: Snapshot, extras: ExtraR
         isReleasing(service) ||
         (extras.events && awaitsAddress(service)),
     )
-    .map(({ metadata }) => ({ kind: 'Event', namespace: metadata.namespace, value: metadata.uid }));
+    .map(eventsAbout);
 }
 
 function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): Need[] {
@@ -95,6 +104,7 @@ function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): N
     ...jobs.flatMap(({ job }) => dependentsOf({ kind: 'Job', namespace, name: job.metadata.name })),
     ...(isDeleting(object) ? lookUp(dependentsWhileDeleting, namespace, name) : []),
     ...needsOfUnlabelledChild(member),
+    ...missingDependencies(member).map((each) => ({ ...each, namespace })),
     ...needsOfStuckServices(member, extras),
   ];
   if (!isSchedule && (isRoot || !isStoppedByOwner))
@@ -111,17 +121,10 @@ export const needsOf = (snapshot: Snapshot, extras: ExtraReads): Need[] =>
 /** Events explain trouble, so none are read for what is healthy. One Pod stands for all with its reason. */
 export function eventNeedsOf(snapshot: Snapshot): Need[] {
   return withDescendants(snapshot).flatMap((member) => {
-    const unready = member.pods.filter((pod) => !isReady(pod) && !isDeleting(pod));
-    const examples = [...groupBy(unready, whyUnready).values()].map((pods) => pods.find(isHead) ?? pods[0]);
-    const subjects = [
-      ...(isUnsettled(member) ? [member.object, ...examples] : []),
-      ...member.jobs.filter(({ pods }) => pods.length === 0).map(({ job }) => job),
-    ];
-    return subjects.map(({ metadata }): Need => ({
-      kind: 'Event',
-      namespace: metadata.namespace,
-      value: metadata.uid,
-    }));
+    const pods = isUnsettled(member) ? [...member.pods, ...member.jobs.flatMap((job) => job.pods)] : [];
+    const unready = pods.filter((pod) => !isReady(pod) && !isDeleting(pod));
+    const examples = [...groupBy(unready, whyUnready).values()].map((same) => same.find(isHead) ?? same[0]);
+    return [...subjectsOfWarnings(member), ...examples].map(eventsAbout);
   });
 }
 
@@ -147,9 +150,10 @@ export function needsOfOrphans({
 }
 
 /** For a fleet: one query for a kind, whatever the number of targets. */
-export function wideQuery({ kind, label, unlabelled }: Need, namespace: string | undefined): Query {
+export function wideQuery({ kind, label, unlabelled, about }: Need, namespace: string | undefined): Query {
   if (kind === 'Pod' && unlabelled) return { kind, namespace, labelSelector: `${Label.isRayNode},!${label}` };
-  if (kind === 'Event') return { kind, namespace, fieldSelector: 'type=Warning' };
+  if (kind === 'Event')
+    return { kind, namespace, fieldSelector: `involvedObject.kind=${about},type=Warning` };
   const isMostlyOthers = kind === 'Pod' || kind === 'Job' || kind === 'Workload';
   return { kind, namespace, labelSelector: isMostlyOthers ? label : undefined };
 }

@@ -5,6 +5,7 @@ import type { RecordedChild } from '../model/stored.ts';
 import { adapterFor } from '../ray/kinds/index.ts';
 import { readRecord } from '../ray/state/annotations.ts';
 import { claimNamesOf, devicesOf, usesClaims } from '../ray/state/claims.ts';
+import { controllerOf } from '../ray/state/metadata.ts';
 import { isRayKind, Label } from '../ray/state/names.ts';
 import { Key, type Store } from './store.ts';
 
@@ -40,7 +41,10 @@ export class SnapshotBuilder {
       job,
       owned: this.under(Key.of(namespace, job.metadata.uid)),
     }));
-    const aboutPods = pods.flatMap((pod) => this.store.under(Key.of(namespace, pod.metadata.uid)));
+    const ofJobs = jobs.flatMap((each) => each.owned);
+    const aboutPods = [...pods, ...ofKind(ofJobs, 'Pod')].flatMap((pod) =>
+      this.store.under(Key.of(namespace, pod.metadata.uid)),
+    );
     const awaitingGC = adapter.runsInChildClusters ? this.dependentsOfDeparted(object, owned) : [];
     const services = ofKind(owned, 'Service');
     const aboutServices = [...services, ...ofKind(awaitingGC, 'Service')].flatMap(({ metadata }) =>
@@ -67,10 +71,8 @@ export class SnapshotBuilder {
       selectingJobs: adapter.isSelectableByJobs
         ? ofKind(this.under(Key.selectingJobs(namespace, name)), 'RayJob')
         : [],
-      events: ofKind(
-        [...owned, ...aboutPods, ...aboutServices, ...jobs.flatMap((each) => each.owned)],
-        'Event',
-      ),
+      uncontrolled: this.uncontrolled(object),
+      events: ofKind([...owned, ...aboutPods, ...aboutServices, ...ofJobs], 'Event'),
       readErrors: this.readErrors,
     };
   }
@@ -93,12 +95,23 @@ export class SnapshotBuilder {
     };
   }
 
+  private uncontrolled(object: RayObject): KubeObject[] {
+    const { namespace, name, uid } = object.metadata;
+    const { childKind, dependencies } = adapterFor(object);
+    const keys = [
+      ...(childKind ? [] : [Key.heads(namespace, name)]),
+      ...(dependencies?.(object) ?? []).map((each) => Key.named(namespace, each.kind, each.name)),
+    ];
+    return keys.flatMap((key) => this.under(key)).filter((each) => controllerOf(each)?.uid !== uid);
+  }
+
   /** Each with the devices of its claims. */
   private podsAmong(objects: readonly KubeObject[]): Pod[] {
     return ofKind(objects, 'Pod').map((pod) => {
       if (!usesClaims(pod)) return pod;
       const claims = claimNamesOf(pod).map(
-        (name) => ofKind(this.under(Key.resourceClaim(pod.metadata.namespace, name)), 'ResourceClaim')[0],
+        (name) =>
+          ofKind(this.under(Key.named(pod.metadata.namespace, 'ResourceClaim', name)), 'ResourceClaim')[0],
       );
       return {
         ...pod,

@@ -1,5 +1,5 @@
 /** The objects that are known, each as last seen, and who wants to hear of a change. */
-import type { KubeObject } from '../model/objects.ts';
+import type { Kind, KubeObject } from '../model/objects.ts';
 import type { RayName } from '../model/snapshot.ts';
 import { backendsOf } from '../ray/services/ingresses.ts';
 import { controllerOf, labelOf } from '../ray/state/metadata.ts';
@@ -12,23 +12,29 @@ export const Key = {
   of: (namespace: string, uid: string) => `of/${namespace}/${uid}`,
   selectingJobs: (namespace: string, cluster: string) => `selectingJobs/${namespace}/${cluster}`,
   labelled: (namespace: string, cluster: string) => `labelled/${namespace}/${cluster}`,
+  /** The Pods and Services with the labels of a cluster's head. */
+  heads: (namespace: string, cluster: string) => `heads/${namespace}/${cluster}`,
+  named: (namespace: string, kind: Kind, name: string) => `named/${namespace}/${kind}/${name}`,
   /** The Ingresses that route to a Service. */
   routes: (namespace: string, service: string) => `routes/${namespace}/${service}`,
-  resourceClaim: (namespace: string, name: string) => `resourceClaim/${namespace}/${name}`,
   orphans: ({ namespace, kind, name }: RayName) => `orphans/${namespace}/${kind}/${name}`,
 };
+
+const FOUND_BY_NAME: readonly Kind[] = ['ResourceClaim', 'Service', 'Job', 'RayCluster'];
 
 function keysOf(object: KubeObject): string[] {
   const { namespace } = object.metadata;
   const owner = object.kind === 'Event' ? object.involvedObject.uid : controllerOf(object)?.uid;
   const selected = object.kind === 'RayJob' && object.spec.clusterSelector?.[Label.cluster];
   const cluster = object.kind === 'Pod' && labelOf(object, Label.cluster);
+  const headOf = labelOf(object, Label.nodeType) === 'head' && labelOf(object, Label.cluster);
   const formerOwner = (object.kind === 'Pod' || object.kind === 'Service') && formerOwnerOf(object);
   return [
     owner && Key.of(namespace, owner),
     selected && Key.selectingJobs(namespace, selected),
     cluster && Key.labelled(namespace, cluster),
-    object.kind === 'ResourceClaim' && Key.resourceClaim(namespace, object.metadata.name),
+    headOf && Key.heads(namespace, headOf),
+    FOUND_BY_NAME.includes(object.kind) && Key.named(namespace, object.kind, object.metadata.name),
     formerOwner && Key.orphans(formerOwner),
     ...(object.kind === 'Ingress' ? backendsOf(object).map((name) => Key.routes(namespace, name)) : []),
   ].filter((key): key is string => Boolean(key));

@@ -42,6 +42,7 @@ export function trim(kind: Kind, item: KubeObject): KubeObject {
     case 'Pod':
       return trimPod(object);
     case 'Job':
+      return { kind: object.kind, metadata: bare(object.metadata), spec: { suspend: object.spec?.suspend } };
     case 'PersistentVolumeClaim':
       return { kind: object.kind, metadata: bare(object.metadata) };
     case 'ResourceClaim':

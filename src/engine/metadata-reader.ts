@@ -4,16 +4,18 @@ import { isNotFound } from '../cache/resources.ts';
 import type { Api, ResourceType } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Metadata, Strings } from '../model/objects.ts';
+import { pick } from '../util/values.ts';
 
 /** What is kept of one object, or why it could not be read. */
 export interface MetadataReading {
   readonly values: Strings;
+  readonly isTerminating?: boolean;
   readonly problem?: string;
   readonly isForbidden?: boolean;
 }
 
 interface Item {
-  readonly metadata: Pick<Metadata, 'name' | 'labels' | 'annotations'>;
+  readonly metadata: Pick<Metadata, 'name' | 'labels' | 'annotations' | 'deletionTimestamp'>;
 }
 
 export interface MetadataSource {
@@ -29,7 +31,7 @@ const MAX_READ_BY_NAME = 8;
 
 export class MetadataReader {
   private readings = new Map<string, Promise<MetadataReading>>();
-  private listing?: Promise<Map<string, Strings> | undefined>;
+  private listing?: Promise<Map<string, MetadataReading> | undefined>;
   private expiresAt = 0;
   private readsAll = false;
 
@@ -80,26 +82,33 @@ export class MetadataReader {
     return Object.fromEntries(Object.entries(metadata[field] ?? {}).filter(([key]) => keeps(key)));
   }
 
+  private readingOf(item: Item): MetadataReading {
+    return { values: this.valuesOf(item), isTerminating: item.metadata.deletionTimestamp !== undefined };
+  }
+
   /** Undefined if it fails: whoever may not list Namespaces may still get their own. */
-  private list(): Promise<Map<string, Strings> | undefined> {
+  private list(): Promise<Map<string, MetadataReading> | undefined> {
     const trim = (item: Item) => ({
-      metadata: { name: item.metadata.name, [this.source.field]: this.valuesOf(item) },
+      metadata: {
+        ...pick(item.metadata, ['name', 'deletionTimestamp']),
+        [this.source.field]: this.valuesOf(item),
+      },
     });
     return this.api.list<Item>({ type: this.type }, { signal: this.signal, trim }).then(
-      ({ items }) => new Map(items.map((item) => [item.metadata.name, this.valuesOf(item)])),
+      ({ items }) => new Map(items.map((item) => [item.metadata.name, this.readingOf(item)])),
       () => undefined,
     );
   }
 
   private async fetch(name: string): Promise<MetadataReading> {
     const listed = (await this.listing)?.get(name);
-    if (listed) return { values: listed };
+    if (listed) return listed;
     try {
       const item = await this.api.get<Item>(
         { type: this.type, namespace: '', name },
         { signal: this.signal },
       );
-      return { values: this.valuesOf(item) };
+      return this.readingOf(item);
     } catch (error) {
       if (isNotFound(error)) return { values: {} };
       // Without the name, it is one message for all that share the cause.

@@ -99,7 +99,7 @@ export class Answerer {
       case 'namespace':
         return this.namespaces
           .read(question.namespace)
-          .then(({ values, ...failure }) => ({ annotations: values, ...failure }));
+          .then(({ values, ...rest }) => ({ annotations: values, ...rest }));
       case 'workloadAccess':
         return this.mayPatchWorkloads(question.namespace);
       case 'owner':

@@ -18,7 +18,7 @@ interface ApiObject<K extends Kind> {
 
 export type Container = Pick<
   k8s.V1Container,
-  'name' | 'image' | 'resources' | 'ports' | 'restartPolicy' | 'command' | 'args' | 'env'
+  'name' | 'image' | 'resources' | 'ports' | 'restartPolicy' | 'command' | 'args' | 'env' | 'readinessProbe'
 >;
 export type ContainerStatus = Json<
   Pick<k8s.V1ContainerStatus, 'name' | 'image' | 'ready' | 'state' | 'lastState'>
@@ -69,7 +69,7 @@ export type ServiceSpec = k8s.V1ServiceSpec;
 export type Service = ApiObject<'Service'> & { spec: ServiceSpec; status?: Json<k8s.V1ServiceStatus> };
 export type Ingress = ApiObject<'Ingress'> & { spec: k8s.V1IngressSpec; status?: k8s.V1IngressStatus };
 /** A Kubernetes Job: a RayJob's submitter, or a cluster's Redis cleanup. */
-export type Job = ApiObject<'Job'>;
+export type Job = ApiObject<'Job'> & { spec?: { suspend?: boolean } };
 export type Claim = ApiObject<'PersistentVolumeClaim'>;
 export type Event = ApiObject<'Event'> & Json<Omit<k8s.CoreV1Event, 'kind' | 'metadata'>>;
 
@@ -100,6 +100,7 @@ export interface ClusterSpec {
   idleTerminationOptions?: object;
   managedBy?: string;
   enableInTreeAutoscaling?: boolean;
+  upgradeStrategy?: { type?: string };
   headServiceAnnotations?: Strings;
   headGroupSpec?: {
     rayStartParams?: Strings;
@@ -122,6 +123,7 @@ export interface RayJob extends ApiObject<'RayJob'> {
     shutdownAfterJobFinishes?: boolean;
     ttlSecondsAfterFinished?: number;
     clusterSelector?: Strings;
+    submissionMode?: string;
     rayClusterSpec?: ClusterSpec;
     deletionStrategy?: object;
     deletionPolicy?: string;
@@ -129,6 +131,9 @@ export interface RayJob extends ApiObject<'RayJob'> {
   status?: {
     jobDeploymentStatus?: string;
     jobStatus?: string;
+    dashboardURL?: string;
+    /** How many attempts have failed. */
+    failed?: number;
     rayClusterName?: string;
     reason?: string;
     message?: string;
@@ -155,6 +160,7 @@ export interface RayService extends ApiObject<'RayService'> {
     suspend?: boolean;
     managedBy?: string;
     rayClusterConfig?: ClusterSpec;
+    upgradeStrategy?: { type?: string };
     serveService?: { metadata?: { name?: string } };
   };
   status?: {

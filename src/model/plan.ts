@@ -106,6 +106,7 @@ export type Timer =
   | 'teardown'
   | 'services'
   | 'queued'
+  | 'head-service'
   | 'not-idle'
   | 'operator-marks-suspended'
   | 'operator-finishes-suspending'
@@ -135,6 +136,8 @@ export interface RunState {
   workSeenAt?: number;
   /** Where `--save-logs` has saved to. It is set once that step is done. */
   logFolders?: readonly string[];
+  /** The submitter Jobs that `cleanup --finished` leaves. */
+  remainingJobs?: readonly string[];
   deactivationSeen?: boolean;
   quotaSeen?: boolean;
   /** The operator has written the cluster's status at least once. */

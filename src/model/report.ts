@@ -225,4 +225,6 @@ export interface ChangeReport extends Report {
   readonly warnings: readonly string[];
   /** Where `--save-logs` saved, a folder for each cluster. */
   readonly logFolders: readonly string[];
+  /** The submitter Jobs that `cleanup --finished` leaves, since they hold the job's log. */
+  readonly remainingJobs: readonly string[];
 }

@@ -24,6 +24,8 @@ export interface ServiceResult extends Omit<ServiceReport, 'message'> {
 export interface RawFinding extends Omit<Finding, 'fix'> {
   readonly id: FindingId;
   readonly fix: Text;
+  /** For a cell that may be cut, if the message does not lead with the cause. */
+  readonly headline?: string;
 }
 
 /** What one Pod holds of one resource. */
@@ -51,6 +53,7 @@ export interface ChangeResult extends TargetStatus {
   readonly inUse?: InUse;
   readonly enforcement?: Enforcement;
   readonly logFolders?: readonly string[];
+  readonly remainingJobs?: readonly string[];
   /** The run was interrupted or timed out before it had a verdict. */
   readonly wasCutShort?: boolean;
   /** Taken or, in a preview, planned. */

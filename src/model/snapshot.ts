@@ -4,6 +4,7 @@ import type {
   Ingress,
   Job,
   Kind,
+  KubeObject,
   Pod,
   RayJob,
   RayKind,
@@ -41,6 +42,8 @@ export interface Snapshot<T extends RayObject = RayObject> {
   readonly awaitingGC: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };
   /** The RayJobs whose `clusterSelector` names this cluster. */
   readonly selectingJobs: readonly RayJob[];
+  /** What the operator finds for it by name or by a head's labels, though it does not control it. */
+  readonly uncontrolled: readonly KubeObject[];
   /** Events about the object, its Jobs, its Pods and its Services. */
   readonly events: readonly Event[];
   readonly readErrors: ReadErrors;
@@ -74,7 +77,14 @@ export interface NodeLabels {
 export interface NamespaceDefaults {
   /** Only the plugin's own. */
   readonly annotations: Strings;
+  readonly isTerminating?: boolean;
   /** Why the Namespace could not be read. */
   readonly problem?: string;
   readonly isForbidden?: boolean;
+}
+
+/** An object that the operator looks up by name, whoever made it. */
+export interface Dependency {
+  readonly kind: 'Service' | 'Job' | 'RayCluster';
+  readonly name: string;
 }

@@ -192,7 +192,7 @@ export class PreparedChange {
     const outcome = outcomeOf(last.plan, actions, whyCutShort(last, loop.target, context, timeoutMs));
     const pending = loop.pending();
     const status = await finalStatus(last, loop, context);
-    const { logFolders, enforcement } = last.plan?.state ?? {};
+    const { logFolders, enforcement, remainingJobs } = last.plan?.state ?? {};
     // A run that only changed or dropped the record leaves its Event too.
     await (event ?? (outcome.result === 'changed' && recordEvent(context, target, enforcement)));
     const warnings = [...notes.values()].filter(({ level }) => level === 'warning').map(({ text }) => text);
@@ -209,6 +209,7 @@ export class PreparedChange {
       pending,
       warnings,
       logFolders,
+      remainingJobs,
       enforcement,
     };
   }

@@ -1,8 +1,8 @@
 /** An object's phase, from its Pods, Services and Workloads. Its own status is only a hint. */
-import type { Service } from '../model/objects.ts';
+import type { KubeObject, Service } from '../model/objects.ts';
 import type { Attempts } from '../model/plan.ts';
 import type { PhaseStatus } from '../model/results.ts';
-import type { Snapshot } from '../model/snapshot.ts';
+import type { Dependency, Snapshot } from '../model/snapshot.ts';
 import { abbreviateList, plural } from '../util/format.ts';
 import { adapterFor } from './kinds/index.ts';
 import { addressesOf } from './services/exposure.ts';
@@ -25,7 +25,7 @@ import {
   specSuspends,
   wantsNoPods,
 } from './state/suspension.ts';
-import { allPods, allServices, podReadError, readErrorOf } from './state/tree.ts';
+import { allPods, allServices, ownedObjects, podReadError, readErrorOf } from './state/tree.ts';
 
 export function serviceStatusesOf(snapshot: Snapshot, attempts?: Attempts): ServiceStatus[] {
   if (snapshot.traits.isSchedule) return snapshot.children.flatMap((child) => serviceStatusesOf(child));
@@ -89,3 +89,25 @@ export function phaseOf(snapshot: Snapshot, services = serviceStatusesOf(snapsho
 /** Whether it is on its way to a state that it has not reached. */
 export const isUnsettled = (snapshot: Snapshot): boolean =>
   ['Starting', 'Degraded', 'Suspending'].includes(phaseOf(snapshot).phase);
+
+/** What the operator looks up by name for the object, and is not among what the object controls. */
+export function missingDependencies(snapshot: Snapshot): Dependency[] {
+  const { object } = snapshot;
+  const dependencies = adapterFor(object).dependencies?.(object) ?? [];
+  return dependencies.filter(
+    ({ kind, name }) =>
+      !ownedObjects(snapshot).some((each) => each.kind === kind && each.metadata.name === name),
+  );
+}
+
+/** The objects whose warning Events could tell of trouble that still lasts. */
+export function subjectsOfWarnings(snapshot: Snapshot): KubeObject[] {
+  const { object, jobs } = snapshot;
+  const mayBeBlocked =
+    isUnsettled(snapshot) ||
+    isDeleting(object) ||
+    missingDependencies(snapshot).some(({ kind }) => kind === 'Service') ||
+    (adapterFor(object).failsInEventsOnly && !specSuspends(object));
+  const unstarted = isTerminal(snapshot) ? [] : jobs.filter(({ pods }) => pods.length === 0);
+  return [...(mayBeBlocked ? [object] : []), ...unstarted.map(({ job }) => job)];
+}

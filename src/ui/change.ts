@@ -11,6 +11,7 @@ import {
   ingressesLeft,
   isUnfinished,
   servicesLeft,
+  submittersLeft,
   summary,
   takesDown,
   wentWrong,
@@ -75,7 +76,11 @@ function outcomeLines(changes: readonly ChangeResult[], view: ChangeView): strin
 function doneLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
   const withSteps = changes.filter(({ actions }) => view.output === 'wide' && actions.length > 0);
   const results = (view.verb === 'enforce' ? enforcementLines : outcomeLines)(changes, view);
-  return [...stepTable(withSteps, view, widthOf(stdout), 'DID'), ...results];
+  return [
+    ...stepTable(withSteps, view, widthOf(stdout), 'DID'),
+    ...results,
+    ...submittersLeft(changes, view),
+  ];
 }
 
 function dryRunLines(changes: readonly ChangeResult[], view: ChangeView): string[] {
@@ -85,6 +90,7 @@ function dryRunLines(changes: readonly ChangeResult[], view: ChangeView): string
     ...stepTable(changes, view, widthOf(stdout)),
     ...idle.map((change) => outcomeLine(change, view)),
     ...withoutPolicyLines(changes, view),
+    ...submittersLeft(changes, view),
     `${view.dryRun === 'server' ? 'Server dry run' : 'Dry run'}: nothing changed.${wouldFree(changes)}`,
   ];
 }

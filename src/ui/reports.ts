@@ -26,7 +26,12 @@ export function toReport(status: TargetStatus, render: Render): Report {
       ...rest,
       message: by ? `by ${by}` : detail,
     })),
-    findings: status.findings.map((finding) => ({ ...finding, fix: render(finding.fix) })),
+    findings: status.findings.map(({ id, severity, message, fix }) => ({
+      id,
+      severity,
+      message,
+      fix: render(fix),
+    })),
   };
 }
 
@@ -42,6 +47,7 @@ export function toChangeReport(change: ChangeResult, render: Render): ChangeRepo
     inUse: _,
     enforcement,
     logFolders = [],
+    remainingJobs = [],
     wasCutShort,
     actions,
     freed,
@@ -53,7 +59,16 @@ export function toChangeReport(change: ChangeResult, render: Render): ChangeRepo
   const waits = wasCutShort && abbreviateList(pending.map(({ object, why }) => `${object} (${why})`));
   const message = render(cause ?? enforcement?.why ?? rest.message) + (waits ? `; waiting for ${waits}` : '');
   const head = { kind, namespace, name, createdAt, result, actions: actions.map(actionReport) };
-  return { ...head, ...rest, message, freed, pending, warnings: warnings.map(render), logFolders };
+  return {
+    ...head,
+    ...rest,
+    message,
+    freed,
+    pending,
+    warnings: warnings.map(render),
+    logFolders,
+    remainingJobs,
+  };
 }
 
 export const toTopReport = (

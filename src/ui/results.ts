@@ -50,6 +50,22 @@ export function ingressesLeft({ ingresses, suspension }: ChangeResult): string[]
   ];
 }
 
+const MAX_JOBS_NAMED = 20;
+
+/** For each namespace, the submitters of the jobs that were not spared. */
+export function submittersLeft(changes: readonly ChangeResult[], { render }: ChangeView): string[] {
+  const cleaned = changes.filter(
+    ({ result, remainingJobs }) => remainingJobs?.length && (result === 'changed' || result === 'unchanged'),
+  );
+  return [...groupBy(cleaned, ({ namespace }) => namespace)].map(([namespace, members]) => {
+    const jobs = members.flatMap(({ remainingJobs = [] }) => remainingJobs.map((name) => `job/${name}`));
+    const which =
+      jobs.length > MAX_JOBS_NAMED ? `the first ${MAX_JOBS_NAMED}` : jobs.length > 1 ? 'them' : 'it';
+    const command = render({ namespace, args: ['delete', ...jobs.slice(0, MAX_JOBS_NAMED)] });
+    return `${remain(jobs.length, 'submitter Job')}, for the logs. To delete ${which}: ${command}`;
+  });
+}
+
 /** `enforce` ends with a verdict while Pods start or a load balancer goes; the other verbs only with `--no-wait`. */
 export const isBegun = (change: ChangeResult, view: ChangeView): boolean =>
   !wentWrong(change) && isUnfinished(change) && (view.verb !== 'enforce' || !view.waits);

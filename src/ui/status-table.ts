@@ -39,7 +39,7 @@ function noteOn(
   now: number,
 ): string {
   const [first, ...others] = findings.filter(needsAttention);
-  if (first) return `! ${first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
+  if (first) return `! ${first.headline ?? first.message}${others.length > 0 ? ` (+${others.length})` : ''}`;
   if (!message && keptUntil && phase !== 'Suspended') return `kept for ${timeUntil(keptUntil, now)}`;
   if (!message && activity && activity.state !== 'unknown') return describeActivity(activity, now);
   if (phase !== 'Suspended' || !suspension)

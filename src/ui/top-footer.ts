@@ -2,6 +2,7 @@
 import type { AcceleratorReport } from '../model/report.ts';
 import type { TargetStatus } from '../model/results.ts';
 import type { SuggestedCommand } from '../model/text.ts';
+import { ANY_AGE } from '../ray/messages/suggestions.ts';
 import { nounOf } from '../ray/state/accelerators.ts';
 import { DEFAULT_KIND } from '../ray/state/names.ts';
 import { totalOf, type Usage } from '../ray/usage.ts';
@@ -79,7 +80,12 @@ function commandsToFree(all: readonly TargetStatus[], view: TopView): string[] {
     ({ kind, activity }) => kind !== DEFAULT_KIND && activity?.state === 'unknown',
   );
   const suspends = commandsFor(['suspend', '--idle-for', IDLE_FOR], clusters, view, hasSuspended);
-  const cleanups = commandsFor(['cleanup', '--finished'], finished, view, hasUnknownJob);
+  // Each finding's own command has the flags that its job needs.
+  const fixes = finished.flatMap(({ findings }) =>
+    findings.filter(isForCleanup).map(({ fix }) => view.render(fix)),
+  );
+  const ageFlags = fixes.some((fix) => fix.includes(ANY_AGE)) ? [ANY_AGE] : [];
+  const cleanups = commandsFor(['cleanup', '--finished', ...ageFlags], finished, view, hasUnknownJob);
 
   const isDue = ({ activity }: TargetStatus) => view.now() - Date.parse(activity?.since ?? '') >= IDLE_FOR_MS;
   const freesAll = clusters.filter(isDue).length === idle.length;

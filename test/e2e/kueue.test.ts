@@ -16,6 +16,7 @@ import {
 } from '../support/assertions.ts';
 import { cronJob, eventsByName, laterWindow } from '../support/cron-job.ts';
 import { killAnywhere, WAYS } from '../support/faults.ts';
+import { runFix } from '../support/findings.ts';
 
 const test = testWithCluster();
 
@@ -452,16 +453,17 @@ describe('status says', () => {
     });
     await api.create(rayCluster('a', { queue }));
 
-    expect((await found(sandbox, 'a', 'admission-check')).message).toContain(
-      'admission check budget is Pending',
-    );
+    const pending = await found(sandbox, 'a', 'admission-check');
+    expect(pending.message).toContain('admission check budget is Pending');
+    expect((await runFix(sandbox, pending)).stdout).toMatch(/Admission Checks:[^]*budget/);
   });
 
   test('that quota is held with nothing running', async ({ sandbox, kueue }) => {
     await sandbox.api.create(rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
-    expect((await found(sandbox, 'a', 'quota-held')).message).toMatch(
-      /has held quota in queue team .* no Pod exists/,
-    );
+    const held = await found(sandbox, 'a', 'quota-held');
+    expect(held.message).toMatch(/has held quota in queue team .* no Pod exists/);
+    expect((await runFix(sandbox, held)).code).toBe(0);
+    expect(await isReserved(kueue, await sandbox.api.get('RayCluster', 'a'))).toBe(false);
   });
 
   test('that a child is still suspended under an admitted parent', async ({ sandbox, kueue }) => {

@@ -1,29 +1,11 @@
 /** Trouble that hides behind Pods that run, and alarms that must not go off. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { rayCluster, rayJob, rayService, type Sandbox, test, until } from '../sandbox/index.ts';
+import { rayCluster, rayJob, rayService, test, until } from '../sandbox/index.ts';
+import { onSlowNode, startSlowKubelet } from '../sandbox/kubelet.ts';
 import { bringUp, conditionOf, holding, itemOf } from '../support/assertions.ts';
-import { failing, found, one, runFix } from '../support/findings.ts';
+import { ago, failing, found, later, one, runFix, statusOf, warn } from '../support/findings.ts';
 import { endedJob } from '../support/jobs.ts';
-
-const statusOf = async ({ ray }: Pick<Sandbox, 'ray'>, target: string) =>
-  itemOf(await ray('status', target, '-o', 'json'));
-const ago = (minutes: number) => new Date(Date.now() - minutes * 60_000).toISOString().replace(/\.\d+/, '');
-
-const warn = (
-  { api }: Sandbox,
-  { kind, apiVersion, metadata: { name, namespace, uid } },
-  reason: string,
-  message: string,
-) =>
-  api.create({
-    kind: 'Event',
-    metadata: { generateName: `${name}.` },
-    involvedObject: { kind, apiVersion, name, namespace, uid },
-    type: 'Warning',
-    reason,
-    message,
-    lastTimestamp: ago(-1),
-  });
 
 test('a Serve application that fails is named with its exception, at first and later', async ({
   sandbox,
@@ -131,9 +113,8 @@ test("a worker stuck in its init container names it, and an exit code comes with
     failing(killed, { state: { terminated: { exitCode: 137, reason: 'Error' } } }),
   );
   await warn(sandbox, killed as any, 'Unhealthy', 'Liveness probe failed: wget: not found');
-  const later = Object.assign(await sandbox.proxy(), { clockOffsetMs: 300_000 });
 
-  expect((await statusOf(later, 'train')).findings).toMatchObject([
+  expect((await statusOf(await later(sandbox, 5), 'train')).findings).toMatchObject([
     {
       id: 'container-crash',
       message: expect.stringContaining('code 137: Liveness probe failed: wget: not found'),
@@ -205,4 +186,130 @@ test('the cleanup that is offered for a job that has just finished does not skip
   const [running] = await found(sandbox, 'rayjob/eval', 'finished-running');
   expect((await runFix(sandbox, running)).stdout).toContain('cleaned up');
   expect(await sandbox.api.list('Pod')).toEqual([]);
+});
+
+test('a head Pod that was replaced is news, and the command lists what the operator did', async ({
+  sandbox,
+}) => {
+  const { api } = sandbox;
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayCluster('train'));
+  // Creation times are cut to the second.
+  await sleep(1100);
+  const [head] = await api.list('Pod', 'ray.io/node-type=head');
+  await api.delete('Pod', head.metadata.name);
+  const [replaced] = await found(sandbox, 'train', 'head-replaced');
+  expect(replaced.message).toContain('lost its jobs');
+  expect((await runFix(sandbox, replaced)).stdout).toContain('CreatedHeadPod');
+  expect((await statusOf(await later(sandbox, 61), 'train')).findings).toEqual([]);
+});
+
+test('a job that has started over says so', async ({ sandbox }) => {
+  await sandbox.startOperator();
+  const { status } = await bringUp(sandbox, rayJob('tune', { workers: 0, spec: { backoffLimit: 1 } }));
+  sandbox.dashboard.setJobStatus(status.jobId, 'FAILED');
+  const [retried] = await found(sandbox, 'rayjob/tune', 'job-retried');
+  expect(retried.message).toContain('after 1 failed attempt');
+  expect((await runFix(sandbox, retried)).stdout).toMatch(/Failed: +1/);
+});
+
+test('workers beyond replicas, which the operator leaves to the autoscaler, are found', async ({
+  sandbox,
+}) => {
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayCluster('train', { spec: { enableInTreeAutoscaling: true } }));
+  await sandbox.api.patch('RayCluster', 'train', [
+    { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 1 },
+  ]);
+  expect(await found(await later(sandbox), 'train', 'pod-surplus')).toMatchObject([
+    { severity: 'warning', message: 'worker group gpu has 2 Pods, and the spec asks for 1' },
+  ]);
+});
+
+test.for([
+  ['RayJob', rayJob('edited'), 'rayClusterSpec'],
+  ['RayService', rayService('edited', { spec: { upgradeStrategy: { type: 'None' } } }), 'rayClusterConfig'],
+] as const)(
+  'an edit that the operator passes over is found in a %s',
+  async ([kind, manifest, field], { sandbox }) => {
+    await sandbox.startOperator();
+    await bringUp(sandbox, manifest);
+    const path = `/spec/${field}/workerGroupSpecs/0/template/spec/containers/0/resources`;
+    await sandbox.api.patch(kind, 'edited', [
+      { op: 'replace', path, value: { limits: { 'nvidia.com/gpu': '4' } } },
+    ]);
+    expect(await found(sandbox, 'edited', 'pod-outdated')).toMatchObject(
+      one('with 1 GPU', 'says 4 GPUs', '2 Pods'),
+    );
+  },
+);
+
+test("a RayService's worker without a replica is no trouble, and does not hold up a resume", async ({
+  sandbox,
+}) => {
+  const service = onSlowNode(rayService('rank', { workers: 1 }));
+  startSlowKubelet(sandbox, {
+    delayMs: 0,
+    staysUnready: ({ metadata }) => metadata.labels['ray.io/node-type'] === 'worker',
+  });
+  await sandbox.startOperator();
+  await sandbox.serveEndpoints('rank');
+  await sandbox.api.create(service);
+  await until(async () => (await statusOf(sandbox, 'rank')).phase === 'Ready', { interval: 300 });
+  expect(await statusOf(await later(sandbox, 5), 'rank')).toMatchObject({
+    message: expect.stringContaining('1 worker running but unready'),
+    pods: { desired: 2, ready: 1 },
+    findings: [],
+  });
+  expect((await sandbox.ray('suspend', 'rank')).code).toBe(0);
+  expect(itemOf(await sandbox.ray('resume', 'rank', '--timeout=60s', '-o', 'json')).phase).toBe('Ready');
+});
+
+test('a Serve config that the head refuses is found though the old one serves, until it is edited', async ({
+  sandbox,
+}) => {
+  const { api, dashboard } = sandbox;
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayService('rank', { workers: 0 }));
+  const configure = (name: string) =>
+    api.patch('RayService', 'rank', {
+      spec: { serveConfigV2: `applications: [{name: ${name}, import_path: a:b}]` },
+    });
+  dashboard.serveRefusal = 'num_replicas must be positive';
+  await configure('bad');
+  expect(await found(sandbox, 'rank', 'operator-warning')).toMatchObject(
+    one('num_replicas must be positive'),
+  );
+
+  dashboard.serveRefusal = undefined;
+  await sleep(1100);
+  await configure('good');
+  await until(async () => (await statusOf(sandbox, 'rank')).findings.length === 0, { interval: 300 });
+});
+
+test('a RayService that is slow to deploy says why, and then that the operator gave up', async ({
+  sandbox,
+}) => {
+  const message = 'Deployment Model has 1 replicas that have taken more than 30s to be scheduled.';
+  sandbox.dashboard.applications = {
+    app: { status: 'DEPLOYING', deployments: { Model: { status: 'UPDATING', message } } },
+  };
+  await sandbox.startOperator();
+  await sandbox.api.create(rayService('rank', { workers: 0 }));
+  await until(async () => (await statusOf(sandbox, 'rank')).message.includes(message), { interval: 300 });
+
+  await sandbox.api.patch('RayService', 'rank', {
+    metadata: { annotations: { 'ray.io/initializing-timeout': '1s' } },
+  });
+  const [failed] = await found(sandbox, 'rank', 'serve-failed');
+  expect(failed.message).toContain('failed to become ready within');
+  expect((await runFix(sandbox, failed)).code).toBe(0);
+  expect(await sandbox.api.find('RayService', 'rank')).toBeUndefined();
+});
+
+test('a RayService that has lost its last endpoint needs attention', async ({ sandbox }) => {
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayService('rank', { workers: 0 }));
+  await sandbox.api.delete('EndpointSlice', 'rank-serve-svc');
+  expect(await found(await later(sandbox), 'rank', 'serve-failed')).toMatchObject([{ severity: 'warning' }]);
 });

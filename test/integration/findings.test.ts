@@ -1,16 +1,8 @@
 /** Each kind of trouble, made by the real operator where it can be. Kueue's are in the e2e suite. */
 import { describe, expect } from 'vitest';
-import {
-  controlledBy,
-  FROZEN_NODE,
-  rayCluster,
-  rayJob,
-  type Sandbox,
-  test,
-  until,
-} from '../sandbox/index.ts';
+import { controlledBy, FROZEN_NODE, rayCluster, rayJob, test, until } from '../sandbox/index.ts';
 import { bringUp, holding, itemOf } from '../support/assertions.ts';
-import { failing, found, one } from '../support/findings.ts';
+import { failing, forbid, found, one } from '../support/findings.ts';
 
 describe('a Pod cannot start or keeps dying', () => {
   test("a RayJob's head cannot pull its image", async ({ sandbox }) => {
@@ -114,11 +106,6 @@ describe('a Pod cannot start or keeps dying', () => {
 });
 
 describe('something cannot be created', () => {
-  async function forbid({ api }: Sandbox, hard: object) {
-    await api.create({ kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard } });
-    await until(async () => (await api.get('ResourceQuota', 'none')).status.used);
-  }
-
   test.for([
     ['the head', { pods: '0' }, 'FailedCreateHeadPod'],
     ['the head Service', { services: '0' }, 'FailedToCreateService'],
@@ -129,7 +116,7 @@ describe('something cannot be created', () => {
 
     expect(await found(sandbox, 'tune', 'create-failed')).toMatchObject(one('exceeded quota: none'));
     expect((await sandbox.ray('status')).stdout).toMatch(
-      new RegExp(`! raycluster/tune-.*(${reason}|FailedToCreateHeadPod)`),
+      new RegExp(`! exceeded quota: none.*(${reason}|FailedToCreateHeadPod)`),
     );
   });
 });

@@ -13,7 +13,8 @@ export class Dashboard {
   readonly #statuses = new Map<string, JobStatus>();
   readonly #server = createServer((request, response) => {
     this.#answer(request).then(
-      (body) => response.writeHead(body ? 200 : 404).end(JSON.stringify(body)),
+      (body) =>
+        response.writeHead(typeof body === 'string' ? 400 : body ? 200 : 404).end(JSON.stringify(body)),
       () => response.destroy(),
     );
   });
@@ -21,6 +22,9 @@ export class Dashboard {
 
   /** What Ray Serve reports on every cluster. */
   applications: Record<string, object> = { app: { status: 'RUNNING' } };
+
+  /** Why every new Serve config is refused, if it is. */
+  serveRefusal?: string;
 
   /** What every run of this RayJob reports from now on. Until then it is `RUNNING`. */
   setJobStatus(rayJob: string, status: JobStatus): void {
@@ -35,8 +39,9 @@ export class Dashboard {
     this.#server.close().closeAllConnections();
   }
 
-  async #answer(request: IncomingMessage): Promise<object | undefined> {
+  async #answer(request: IncomingMessage): Promise<object | string | undefined> {
     const { pathname } = new URL(request.url ?? '/', 'http://head');
+    if (request.method === 'PUT' && this.serveRefusal) return this.serveRefusal;
     if (pathname === '/api/serve/applications/') return { applications: this.applications };
     if (pathname === '/api/jobs/' && request.method === 'POST') {
       const { submission_id: id } = (await json(request)) as { submission_id: string };

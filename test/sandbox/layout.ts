@@ -162,7 +162,7 @@ export function servicesOf(cluster: KubeObject): Manifest[] {
 
 const now = () => new Date().toISOString().replace(/\.\d+/, '');
 
-function readyPodStatus(spec: any): object {
+export function readyPodStatus(spec: any): object {
   const types = ['PodScheduled', 'Initialized', 'ContainersReady', 'Ready'];
   return {
     phase: 'Running',

@@ -4,7 +4,7 @@ import { type Sandbox, until } from '../sandbox/index.ts';
 import { itemOf } from './assertions.ts';
 
 /** Waits for a finding with this id, and gives all that have it. */
-export async function found({ ray }: Sandbox, target: string, id: string) {
+export async function found({ ray }: Pick<Sandbox, 'ray'>, target: string, id: string) {
   const look = async () => {
     const { findings } = itemOf(await ray('status', target, '-o', 'json'));
     const matching = findings.filter((finding) => finding.id === id);
@@ -32,6 +32,55 @@ export const failing = (pod, status: object, field = 'containerStatuses') => ({
   ],
 });
 
-/** Runs the command that a fix ends in. Its words must need no quotes. */
-export const runFix = ({ kubectl }: Sandbox, { fix }) =>
-  kubectl(...fix.slice(fix.indexOf('kubectl ')).split(' ').slice(1));
+/** Runs the command that a text ends in. */
+export function runFix({ kubectl }: Pick<Sandbox, 'kubectl'>, { fix }: { fix: string }) {
+  const words =
+    fix
+      .slice(fix.lastIndexOf('kubectl '))
+      .trim()
+      .match(/'[^']*'|\S+/g) ?? [];
+  return kubectl(...words.slice(1).map((word) => word.replaceAll("'", '')));
+}
+
+/** The same user, two minutes from now: by then nothing is `info` for being new. */
+export const later = async (sandbox: Sandbox, minutes = 2) =>
+  Object.assign(await sandbox.proxy(), { clockOffsetMs: minutes * 60_000 });
+
+export async function forbid({ api }: Sandbox, hard: object) {
+  await api.create({ kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard } });
+  await until(async () => (await api.get('ResourceQuota', 'none')).status.used);
+}
+
+export const statusOf = async ({ ray }: Pick<Sandbox, 'ray'>, target: string) =>
+  itemOf(await ray('status', target, '-o', 'json'));
+export const ago = (minutes: number) =>
+  new Date(Date.now() - minutes * 60_000).toISOString().replace(/\.\d+/, '');
+
+export const warn = (
+  { api }: Sandbox,
+  { kind, apiVersion, metadata: { name, namespace, uid } },
+  reason: string,
+  message: string,
+) =>
+  api.create({
+    kind: 'Event',
+    metadata: { generateName: `${name}.` },
+    involvedObject: { kind, apiVersion, name, namespace, uid },
+    type: 'Warning',
+    reason,
+    message,
+    lastTimestamp: ago(-1),
+  });
+
+/** Starts `status --watch`, and gives a function for every state that it has shown. */
+export function watchStatus({ spawnRay }: Sandbox) {
+  const watch = spawnRay('status', '--watch', '-o', 'json');
+  return () =>
+    watch.stdout
+      .split('\n')
+      .slice(0, -1)
+      .flatMap((line) => JSON.parse(line).items);
+}
+
+export const alarmsIn = (items) =>
+  items.flatMap(({ findings }) => findings.filter(({ severity }) => severity !== 'info'));

@@ -18,7 +18,7 @@ import { describeAmount, describeResources } from '../activity/resources.ts';
 import { bySeverity, type Detector, finding } from '../messages/finding.ts';
 import { labelOf } from '../state/metadata.ts';
 import { Label } from '../state/names.ts';
-import { isReady } from '../state/pods.ts';
+import { podsUp } from '../state/serve.ts';
 import { clustersOf } from '../state/tree.ts';
 
 const MAX_FINDINGS = 10;
@@ -174,7 +174,7 @@ export const demandFindings: Detector = (snapshot, context) => {
   const answer = cluster && answerOf(cluster, context.heads);
   // Without every node, what fits on one that is missing would be called infeasible.
   if (!cluster || !answer?.nodes || answer.nodes.problem) return [];
-  const ready = groupBy(cluster.pods.filter(isReady), (pod) => labelOf(pod, Label.group) ?? '');
+  const ready = groupBy(podsUp(cluster), (pod) => labelOf(pod, Label.group) ?? '');
   const room: Room = {
     nodes: answer.nodes.rows.map(({ resources }) => resources),
     groups: groupCapacities(cluster.object.spec).map((group) => ({

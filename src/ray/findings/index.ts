@@ -8,16 +8,17 @@ import { adapterFor } from '../kinds/index.ts';
 import { bySeverity, type Detector, finding } from '../messages/finding.ts';
 import { queueLabelOf } from '../state/kueue.ts';
 import { refOf } from '../state/metadata.ts';
+import { blockedFindings } from './blocked.ts';
 import { demandFindings } from './demands.ts';
 import { foreignRecordFindings, stuckDeleting, suspensionFindings, unreadableRecords } from './leftovers.ts';
 import { loadBalancerFindings } from './load-balancers.ts';
-import { cannotRun, operatorFindings, storedStatusFindings, suspendedChildren } from './operator.ts';
+import { cannotRun, operatorFindings, storedStatusFindings } from './operator.ts';
 import { podFindings } from './pods.ts';
 import { holdFindings, policyFindings } from './policy.ts';
 import { queueFindings } from './queue.ts';
 
 const DETECTORS: readonly Detector[] = [
-  suspendedChildren,
+  blockedFindings,
   operatorFindings,
   cannotRun,
   podFindings,
@@ -50,7 +51,7 @@ function walk(snapshot: Snapshot, context: FindingContext): RawFinding[] {
       .filter(({ id }) => !(INHERITED.includes(id) && own.some((each) => each.id === id)))
       .map((found) => {
         const namesItsSubject = /\b(pod|ray[a-z]+|service|job|workload)\//.test(found.message);
-        return namesItsSubject ? found : { ...found, message: `${refOf(child.object)}: ${found.message}` };
+        return namesItsSubject ? found : { ...found, message: `${found.message} (${refOf(child.object)})` };
       }),
   );
   return [...own, ...below];
@@ -75,7 +76,7 @@ function unknownModels(snapshot: Snapshot, context: FindingContext): RawFinding[
 export function findingsOf(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const all = [
     ...walk(snapshot, context),
-    ...suspensionFindings(snapshot),
+    ...suspensionFindings(snapshot, context),
     ...partialFindings(snapshot),
     ...unknownModels(snapshot, context),
   ];

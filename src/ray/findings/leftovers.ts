@@ -4,17 +4,27 @@ import type { FindingContext } from '../../model/findings.ts';
 import type { KubeObject } from '../../model/objects.ts';
 import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import type { Severity } from '../../model/validation.ts';
 import { abbreviateList, humanDuration } from '../../util/format.ts';
-import { type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
+import { type Detector, finding, SETTLING_MS, warnAfterSettling } from '../messages/finding.ts';
 import { cleanupCommand, kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { serviceStatusesOf } from '../phase.ts';
 import { foreignRecords } from '../services/foreign-records.ts';
 import { readRelease, releaseOf } from '../services/release.ts';
 import { readRecord } from '../state/annotations.ts';
-import { KUBERAY_FINALIZERS } from '../state/finalizers.ts';
+import { KUBERAY_FINALIZERS, REDIS_FINALIZER } from '../state/finalizers.ts';
 import { isLoadBalancer, whyProtected } from '../state/load-balancers.ts';
+import { lastWrittenAt } from '../state/managed-fields.ts';
 import { deletingSince, isDeleting, refOf } from '../state/metadata.ts';
-import { hasFinished, isSuspensionRequested, specSuspends, wantsNoPods } from '../state/suspension.ts';
+import { Manager } from '../state/names.ts';
+import {
+  hasFinished,
+  isSuspensionRequested,
+  specSuspends,
+  suspendFieldManagers,
+  switchedAt,
+  wantsNoPods,
+} from '../state/suspension.ts';
 import { allPods, allServices } from '../state/tree.ts';
 
 const OTHER_FINALIZERS: Readonly<Record<string, string>> = {
@@ -33,7 +43,13 @@ function finalizersOf(object: KubeObject, snapshot: Snapshot, context: FindingCo
         ? [`If the operator will not (${own.cost}): `, cleanupCommand(snapshot.object, '--finalizers', age)]
         : 'Check the controller that owns that finalizer.';
     const message = `${refOf(object)} has been deleting for ${humanDuration(age)}: finalizer ${name} waits for ${waitsFor}`;
-    return finding('stuck-deleting', warnAfterSettling(age), message, fix);
+    // Nor can the operator say so, since such a namespace takes no Events either.
+    if (name === REDIS_FINALIZER && context.namespace?.isTerminating && snapshot.jobs.length === 0) {
+      const cause = 'its namespace is terminating, and refuses the Redis cleanup Job';
+      return finding('stuck-deleting', 'warning', `${cause}; ${message}`, fix);
+    }
+    const headline = `finalizer ${name} has held ${refOf(object)} for ${humanDuration(age)}`;
+    return { ...finding('stuck-deleting', warnAfterSettling(age), message, fix), headline };
   });
 }
 
@@ -65,10 +81,16 @@ export const foreignRecordFindings: Detector = (snapshot) =>
   });
 
 /** Findings about the suspension of a whole target. Unlike a detector, this is not called for its children. */
-export function suspensionFindings(snapshot: Snapshot): RawFinding[] {
+export function suspensionFindings(snapshot: Snapshot, { now }: FindingContext): RawFinding[] {
   const { object } = snapshot;
   if (isDeleting(object)) return [];
   const cleanup = kubectlRay('cleanup', object);
+  // The plugin's own suspend or resume passes through these states, and may still be running.
+  const activeAt = Math.max(switchedAt(snapshot), wantsNoPods(snapshot) ? lastWrittenAt(object) : 0);
+  const mayBeUnderWay =
+    suspendFieldManagers(snapshot).some(({ manager }) => manager === Manager.plugin) &&
+    now - activeAt < SETTLING_MS;
+  const unlessUnderWay = (severity: Severity) => (mayBeUnderWay ? 'info' : severity);
   if (wantsNoPods(snapshot)) {
     if (allPods(snapshot).length > 0) return [];
     const services = serviceStatusesOf(snapshot);
@@ -84,7 +106,7 @@ export function suspensionFindings(snapshot: Snapshot): RawFinding[] {
         ? [
             finding(
               'leftover-services',
-              'warning',
+              unlessUnderWay('warning'),
               `suspended, but left with ${abbreviateList(leftover, 5)}`,
               cleanup,
             ),
@@ -105,12 +127,12 @@ export function suspensionFindings(snapshot: Snapshot): RawFinding[] {
     : allServices(snapshot).filter((service) => releaseOf(service, readRecord(object).value));
   if (released.length > 0) {
     const message = `it was resumed, but ${abbreviateList(released.map(refOf))} ${released.length === 1 ? 'is' : 'are'} still released`;
-    return [finding('service-released', 'error', message, cleanup)];
+    return [finding('service-released', unlessUnderWay('error'), message, cleanup)];
   }
   const message = 'it was resumed, but what its suspension recorded is not restored yet';
   // A queued cluster keeps its record until it runs.
   const isExpected = snapshot.traits.recreatesServices && specSuspends(object);
   return readRecord(object).value && !isExpected
-    ? [finding('stale-record', 'warning', message, cleanup)]
+    ? [finding('stale-record', unlessUnderWay('warning'), message, cleanup)]
     : [];
 }

@@ -1,4 +1,5 @@
 /** Load balancers that a cloud cannot make, or has not deleted. */
+import { shortened } from '../../util/format.ts';
 import { type Detector, finding } from '../messages/finding.ts';
 import { kubectl } from '../messages/suggestions.ts';
 import { isReleasing, whyServiceRemains } from '../services/status.ts';
@@ -17,6 +18,14 @@ export const loadBalancerFindings: Detector = (snapshot) =>
         return finding('load-balancer-releasing', warning ? 'warning' : 'info', message, fix);
       }
       return warning && awaitsAddress(service)
-        ? finding('load-balancer-pending', 'warning', `${refOf(service)} has no address: ${warning}`, fix)
+        ? {
+            ...finding(
+              'load-balancer-pending',
+              'warning',
+              `${refOf(service)} has no address: ${warning}`,
+              fix,
+            ),
+            headline: shortened(`no address: ${warning}`),
+          }
         : [];
     });

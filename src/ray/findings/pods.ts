@@ -5,14 +5,22 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuggestedCommand, Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
-import { HOUR_MS } from '../../util/duration.ts';
-import { humanDuration } from '../../util/format.ts';
-import { type Detector, finding, SETTLING_MS, warnAfterSettling, whichPods } from '../messages/finding.ts';
+import { humanDuration, shortened } from '../../util/format.ts';
+import {
+  type Detector,
+  finding,
+  HEAD_LOSS,
+  RESTART_LIFETIME_MS,
+  SETTLING_MS,
+  warnAfterSettling,
+  whichPods,
+} from '../messages/finding.ts';
 import { kubectl } from '../messages/suggestions.ts';
 import { conditionOf } from '../state/conditions.ts';
 import { warningsAbout } from '../state/events.ts';
 import { createdAt, isDeleting } from '../state/metadata.ts';
 import { headOf, isHead, isReady, podHasEnded, whyPodRemains, whyUnready } from '../state/pods.ts';
+import { isUnreadyByDesign } from '../state/serve.ts';
 
 interface Cause extends RawFinding {
   /** What Pods with this cause have in common, where their messages may differ. */
@@ -44,9 +52,6 @@ const logsOf = (pod: Pod, container: string, ...flags: string[]): SuggestedComma
 const explainsExit = ({ reason, message = '' }: Event): boolean =>
   reason === 'FailedPostStartHook' || (reason === 'Unhealthy' && !message.startsWith('Readiness'));
 
-/** How long after a restart it is still news. */
-const RESTART_LIFETIME_MS = HOUR_MS;
-
 function restartCause(pod: Pod, now: number): Cause | undefined {
   const { containerStatuses = [] } = pod.status ?? {};
   const ageOf = ({ lastState }: ContainerStatus) => now - Date.parse(lastState?.terminated?.finishedAt ?? '');
@@ -56,7 +61,7 @@ function restartCause(pod: Pod, now: number): Cause | undefined {
   const { reason, exitCode } = lastState?.terminated ?? {};
   const fate = reason === 'OOMKilled' ? 'ran out of memory (OOMKilled)' : `exited with code ${exitCode}`;
   const isRay = isHead(pod) && name === pod.spec.containers?.[0]?.name;
-  const loss = isRay ? '; unless its GCS is fault tolerant, Ray has lost its jobs and actors' : '';
+  const loss = isRay ? HEAD_LOSS : '';
   const message = `container ${name} ${fate} ${humanDuration(ageOf(status))} ago, and was restarted${loss}`;
   return podCause(
     'container-restarted',
@@ -129,7 +134,7 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
       warnAfterSettling(overdueMs),
     );
   }
-  if (isReady(pod)) return restartCause(pod, context.now);
+  if (isReady(pod) || isUnreadyByDesign(pod, snapshot.object)) return restartCause(pod, context.now);
   if (pod.status?.phase === 'Succeeded') return undefined;
 
   const gates = pod.spec.schedulingGates?.map(({ name }) => name).join(', ');
@@ -141,7 +146,8 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
   if (scheduled?.status === 'False') {
     const key = scheduled.message ?? '';
     const fix = "Add nodes that fit, or change the Pod's requests, selectors or tolerations.";
-    return podCause('unschedulable', key, `cannot be scheduled${suffix(key)}`, fix);
+    const headline = `unschedulable${suffix(key.replace(/^0\/\d+ nodes are available: /, ''))}`;
+    return { ...podCause('unschedulable', key, `cannot be scheduled${suffix(key)}`, fix), headline };
   }
   const { reason, message, initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   if (podHasEnded(pod) && reason)
@@ -171,7 +177,14 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
       'warning',
     );
   const key = whyUnready(pod);
-  return podCause('pod-not-ready', key, `not ready (${key})${suffix(event?.message)}`, describe, 'warning');
+  const cause = podCause(
+    'pod-not-ready',
+    key,
+    `not ready (${key})${suffix(event?.message)}`,
+    describe,
+    'warning',
+  );
+  return { ...cause, headline: event?.message };
 }
 
 export const podFindings: Detector = (snapshot, context) => {
@@ -196,7 +209,8 @@ export const podFindings: Detector = (snapshot, context) => {
     if (group) group.pods.push(pod);
     else groups.set(key, { cause, pods: [pod] });
   }
-  return [...groups.values()].map(({ cause, pods: affected }) =>
-    finding(cause.id, cause.severity, `${cause.message} (${whichPods(affected)})`, cause.fix),
-  );
+  return [...groups.values()].map(({ cause, pods: affected }) => ({
+    ...finding(cause.id, cause.severity, `${cause.message} (${whichPods(affected)})`, cause.fix),
+    headline: cause.headline && shortened(`${cause.headline} (${whichPods(affected)})`),
+  }));
 };

@@ -1,10 +1,10 @@
 import type { FindingContext } from '../../model/findings.ts';
-import type { ClusterSpec, Kind, RayObject } from '../../model/objects.ts';
+import type { ClusterSpec, Event, Kind, RayObject } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { ConditionReport } from '../../model/report.ts';
 import type { CleanupRequest, Request, ResumeRequest, SuspendRequest } from '../../model/request.ts';
 import type { PhaseStatus, RawFinding } from '../../model/results.ts';
-import type { Snapshot } from '../../model/snapshot.ts';
+import type { Dependency, Snapshot } from '../../model/snapshot.ts';
 import type { SuspensionRecord } from '../../model/stored.ts';
 import type { Text } from '../../model/text.ts';
 import type { KindTraits } from '../../model/traits.ts';
@@ -31,6 +31,11 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   /** The Services that it has when it runs, though a suspension may have deleted them. */
   serviceNames?(object: T): string[];
 
+  /** What the operator looks up by name for it, at this point in its life. */
+  dependencies?(object: T): Dependency[];
+  /** The operator can fail at something while the object looks settled, and says so only in an Event. */
+  readonly failsInEventsOnly?: boolean;
+
   // status
   /** The cluster that the spec describes, if any. `validate/views.ts` has the same for unchecked manifests. */
   clusterSpec?(object: T): ClusterSpec | undefined;
@@ -41,8 +46,12 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   conditions?(snapshot: Snapshot<T>, phase: PhaseStatus): ConditionReport[];
   /** A failure that the operator has written into the status. */
   reportedFailure?(object: T): RawFinding[];
+  /** The fix for a suspended child, if resuming that child is not it. */
+  adviceOnSuspendedChild?(snapshot: Snapshot<T>): Text | undefined;
+  /** Whether the object shows that a warning about it no longer holds. */
+  hasOutlived?(snapshot: Snapshot<T>, warning: Event): boolean;
   /** Findings about the stored status. It is called only when the Pods are known. */
-  statusFindings?(snapshot: Snapshot<T>): RawFinding[];
+  statusFindings?(snapshot: Snapshot<T>, context: FindingContext): RawFinding[];
   /** Findings about what it holds for nothing. */
   wasteFindings?(snapshot: Snapshot<T>, context: FindingContext): RawFinding[];
 
@@ -67,6 +76,8 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   beforeResume?(plan: PlanBuilder<Snapshot<T>>, request: ResumeRequest): StepResult;
   /** The spec fields that `extraCommit` changed, as they were. */
   revertExtraCommit?(plan: PlanBuilder<Snapshot<T>>): object | undefined;
+  /** What a resume still waits for once the object runs. */
+  afterStart?(plan: PlanBuilder<Snapshot<T>>): StepResult;
   /** Called for each plan while the resumed object is not ready. */
   whileStarting?(plan: PlanBuilder<Snapshot<T>>): void;
 

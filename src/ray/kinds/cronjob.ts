@@ -1,12 +1,16 @@
+import type { FindingContext } from '../../model/findings.ts';
 import type { RayCronJob } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { ResumeRequest } from '../../model/request.ts';
+import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, plural } from '../../util/format.ts';
 import { countRuns } from '../../validate/schedule.ts';
+import { finding, SETTLING_MS } from '../messages/finding.ts';
+import { lastWrittenAt } from '../state/managed-fields.ts';
 import { refOf, timestamp } from '../state/metadata.ts';
 import { Label } from '../state/names.ts';
-import { isSuspensionRequested, isTerminal } from '../state/suspension.ts';
+import { isSuspensionRequested, isTerminal, specSuspends } from '../state/suspension.ts';
 import { readErrorOf } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
@@ -25,13 +29,24 @@ function jobsStillRunning(snapshot: Snapshot): string {
   return jobs.length > 0 ? `${plural(jobs.length, 'job')} still running: ${abbreviateList(jobs, 10)}` : '';
 }
 
+function missedRuns({ spec, status, metadata }: RayCronJob, until: number, most: number): number {
+  const since = Date.parse(status?.lastScheduleTime ?? metadata.creationTimestamp);
+  return countRuns(spec.schedule ?? '', spec.timeZone, since, until, most) ?? 0;
+}
+
+function missedRun({ object }: Snapshot<RayCronJob>, { now }: FindingContext): RawFinding[] {
+  const isSettled = now - lastWrittenAt(object, 'f:spec') >= SETTLING_MS;
+  if (specSuspends(object) || !isSettled || missedRuns(object, now - SETTLING_MS, 1) === 0) return [];
+  const fix =
+    'Unless another finding says why, check that the KubeRay operator runs with the feature gate RayCronJob.';
+  return [finding('operator-silent', 'warning', 'a run is overdue, and no job was made for it', fix)];
+}
+
 /** On a resume, the operator starts a job for every run since `lastScheduleTime`. */
 function settleMissedRuns(plan: PlanBuilder<Snapshot<RayCronJob>>, request: ResumeRequest): StepResult {
   const { object } = plan.snapshot;
   const { now } = plan.input;
-  const { schedule = '', timeZone } = object.spec;
-  const since = Date.parse(object.status?.lastScheduleTime ?? object.metadata.creationTimestamp);
-  const missed = countRuns(schedule, timeZone, since, now, MAX_COUNTED_RUNS) ?? 0;
+  const missed = missedRuns(object, now, MAX_COUNTED_RUNS);
   const runs = `${missed === MAX_COUNTED_RUNS ? 'at least ' : ''}${plural(missed, 'run')}`;
   if (missed > 1 && !request.missed)
     return refuse(
@@ -50,7 +65,9 @@ export const rayCronJob: KindAdapter<RayCronJob> = {
   statusIsSuspended: () => false,
   statusShowsSuspension: () => false,
   dependents: [{ kind: 'RayJob', label: Label.cronJob }],
+  failsInEventsOnly: true,
   activePhase: ({ object }) => ({ phase: 'Scheduled', message: object.spec.schedule ?? '' }),
+  statusFindings: missedRun,
   whileSuspended: jobsStillRunning,
   takeDown: () => 'done',
   beforeResume: settleMissedRuns,

@@ -3,7 +3,7 @@ import type { KindAdapter } from './adapter.ts';
 import { rayCluster } from './cluster/index.ts';
 import { rayCronJob } from './cronjob.ts';
 import { rayJob } from './job/index.ts';
-import { rayService } from './service.ts';
+import { rayService } from './service/index.ts';
 
 const ADAPTERS: Record<RayKind, KindAdapter> = {
   RayCluster: rayCluster,

@@ -4,9 +4,12 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
+import { HOUR_MS } from '../../util/duration.ts';
 import { plural, shortened } from '../../util/format.ts';
-import { refOf } from '../state/metadata.ts';
+import { lastWrittenAt } from '../state/managed-fields.ts';
+import { createdAt, refOf } from '../state/metadata.ts';
 import { headOf } from '../state/pods.ts';
+import { specSuspends } from '../state/suspension.ts';
 import { rayPods } from '../state/tree.ts';
 
 /** Looks at one Ray object, not at those below it. */
@@ -33,16 +36,42 @@ export const SETTLING_MS = 60_000;
 
 export const warnAfterSettling = (ageMs: number): Severity => (ageMs < SETTLING_MS ? 'info' : 'warning');
 
+/** How long after a restart it is still news. */
+export const RESTART_LIFETIME_MS = HOUR_MS;
+
+export const HEAD_LOSS = '; unless its GCS is fault tolerant, Ray has lost its jobs and actors';
+
 export const CHECK_OPERATOR =
   'Check that the KubeRay operator is running, and that it watches this namespace.';
 export const MEND_THE_CAUSE = 'Mend the cause that it names; the operator tries again by itself.';
 
 /** For an object whose stored status says that it is up. */
-export function staleIfNoHead(snapshot: Snapshot, stored: string): RawFinding[] {
+export function staleIfNoHead(snapshot: Snapshot, stored: string, { now }: FindingContext): RawFinding[] {
   const message = `the stored status says ${stored}, but there is no head Pod`;
-  // The operator leaves the old state in place until the last Pod has gone.
-  const isStopping = snapshot.traits.statusShowsSuspension(snapshot.object) && rayPods(snapshot).length > 0;
-  return headOf(rayPods(snapshot)) || isStopping
-    ? []
-    : [finding('stale-status', 'warning', message, CHECK_OPERATOR)];
+  const { object, traits, children } = snapshot;
+  if (headOf(rayPods(snapshot))) return [];
+  // The operator leaves the old state in place until the last Pod has gone, and a moment longer.
+  const isStopping = specSuspends(object) || traits.statusShowsSuspension(object);
+  if (isStopping && rayPods(snapshot).length > 0) return [];
+  const changedAt = Math.max(lastWrittenAt(object), ...children.map((child) => createdAt(child.object)));
+  const severity = isStopping || traits.runsInChildClusters ? warnAfterSettling(now - changedAt) : 'warning';
+  return [finding('stale-status', severity, message, CHECK_OPERATOR)];
+}
+
+/** The API server's reason for a refusal, which comes last in a controller's message. */
+const REFUSAL = /(?:is forbidden|is invalid|denied the request): (.+)|(\S+ "[^"]+" already exists)/s;
+
+/** For a failure in a controller's own words. */
+export function reported(
+  id: FindingId,
+  severity: Severity,
+  { reason, message = '' }: { reason?: string; message?: string },
+  fix: Text,
+): RawFinding {
+  const [, refusal, clash] = REFUSAL.exec(message) ?? [];
+  const cause = refusal ?? clash;
+  return {
+    ...finding(id, severity, `${reason}: ${message}`, fix),
+    headline: shortened(`${cause ?? message} (${reason})`),
+  };
 }

@@ -15,9 +15,11 @@ export function kubectlRay(verb: string, target: RayObject | RayName, ...flags: 
   return { namespace, args: ['ray', verb, { kind, name }, ...flags] };
 }
 
+export const ANY_AGE = '--older-than=0s';
+
 /** Without `--older-than`, `cleanup` would skip what is younger than its default. */
 export const cleanupCommand = (target: RayObject, flag: string, ageMs: number): SuggestedCommand =>
-  kubectlRay('cleanup', target, flag, ...(ageMs < DEFAULT_OLDER_THAN_MS ? ['--older-than=0s'] : []));
+  kubectlRay('cleanup', target, flag, ...(ageMs < DEFAULT_OLDER_THAN_MS ? [ANY_AGE] : []));
 
 export const joinTexts = (texts: readonly Text[]): Text =>
   texts.map((text, index) => (index > 0 ? ['; ', text] : text));

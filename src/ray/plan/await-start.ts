@@ -7,7 +7,8 @@ import { phaseOf } from '../phase.ts';
 import { isQueued, whyQueued } from '../state/kueue.ts';
 import { annotationOf, refOf } from '../state/metadata.ts';
 import { isReady, whyUnready } from '../state/pods.ts';
-import { podReadError, rayPods } from '../state/tree.ts';
+import { podsUp } from '../state/serve.ts';
+import { podReadError, rayPods, withDescendants } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import { askForRejections } from '../steps/guards.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
@@ -37,12 +38,13 @@ function awaitPodsReady(plan: PlanBuilder): StepResult {
   if (phase === 'Failed') return plan.fail(`the job failed: ${message}`);
   if ((phase === 'Ready' || phase === 'Running') && pods.length > 0)
     plan.note('done', `${plural(pods.filter(isReady).length, 'Pod')} ready`, 'ready');
-  if (phase !== 'Starting' && phase !== 'Degraded') return 'done';
+  if (phase !== 'Starting' && phase !== 'Degraded') return adapterFor(object).afterStart?.(plan) ?? 'done';
 
   const fault = askForRejections(plan, object)?.[0];
   if (fault) return plan.fail(`the operator will not start it: ${fault.message} [${fault.id}]`);
   plan.waitFor(refOf(object), message);
-  for (const pod of pods.filter((each) => !isReady(each))) plan.waitFor(refOf(pod), whyUnready(pod));
+  const up = new Set(withDescendants(snapshot).flatMap(podsUp));
+  for (const pod of pods.filter((each) => !up.has(each))) plan.waitFor(refOf(pod), whyUnready(pod));
   if (!plan.input.preview) adapterFor(object).whileStarting?.(plan);
   return 'waiting';
 }

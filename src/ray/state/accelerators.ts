@@ -65,6 +65,8 @@ const askedFor = (spec: PodSpec = {}, pods = 1): [string, number][] =>
     .filter(typeOf)
     .map((resource) => [resource, pods * requested(spec, resource)]);
 
+export const acceleratorsIn = (spec: PodSpec): Amounts => totalAmounts(askedFor(spec));
+
 /** A device that several of the Pods share counts once. */
 export function acceleratorsOf(pods: readonly Pod[]): Amounts {
   const placed = pods.filter(occupiesNode);

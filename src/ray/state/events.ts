@@ -11,10 +11,19 @@ export const seenAt = (event: Event): number =>
       event.metadata.creationTimestamp,
   );
 
+export const firstSeenAt = (event: Event): number =>
+  Date.parse(event.firstTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp);
+
+/** Its controller tries again at once, with the newer object. */
+const isConflict = ({ message = '' }: Event): boolean => message.includes('the object has been modified');
+
 /** The warnings about an object, the latest first. */
 export const warningsAbout = ({ events }: Snapshot, object: KubeObject): Event[] =>
   events
-    .filter((event) => event.type === 'Warning' && event.involvedObject.uid === object.metadata.uid)
+    .filter(
+      (event) =>
+        event.type === 'Warning' && event.involvedObject.uid === object.metadata.uid && !isConflict(event),
+    )
     .toSorted((a, b) => seenAt(b) - seenAt(a));
 
 /** `REASON: MESSAGE` of the latest warning about an object anywhere in the tree. */

@@ -1,8 +1,10 @@
+export const REDIS_FINALIZER = 'ray.io/gcs-ft-redis-cleanup-finalizer';
+
 /** KubeRay's own finalizers: what each waits for, and what removing it costs. */
 export const KUBERAY_FINALIZERS: ReadonlyMap<string, { readonly waitsFor: string; readonly cost: string }> =
   new Map([
     [
-      'ray.io/gcs-ft-redis-cleanup-finalizer',
+      REDIS_FINALIZER,
       {
         waitsFor: 'the operator to delete the Pods and run the Redis cleanup Job',
         cost: 'Redis keys may stay',

@@ -45,3 +45,7 @@ export const hasClusterSelector = (job: RayJob): boolean =>
 
 export const whyJobFailed = ({ status }: RayJob): string =>
   [status?.reason, status?.message].filter(Boolean).join(': ');
+
+/** Whether the operator has made a Job to submit it. It does so only once, after it has found the dashboard. */
+export const usesSubmitter = (job: RayJob): boolean =>
+  job.spec.submissionMode === 'K8sJobMode' && stageOf(job) === 'Running' && Boolean(job.status?.dashboardURL);

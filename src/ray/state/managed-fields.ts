@@ -1,5 +1,6 @@
 /** Who wrote which field, from `metadata.managedFields`. */
 import type { KubeObject, ManagedFields, RayObject } from '../../model/objects.ts';
+import { createdAt } from './metadata.ts';
 import { Manager } from './names.ts';
 
 interface FieldSet {
@@ -14,6 +15,10 @@ export function managersOf(object: KubeObject, ...path: string[]): ManagedFields
       undefined,
   );
 }
+
+/** When the owners of a field last wrote to the object, whichever of their fields they changed. */
+export const lastWrittenAt = (object: KubeObject, ...path: string[]): number =>
+  Math.max(createdAt(object), ...managersOf(object, ...path).map(({ time }) => Date.parse(time ?? '') || 0));
 
 export const pluginOwns = (object: KubeObject, ...path: string[]): boolean =>
   managersOf(object, ...path).some((entry) => entry.manager === Manager.plugin);

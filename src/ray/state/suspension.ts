@@ -13,7 +13,7 @@ import type { PhaseStatus } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { readRecord } from './annotations.ts';
 import { holdsQuota, isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from './kueue.ts';
-import { managersOf, whoSet } from './managed-fields.ts';
+import { lastWrittenAt, managersOf, whoSet } from './managed-fields.ts';
 
 export const isIdleSuspended = (object: RayObject): boolean =>
   'idleSuspend' in object.spec && object.spec.idleSuspend === true;
@@ -52,6 +52,9 @@ function suspendField(snapshot: Snapshot): [KubeObject, string, string] {
 
 export const suspendFieldManagers = (snapshot: Snapshot): ManagedFields[] =>
   managersOf(...suspendField(snapshot));
+
+/** When it was last suspended or resumed, or else created. */
+export const switchedAt = (snapshot: Snapshot): number => lastWrittenAt(...suspendField(snapshot));
 
 export const whoSetSuspendField = (snapshot: Snapshot): string => whoSet(...suspendField(snapshot));
 

@@ -1,5 +1,5 @@
 /** Reading a snapshot as a whole. */
-import type { Job, Kind, Pod, RayCluster, RayObject, Service } from '../../model/objects.ts';
+import type { Job, Kind, KubeObject, Pod, RayCluster, RayObject, Service } from '../../model/objects.ts';
 import type { Holdings } from '../../model/report.ts';
 import type { Orphans, ReadError, ReadErrors, Snapshot } from '../../model/snapshot.ts';
 import { sum } from '../../util/values.ts';
@@ -80,6 +80,12 @@ export function podReadError(snapshot: Snapshot): ReadError | undefined {
 export const childObjects = ({ children, jobs }: Snapshot): (RayObject | Job)[] => [
   ...children.map(({ object }) => object),
   ...jobs.map(({ job }) => job),
+];
+
+/** The objects that it controls, apart from Pods. */
+export const ownedObjects = (snapshot: Snapshot): KubeObject[] => [
+  ...childObjects(snapshot),
+  ...snapshot.services,
 ];
 
 export const totalHoldings = (all: readonly Holdings[]): Holdings => ({

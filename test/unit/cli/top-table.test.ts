@@ -84,7 +84,7 @@ test('the footer names its targets where a selection would also change other obj
       { ...view, spec: { allNamespaces: false }, render: textRenderer({}) },
       Infinity,
     ).slice(1);
-  const findings = [{ id: 'finished-running', severity: 'warning' }];
+  const findings = [{ id: 'finished-running', severity: 'warning', fix: '' }];
   const job = (name, activity) => ({ ...holder(activity), kind: 'RayJob', name, findings });
   const unreadableHold = { ...holder(idle(1)), findings: [{ id: 'hold-unreadable' }] };
 
@@ -94,5 +94,7 @@ test('the footer names its targets where a selection would also change other obj
   expect(footer(holder(idle(1)), { ...holder(null), name: 'off', suspension: {} })).toEqual([
     'To free it: kubectl ray suspend train --idle-for 30m -n ml',
   ]);
+  const recent = { ...job('a', idle(1)), findings: [{ ...findings[0], fix: { args: ['--older-than=0s'] } }] };
+  expect(footer(recent)[0]).toContain('--finished --older-than=0s');
   expect(footer(unreadableHold, { ...holder(idle(1)), kind: 'RayService' })).toEqual([]);
 });

@@ -1,14 +1,19 @@
 /** Pods that are not what a RayCluster's spec now says. The operator makes them agree only in number. */
-import type { Pod, PodSpec, RayCluster } from '../../../model/objects.ts';
+import type { FindingContext } from '../../../model/findings.ts';
+import type { ClusterSpec, Container, Pod, RayCluster } from '../../../model/objects.ts';
+import type { Amounts } from '../../../model/report.ts';
 import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
-import { groupBy } from '../../../util/values.ts';
-import { finding, whichPods } from '../../messages/finding.ts';
+import type { Text } from '../../../model/text.ts';
+import { plural } from '../../../util/format.ts';
+import { groupBy, sum } from '../../../util/values.ts';
+import { CHECK_OPERATOR, finding, warnAfterSettling, whichPods } from '../../messages/finding.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
-import { acceleratorsOf, describeAmounts } from '../../state/accelerators.ts';
+import { acceleratorsIn, acceleratorsOf, describeAmounts } from '../../state/accelerators.ts';
+import { lastWrittenAt } from '../../state/managed-fields.ts';
 import { isDeleting, labelOf, rayOwnerOf, refOf } from '../../state/metadata.ts';
 import { Label } from '../../state/names.ts';
-import { isHead, podHasEnded } from '../../state/pods.ts';
+import { desiredIn, isHead, podHasEnded } from '../../state/pods.ts';
 import { wantsNoPods } from '../../state/suspension.ts';
 
 function surplusPods({ spec, metadata }: RayCluster, workers: readonly Pod[]): RawFinding[] {
@@ -23,6 +28,20 @@ function surplusPods({ spec, metadata }: RayCluster, workers: readonly Pod[]): R
     });
 }
 
+/** Under autoscaling the operator deletes only the Pods that the autoscaler names, whatever `replicas` says. */
+function excessPods(cluster: RayCluster, workers: readonly Pod[], now: number): RawFinding[] {
+  const byGroup = groupBy(workers, (pod) => labelOf(pod, Label.group) ?? '');
+  const severity = warnAfterSettling(now - lastWrittenAt(cluster, 'f:spec'));
+  const fix = cluster.spec.enableInTreeAutoscaling
+    ? 'Under autoscaling a worker goes only once it is idle, or is named in scaleStrategy.workersToDelete.'
+    : CHECK_OPERATOR;
+  return (cluster.spec.workerGroupSpecs ?? []).flatMap((group) => {
+    const count = byGroup.get(group.groupName ?? '')?.length ?? 0;
+    const message = `worker group ${group.groupName} has ${plural(count, 'Pod')}, and the spec asks for ${desiredIn(group)}`;
+    return count > desiredIn(group) ? finding('pod-surplus', severity, message, fix) : [];
+  });
+}
+
 /** Admission webhooks send images to a mirror, and pin them to a digest. Neither makes it another image. */
 function isSameImage(running: string, wanted: string): boolean {
   const [[name, digest], [wantedName, wantedDigest]] = [running, wanted].map((image) =>
@@ -33,44 +52,61 @@ function isSameImage(running: string, wanted: string): boolean {
   return isUntagged ? name?.split(':')[0] === wantedName?.split(':')[0] : name === wantedName;
 }
 
-function outdatedPods(cluster: RayCluster, pods: readonly Pod[]): RawFinding[] {
-  const { headGroupSpec, workerGroupSpecs = [] } = cluster.spec;
-  const imageOf = (spec?: PodSpec) => spec?.containers?.[0]?.image ?? '';
+/** Only what no webhook would change is compared: the image and the accelerators. */
+function whatChanged(running: Container, wanted: Container): string {
+  const differs = (was: string, is: string) => `still runs ${was}, and the spec says ${is}`;
+  if (running.image && wanted.image && !isSameImage(running.image, wanted.image))
+    return differs(running.image, wanted.image);
+  const [has, wants] = [running, wanted].map((container) => acceleratorsIn({ containers: [container] })) as [
+    Amounts,
+    Amounts,
+  ];
+  const inWords = (amounts: Amounts) => describeAmounts(amounts).join(', ') || 'no accelerator';
+  // A scheduler that shares GPUs may rename the resource, so only the number counts.
+  return sum(Object.values(has)) === sum(Object.values(wants))
+    ? ''
+    : differs(`with ${inWords(has)}`, inWords(wants));
+}
+
+const livePods = (pods: readonly Pod[]): Pod[] => pods.filter((pod) => !isDeleting(pod) && !podHasEnded(pod));
+
+export function outdatedPods(
+  { headGroupSpec, workerGroupSpecs = [] }: ClusterSpec,
+  pods: readonly Pod[],
+  fix: Text,
+): RawFinding[] {
   const templates = new Map(workerGroupSpecs.map(({ groupName, template }) => [groupName, template]));
   const changeOf = (pod: Pod) => {
     const template = isHead(pod) ? headGroupSpec?.template : templates.get(labelOf(pod, Label.group));
     // A sidecar may have been injected ahead of Ray's container.
-    const container = pod.spec.containers?.find(({ name }) => name === template?.spec?.containers?.[0]?.name);
-    const [running = '', wanted] = [container?.image, imageOf(template?.spec)];
-    return running && wanted && !isSameImage(running, wanted)
-      ? `still runs ${running}, and the spec says ${wanted}`
-      : '';
+    const [wanted] = template?.spec?.containers ?? [];
+    const running = pod.spec.containers?.find(({ name }) => name === wanted?.name);
+    return running && wanted ? whatChanged(running, wanted) : '';
   };
-  const fix = [
-    'Pods change only when they are made anew. Run this, and then resume: ',
-    kubectlRay('suspend', cluster, '--when-idle'),
-  ];
-  return [...groupBy(pods, changeOf)]
+  return [...groupBy(livePods(pods), changeOf)]
     .filter(([change]) => change !== '')
     .map(([change, affected]) =>
       finding('pod-outdated', 'warning', `${change} (${whichPods(affected)})`, fix),
     );
 }
 
-export function driftFindings(snapshot: Snapshot<RayCluster>): RawFinding[] {
+export function driftFindings(snapshot: Snapshot<RayCluster>, { now }: FindingContext): RawFinding[] {
   const { object } = snapshot;
   if (wantsNoPods(snapshot) || isDeleting(object)) return [];
-  const pods = snapshot.pods.filter((pod) => !isDeleting(pod) && !podHasEnded(pod));
-  // A parent replaces its cluster for a new image, and suspends its groups on purpose.
+  const workers = livePods(snapshot.pods).filter((pod) => !isHead(pod));
+  const remake = [
+    'Pods change only when they are made anew. Run this, and then resume: ',
+    kubectlRay('suspend', object, '--when-idle'),
+  ];
+  const remakesItself = rayOwnerOf(object) || object.spec.upgradeStrategy?.type === 'Recreate';
+  // A parent suspends its cluster's groups on purpose.
   const suspended = rayOwnerOf(object)
     ? []
     : (object.spec.workerGroupSpecs ?? []).filter(({ suspend }) => suspend);
   return [
-    ...surplusPods(
-      object,
-      pods.filter((pod) => !isHead(pod)),
-    ),
-    ...(rayOwnerOf(object) ? [] : outdatedPods(object, pods)),
+    ...surplusPods(object, workers),
+    ...excessPods(object, workers, now),
+    ...(remakesItself ? [] : outdatedPods(object.spec, snapshot.pods, remake)),
     ...suspended.map(({ groupName }) =>
       finding(
         'group-suspended',

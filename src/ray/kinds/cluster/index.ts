@@ -3,14 +3,16 @@ import type { RayCluster } from '../../../model/objects.ts';
 import type { StepResult } from '../../../model/plan.ts';
 import type { PhaseStatus, RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import { plural } from '../../../util/format.ts';
 import { answerOf } from '../../activity/dashboard.ts';
 import { workIn } from '../../activity/work.ts';
-import { finding, MEND_THE_CAUSE, staleIfNoHead } from '../../messages/finding.ts';
+import { finding, MEND_THE_CAUSE, reported, staleIfNoHead } from '../../messages/finding.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
 import { conditionOf, isTrue } from '../../state/conditions.ts';
 import { foreignController, rayOwnerOf, refOf } from '../../state/metadata.ts';
 import { ClusterCondition, IDENTITY_LABELS, Label } from '../../state/names.ts';
 import { desiredAmong, desiredPods, headOf, isHead, isReady } from '../../state/pods.ts';
+import { podsUp } from '../../state/serve.ts';
 import { isSuspendedRemotely, LEAVING_SUSPENSION } from '../../state/suspension.ts';
 import { headIsIdle, noSelectingJobs } from '../../steps/activity.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
@@ -20,13 +22,15 @@ import { checkGuards, mayContinue } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
 import { conditionsOf } from './conditions.ts';
 import { driftFindings } from './drift.ts';
+import { headFindings } from './head.ts';
 import { settleStoredStatus } from './stored-status.ts';
 import { keepOperatorAwake } from './wake.ts';
 
 const statusShowsSuspension = (object: RayCluster): boolean =>
   isTrue(object, ClusterCondition.suspending) || isTrue(object, ClusterCondition.suspended);
 
-function activePhase({ object, pods }: Snapshot<RayCluster>): PhaseStatus {
+function activePhase(snapshot: Snapshot<RayCluster>): PhaseStatus {
+  const { object, pods } = snapshot;
   const controller = foreignController(object);
   if (controller && pods.length === 0) {
     const phase = object.status?.state === 'ready' ? 'Ready' : 'Starting';
@@ -37,6 +41,13 @@ function activePhase({ object, pods }: Snapshot<RayCluster>): PhaseStatus {
   const desired = desiredPods(object.spec);
   const ready = desiredAmong(object.spec, pods.filter(isReady));
   if (ready === desired) return { phase: 'Ready', message: '' };
+  if (desiredAmong(object.spec, podsUp(snapshot)) === desired) {
+    const workers = plural(desired - ready, 'worker');
+    return {
+      phase: 'Ready',
+      message: `${workers} running but unready, as is normal without a Serve replica`,
+    };
+  }
   const message = `${ready} of ${desired} Pods ready${headOf(pods) ? '' : ', no head'}`;
   return { phase: isTrue(object, ClusterCondition.provisioned) ? 'Degraded' : 'Starting', message };
 }
@@ -45,7 +56,7 @@ function replicaFailure(object: RayCluster): RawFinding[] {
   const failure = conditionOf(object, ClusterCondition.replicaFailure);
   if (failure?.status !== 'True') return [];
   const id = failure.reason?.includes('Delete') ? 'operator-warning' : 'create-failed';
-  return [finding(id, 'error', `${failure.reason}: ${failure.message}`, MEND_THE_CAUSE)];
+  return [reported(id, 'error', failure, MEND_THE_CAUSE)];
 }
 
 function headOnly(snapshot: Snapshot<RayCluster>, { heads }: FindingContext): RawFinding[] {
@@ -95,9 +106,11 @@ export const rayCluster: KindAdapter<RayCluster> = {
   activePhase,
   conditions: conditionsOf,
   reportedFailure: replicaFailure,
-  statusFindings: (snapshot) =>
-    snapshot.object.status?.state === 'ready' ? staleIfNoHead(snapshot, 'ready') : [],
-  wasteFindings: (snapshot, context) => [...driftFindings(snapshot), ...headOnly(snapshot, context)],
+  statusFindings: (snapshot, context) => [
+    ...(snapshot.object.status?.state === 'ready' ? staleIfNoHead(snapshot, 'ready', context) : []),
+    ...headFindings(snapshot, context),
+  ],
+  wasteFindings: (snapshot, context) => [...driftFindings(snapshot, context), ...headOnly(snapshot, context)],
 
   maySuspend: (plan, request) => checkGuards(plan, request, [noSelectingJobs, headIsIdle]),
   takeDown,

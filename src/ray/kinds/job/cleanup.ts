@@ -144,6 +144,7 @@ export function cleanUpFinished(plan: JobPlan, request: CleanupRequest): StepRes
     const why = !releasedStatus(service, snapshot) && whyNeeded(service, allIngresses(snapshot));
     if (why) plan.note('warning', `${refOf(service)} is kept: ${why}`);
   }
+  plan.state.remainingJobs = snapshot.jobs.flatMap(({ job }) => (isDeleting(job) ? [] : job.metadata.name));
   if (snapshot.children.length + own.length + snapshot.awaitingGC.services.length === 0) return 'done';
   const spared = whySpared(plan, request);
   if (spared) return skip(spared);

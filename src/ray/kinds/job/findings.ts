@@ -4,23 +4,28 @@ import type { RayJob } from '../../../model/objects.ts';
 import type { Holdings } from '../../../model/report.ts';
 import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
+import type { Severity } from '../../../model/validation.ts';
 import { humanDuration, plural } from '../../../util/format.ts';
 import { assessClusters } from '../../activity/verdict.ts';
-import { finding } from '../../messages/finding.ts';
+import { finding, warnAfterSettling } from '../../messages/finding.ts';
 import { cleanupCommand, kubectl } from '../../messages/suggestions.ts';
 import { describeAmounts } from '../../state/accelerators.ts';
 import {
   finishedAt,
   jobFailedValidation,
   jobHasFinished,
+  jobIsTerminal,
   stageOf,
   whyClusterStays,
   whyJobFailed,
   whyRayJobMayRun,
 } from '../../state/jobs.ts';
 import { isLoadBalancer, whyProtected } from '../../state/load-balancers.ts';
+import { lastWrittenAt } from '../../state/managed-fields.ts';
 import { isDeleting } from '../../state/metadata.ts';
+import { wantsNoPods } from '../../state/suspension.ts';
 import { allServices, clustersOf, holdingsOf, rayPods } from '../../state/tree.ts';
+import { outdatedPods } from '../cluster/drift.ts';
 
 export function validationFailure(job: RayJob): RawFinding[] {
   if (!jobFailedValidation(job)) return [];
@@ -35,16 +40,38 @@ const CONTRADICTIONS = new Map([
   ['Failed', ['RUNNING', 'SUCCEEDED']],
 ]);
 
-export function jobStatusFindings({ object: job }: Snapshot<RayJob>): RawFinding[] {
+export function jobStatusFindings(
+  { object: job, jobs }: Snapshot<RayJob>,
+  { now }: FindingContext,
+): RawFinding[] {
   const [stage, jobStatus = '', failure] = [stageOf(job), job.status?.jobStatus, whyJobFailed(job)];
-  const warning = (id: FindingId, message: string) => [
-    finding(id, 'warning', message, kubectl('describe', job)),
+  const report = (id: FindingId, severity: Severity, message: string) => [
+    finding(id, severity, message, kubectl('describe', job)),
   ];
+  // The operator ends a job only once its submitter has printed the last of the log.
+  const awaitsSubmitter = stage === 'Running' && jobs.length > 0;
+  const severity = awaitsSubmitter ? warnAfterSettling(now - lastWrittenAt(job, 'f:status')) : 'warning';
+  const { failed = 0 } = job.status ?? {};
+  const retried = `it started over on a new cluster, after ${plural(failed, 'failed attempt')}`;
   const disagreement = `jobStatus is ${jobStatus}, but jobDeploymentStatus is ${stage}`;
   return [
-    ...(CONTRADICTIONS.get(stage)?.includes(jobStatus) ? warning('status-disagrees', disagreement) : []),
-    ...(stage === 'Failed' ? warning('job-failed', `the job failed${failure && `: ${failure}`}`) : []),
+    ...(CONTRADICTIONS.get(stage)?.includes(jobStatus)
+      ? report('status-disagrees', severity, disagreement)
+      : []),
+    ...(stage === 'Failed'
+      ? report('job-failed', 'warning', `the job failed${failure && `: ${failure}`}`)
+      : []),
+    ...(failed > 0 && !jobIsTerminal(job) ? report('job-retried', 'info', retried) : []),
   ];
+}
+
+/** The operator makes a job's cluster once, and passes over later edits. */
+export function ignoredEdits(snapshot: Snapshot<RayJob>): RawFinding[] {
+  const { object: job } = snapshot;
+  if (!job.spec.rayClusterSpec || jobIsTerminal(job) || wantsNoPods(snapshot)) return [];
+  const fix =
+    'An edit reaches only its next cluster, as after a suspend and a resume, which start the job over.';
+  return outdatedPods(job.spec.rayClusterSpec, rayPods(snapshot), fix);
 }
 
 function describeHoldings(pods: number, { accelerators, loadBalancers }: Holdings): string {
@@ -81,12 +108,11 @@ export function finishedButRunning(snapshot: Snapshot<RayJob>, context: FindingC
     const remove = kubectl('delete', object);
     return [finding('finished-running', 'info', `${message}; ${intended}`, ['To free it now: ', remove])];
   }
-  return [
-    finding(
-      'finished-running',
-      'warning',
-      message,
-      cleanupCommand(object, '--finished', context.now - finishedAt(object)),
-    ),
-  ];
+  const ageMs = context.now - finishedAt(object);
+  // The operator is about to delete that cluster.
+  const { shutdownAfterJobFinishes, ttlSecondsAfterFinished = 0 } = object.spec;
+  const severity = shutdownAfterJobFinishes
+    ? warnAfterSettling(ageMs - ttlSecondsAfterFinished * 1000)
+    : 'warning';
+  return [finding('finished-running', severity, message, cleanupCommand(object, '--finished', ageMs))];
 }

@@ -27,7 +27,8 @@ import { checkGuards, type Guard, refuse } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
 import { childPhase, PARENT_DEPENDENTS } from '../parent.ts';
 import { cleanUpFinished } from './cleanup.ts';
-import { finishedButRunning, jobStatusFindings, validationFailure } from './findings.ts';
+import { awaitHeadService, awaitsSubmitter, dependenciesOf, missingSubmitter } from './dependencies.ts';
+import { finishedButRunning, ignoredEdits, jobStatusFindings, validationFailure } from './findings.ts';
 import { operatorWouldSuspend, takeJobDown } from './teardown.ts';
 
 type JobPlan = PlanBuilder<Snapshot<RayJob>>;
@@ -42,6 +43,7 @@ function activePhase(snapshot: Snapshot<RayJob>): PhaseStatus {
   if (jobIsTerminal(job)) return { phase: 'Failed', message: whyJobFailed(job) };
   if (statusShowsSuspension(job)) return LEAVING_SUSPENSION;
 
+  if (awaitsSubmitter(snapshot)) return { phase: 'Starting', message: 'its submitter has not started' };
   const started = stage === 'Running' || stage === 'Waiting';
   const elsewhere = hasClusterSelector(job)
     ? `on raycluster/${job.spec.clusterSelector?.[Label.cluster] ?? ''}`
@@ -121,13 +123,18 @@ export const rayJob: KindAdapter<RayJob> = {
   statusShowsSuspension,
 
   dependents: [...PARENT_DEPENDENTS, { kind: 'Job', label: Label.originName }],
+  dependencies: dependenciesOf,
+  hasOutlived: ({ uncontrolled }, { reason }) => reason === 'RayClusterNotFound' && uncontrolled.length > 0,
   clusterName: (job) => (hasClusterSelector(job) ? undefined : job.status?.rayClusterName),
 
   clusterSpec: (job) => (hasClusterSelector(job) ? undefined : job.spec.rayClusterSpec),
   activePhase,
   reportedFailure: validationFailure,
-  statusFindings: jobStatusFindings,
-  wasteFindings: finishedButRunning,
+  statusFindings: (snapshot, context) => [
+    ...jobStatusFindings(snapshot, context),
+    ...missingSubmitter(snapshot),
+  ],
+  wasteFindings: (snapshot, context) => [...finishedButRunning(snapshot, context), ...ignoredEdits(snapshot)],
 
   adviceWhenFinished: (snapshot) =>
     (rayPods(snapshot).length > 0 && whyRayJobMayRun(snapshot.object)) || [
@@ -145,5 +152,6 @@ export const rayJob: KindAdapter<RayJob> = {
   takeDown: takeJobDown,
   mayResume,
   revertExtraCommit,
+  afterStart: awaitHeadService,
   cleanUpFinished,
 };
