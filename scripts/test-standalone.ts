@@ -5,12 +5,16 @@ import { PLATFORM } from '../src/util/program.ts';
 import { bundle, ROOT } from './bundle.ts';
 import { asPlatform, compile } from './standalone.ts';
 
+/** These test pure rules or the harness, and not what differs between runtimes. */
+const SAME_ON_ANY_RUNTIME =
+  '**/{findings*,gitops,validate-operator,validate-running,api,memory-api,sandbox}.test.ts';
+
 const { code } = await bundle();
 const executable = await compile(code, asPlatform(PLATFORM), join(ROOT, 'release', 'host'));
 const vitest = join(ROOT, 'node_modules', 'vitest', 'vitest.mjs');
 const { status } = spawnSync(
   process.execPath,
-  [vitest, 'run', '--project=integration', ...process.argv.slice(2)],
+  [vitest, 'run', '--project=integration', `--exclude=${SAME_ON_ANY_RUNTIME}`, ...process.argv.slice(2)],
   {
     cwd: ROOT,
     env: { ...process.env, KUBECTL_RAY_BIN: executable },

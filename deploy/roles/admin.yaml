@@ -29,6 +29,21 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list, watch]
+  # To see what Volcano reserves, and why a gang waits.
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [list, watch]
+  # To see whether Flux would revert a suspension.
+  - apiGroups: [kustomize.toolkit.fluxcd.io]
+    resources: [kustomizations]
+    verbs: [get]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get]
+  # To name the volumes that go with a job's or service's cluster.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch]
   # For a Namespace's default policy, and the models of a Node's accelerators.
   - apiGroups: ['']
     resources: [namespaces, nodes]
@@ -44,10 +59,6 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters]
     verbs: [delete]
-  # To name the volumes that would go with it.
-  - apiGroups: ['']
-    resources: [persistentvolumeclaims]
-    verbs: [list, watch]
   # Kueue frees quota on the first two. `resume --missed=skip` writes the third.
   - apiGroups: [ray.io]
     resources: [rayclusters/status, rayjobs/status, raycronjobs/status]

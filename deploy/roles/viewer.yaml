@@ -19,6 +19,10 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list, watch]
+  # To see what Volcano reserves, and why a gang waits.
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [list, watch]
   # For a Namespace's default policy, and the models of a Node's accelerators.
   - apiGroups: ['']
     resources: [namespaces, nodes]

@@ -47,8 +47,8 @@ const MAX_NARROW_REFLECTORS = 40;
 /** The most names in one selector. Proxies limit the length of a URL. */
 const MAX_SELECTOR_VALUES = 20;
 
-const needKey = ({ kind, namespace, label, value, unlabelled, name }: Need): string =>
-  `${kind}/${namespace}/${name}/${label}${unlabelled ? '!=' : '='}${value}`;
+const needKey = ({ kind, namespace, label, value, unlabelled, name, reason }: Need): string =>
+  `${kind}/${namespace}/${name ?? reason}/${label}${unlabelled ? '!=' : '='}${value}`;
 
 export class Cache {
   readonly store = new Store();

@@ -6,12 +6,16 @@ import { adapterFor } from '../ray/kinds/index.ts';
 import { isUnsettled, missingDependencies, subjectsOfWarnings } from '../ray/phase.ts';
 import { isReleasing } from '../ray/services/status.ts';
 import { usesClaims } from '../ray/state/claims.ts';
+import { conditionOf } from '../ray/state/conditions.ts';
+import { NODE_COMING } from '../ray/state/events.ts';
+import { whyKueueDeactivated } from '../ray/state/kueue.ts';
 import { awaitsAddress, holdsLoadBalancer } from '../ray/state/load-balancers.ts';
 import { isDeleting, labelOf, nameOf } from '../ray/state/metadata.ts';
 import { Label } from '../ray/state/names.ts';
 import { isHead, isReady, whyUnready } from '../ray/state/pods.ts';
-import { hasFinished } from '../ray/state/suspension.ts';
-import { allPods, withDescendants } from '../ray/state/tree.ts';
+import { hasFinished, wantsNoPods } from '../ray/state/suspension.ts';
+import { allPods, rayPods, withDescendants } from '../ray/state/tree.ts';
+import { awaitsVolcano } from '../ray/state/volcano.ts';
 import { groupBy } from '../util/values.ts';
 import type { Query } from './reflector.ts';
 
@@ -27,12 +31,16 @@ export interface Need {
   readonly name?: string;
   /** The kind of the object that Events are about. */
   readonly about?: Kind;
+  /** Find the Events with this reason, instead of the warnings. */
+  readonly reason?: string;
 }
 
 /** What a verb wants beyond what the object owns. */
 export interface ExtraReads {
   readonly events?: boolean;
   readonly selectingJobs?: boolean;
+  /** The claims of the clusters that a suspension deletes. */
+  readonly claims?: boolean;
   /** For finished jobs' clusters: the RayJobs that select them, and their claims. */
   readonly finished?: boolean;
 }
@@ -98,7 +106,12 @@ function needsOfStuckServices({ services, awaitingGC }: Snapshot, extras: ExtraR
 function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): Need[] {
   const { object, jobs, children } = member;
   const { namespace, name, uid } = object.metadata;
-  const { isSchedule, isStoppedByOwner, dependentsWhileDeleting = [] } = adapterFor(object);
+  const {
+    isSchedule,
+    isStoppedByOwner,
+    runsInChildClusters,
+    dependentsWhileDeleting = [],
+  } = adapterFor(object);
   const needs = [
     ...needsOfName(nameOf(object), extras),
     ...jobs.flatMap(({ job }) => dependentsOf({ kind: 'Job', namespace, name: job.metadata.name })),
@@ -110,6 +123,10 @@ function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): N
   if (!isSchedule && (isRoot || !isStoppedByOwner))
     needs.push({ kind: 'Workload', namespace, label: Label.workloadOwner, value: uid });
   if (allPods({ ...member, children: [] }).some(usesClaims)) needs.push({ kind: 'ResourceClaim', namespace });
+  if (extras.claims && runsInChildClusters && children.length > 0)
+    needs.push({ kind: 'PersistentVolumeClaim', namespace });
+  if (!isSchedule && (wantsNoPods(member) || rayPods(member).some(awaitsVolcano)))
+    needs.push({ kind: 'PodGroup', namespace, name: `ray-${name}-pg` });
   if (extras.finished && hasFinished(member) && children.length > 0)
     needs.push({ kind: 'RayJob', namespace }, { kind: 'PersistentVolumeClaim', namespace });
   return needs;
@@ -124,7 +141,14 @@ export function eventNeedsOf(snapshot: Snapshot): Need[] {
     const pods = isUnsettled(member) ? [...member.pods, ...member.jobs.flatMap((job) => job.pods)] : [];
     const unready = pods.filter((pod) => !isReady(pod) && !isDeleting(pod));
     const examples = [...groupBy(unready, whyUnready).values()].map((same) => same.find(isHead) ?? same[0]);
-    return [...subjectsOfWarnings(member), ...examples].map(eventsAbout);
+    const rejected = member.workloads.filter(whyKueueDeactivated);
+    const unschedulable = examples.filter(
+      (pod) => conditionOf(pod, 'PodScheduled')?.reason === 'Unschedulable',
+    );
+    return [
+      ...[...subjectsOfWarnings(member), ...examples, ...rejected].map(eventsAbout),
+      ...unschedulable.flatMap((pod) => NODE_COMING.map((reason) => ({ ...eventsAbout(pod), reason }))),
+    ];
   });
 }
 
@@ -149,18 +173,23 @@ export function needsOfOrphans({
   ];
 }
 
+const eventFilter = (reason?: string): string => (reason ? `reason=${reason}` : 'type=Warning');
+
 /** For a fleet: one query for a kind, whatever the number of targets. */
-export function wideQuery({ kind, label, unlabelled, about }: Need, namespace: string | undefined): Query {
+export function wideQuery(
+  { kind, label, unlabelled, about, reason }: Need,
+  namespace: string | undefined,
+): Query {
   if (kind === 'Pod' && unlabelled) return { kind, namespace, labelSelector: `${Label.isRayNode},!${label}` };
   if (kind === 'Event')
-    return { kind, namespace, fieldSelector: `involvedObject.kind=${about},type=Warning` };
+    return { kind, namespace, fieldSelector: `involvedObject.kind=${about},${eventFilter(reason)}` };
   const isMostlyOthers = kind === 'Pod' || kind === 'Job' || kind === 'Workload';
   return { kind, namespace, labelSelector: isMostlyOthers ? label : undefined };
 }
 
 /** For a few targets: only what is theirs. The needs differ in nothing but their values. */
 export function narrowQuery(
-  { kind, namespace, label, value, unlabelled, name }: Need,
+  { kind, namespace, label, value, unlabelled, name, reason }: Need,
   values: readonly string[],
 ): Query {
   if (name) return { kind, namespace, fieldSelector: `metadata.name=${name}` };
@@ -168,7 +197,8 @@ export function narrowQuery(
     const labelSelector = `${Label.identifier} in (${values.flatMap(identifiersOf).join()}),${label} notin (${values.join()})`;
     return { kind, namespace, labelSelector };
   }
-  if (kind === 'Event') return { kind, namespace, fieldSelector: `involvedObject.uid=${value},type=Warning` };
+  if (kind === 'Event')
+    return { kind, namespace, fieldSelector: `involvedObject.uid=${value},${eventFilter(reason)}` };
   if (!label) return { kind, namespace };
   return {
     kind,

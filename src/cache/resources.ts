@@ -22,6 +22,7 @@ export const TYPES: Record<Exclude<Kind, OptionalKind>, ResourceType> = {
 /** The kinds whose API may be missing, or be served in any of several versions; the preferred one first. */
 const OPTIONAL_TYPES = {
   Workload: { group: 'kueue.x-k8s.io', versions: ['v1beta2', 'v1beta1'], plural: 'workloads' },
+  PodGroup: { group: 'scheduling.volcano.sh', versions: ['v1beta1'], plural: 'podgroups' },
   ResourceClaim: {
     group: 'resource.k8s.io',
     versions: ['v1', 'v1beta2', 'v1beta1'],
@@ -29,6 +30,8 @@ const OPTIONAL_TYPES = {
   },
 };
 type OptionalKind = keyof typeof OPTIONAL_TYPES;
+
+const isOptional = (kind: Kind): kind is OptionalKind => kind in OPTIONAL_TYPES;
 
 export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
 
@@ -45,7 +48,7 @@ export class Resources {
 
   /** Undefined for a kind that the cluster does not serve, such as Workloads without Kueue. */
   async typeOf(kind: Kind): Promise<ResourceType | undefined> {
-    if (kind !== 'Workload' && kind !== 'ResourceClaim') return TYPES[kind];
+    if (!isOptional(kind)) return TYPES[kind];
     const type = this.discovered.get(kind) ?? this.discover(kind);
     this.discovered.set(kind, type);
     return type;

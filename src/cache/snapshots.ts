@@ -47,8 +47,9 @@ export class SnapshotBuilder {
     );
     const awaitingGC = adapter.runsInChildClusters ? this.dependentsOfDeparted(object, owned) : [];
     const services = ofKind(owned, 'Service');
-    const aboutServices = [...services, ...ofKind(awaitingGC, 'Service')].flatMap(({ metadata }) =>
-      this.under(Key.of(namespace, metadata.uid)),
+    const workloads = ofKind(owned, 'Workload');
+    const aboutOthers = [...services, ...ofKind(awaitingGC, 'Service'), ...workloads].flatMap(
+      ({ metadata }) => this.under(Key.of(namespace, metadata.uid)),
     );
     const recorded = readRecord(object).value?.services.map((each) => each.name) ?? [];
     const backends = [
@@ -64,15 +65,16 @@ export class SnapshotBuilder {
       ingresses: [...new Set(ofKind([...owned, ...routes], 'Ingress'))],
       children,
       jobs: jobs.map((each) => ({ job: each.job, pods: this.podsAmong(each.owned) })),
-      workloads: ofKind(owned, 'Workload'),
+      workloads,
       hasKueue: this.hasKueue,
+      podGroups: ofKind(owned, 'PodGroup'),
       claims: ofKind(owned, 'PersistentVolumeClaim'),
       awaitingGC: { pods: this.podsAmong(awaitingGC), services: ofKind(awaitingGC, 'Service') },
       selectingJobs: adapter.isSelectableByJobs
         ? ofKind(this.under(Key.selectingJobs(namespace, name)), 'RayJob')
         : [],
       uncontrolled: this.uncontrolled(object),
-      events: ofKind([...owned, ...aboutPods, ...aboutServices, ...ofJobs], 'Event'),
+      events: ofKind([...owned, ...aboutPods, ...aboutOthers, ...ofJobs], 'Event'),
       readErrors: this.readErrors,
     };
   }

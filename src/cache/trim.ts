@@ -18,7 +18,15 @@ const trimPod = ({ kind, metadata, spec, status = {} }: Pod): Pod => ({
   kind,
   metadata: bare(metadata),
   spec: {
-    ...pick(spec, ['nodeName', 'nodeSelector', 'schedulingGates', 'resources', 'overhead', 'resourceClaims']),
+    ...pick(spec, [
+      'nodeName',
+      'schedulerName',
+      'nodeSelector',
+      'schedulingGates',
+      'resources',
+      'overhead',
+      'resourceClaims',
+    ]),
     initContainers: spec.initContainers?.map(trimContainer),
     containers: spec.containers?.map((each) =>
       metadata.labels?.[Label.nodeType] === 'head'
@@ -49,6 +57,7 @@ export function trim(kind: Kind, item: KubeObject): KubeObject {
       return { kind: object.kind, metadata: bare(object.metadata), status: object.status };
     case 'Event':
     case 'Ingress':
+    case 'PodGroup':
       return { ...object, metadata: bare(object.metadata) };
     case 'Workload':
       return { ...object, spec: { active: object.spec.active, queueName: object.spec.queueName } };

@@ -47,6 +47,13 @@ export const connectionFlags = {
   }),
   'disable-compression': toggle('Do not ask for compressed answers.'),
   kuberc: text('FILE', 'The kuberc whose credential plugin policy applies.'),
+  v: Flags.integer({
+    helpGroup,
+    char: 'v',
+    min: 0,
+    helpValue: 'LEVEL',
+    summary: 'From 6 up, log each request, without its headers or body.',
+  }),
   'cache-dir': text('DIR', 'Accepted and unused: nothing is cached.'),
 };
 

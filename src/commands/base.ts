@@ -5,6 +5,7 @@ import { parseOclifArgv } from '../cli/parse.ts';
 import type { Api } from '../kube/api.ts';
 import type { ConnectionFlags } from '../kube/connection-flags.ts';
 import { reportWarning } from '../ui/errors.ts';
+import { Spinner } from '../ui/spinner.ts';
 import type { ExitCode } from '../util/errors.ts';
 
 // oxlint-disable-next-line typescript/no-explicit-any -- the constraint of oclif's own `parse`
@@ -49,6 +50,7 @@ export abstract class RayCommand extends Command {
     const { connect } = await import('../kube/connect.ts');
     const api = await connect(flags, {
       onWarning: (text) => this.onServerWarning(text),
+      onRequest: (line) => Spinner.say(line),
       signal: this.interrupt,
     });
     this.connections.push(api);

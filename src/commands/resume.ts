@@ -1,4 +1,5 @@
 import { Flags } from '@oclif/core';
+import { usageError } from '../cli/parse.ts';
 import type { ExitCode } from '../util/errors.ts';
 import { changeFlags, ChangingCommand } from './changing.ts';
 
@@ -32,6 +33,11 @@ export class Resume extends ChangingCommand {
       options: ['skip', 'run'] as const,
       summary: 'What to do about the runs that a RayCronJob missed. Needed if there is more than one.',
     })(),
+    'wait-for': Flags.option({
+      options: ['ready', 'usable'] as const,
+      summary:
+        "What ends the wait: every Pod being ready, the default, or a RayCluster's head and minReplicas.",
+    })(),
     force: Flags.boolean({
       summary:
         'Go on despite a record that cannot be read: drop the suspension record, or restore a Service from its copy.',
@@ -41,12 +47,14 @@ export class Resume extends ChangingCommand {
 
   async run(): Promise<ExitCode> {
     const { argv, flags } = await this.parse(Resume);
-    const { 'only-reason': onlyReason, missed, force } = flags;
+    const { 'only-reason': onlyReason, missed, force, 'wait-for': waitFor } = flags;
+    if (waitFor && flags['no-wait'])
+      throw usageError('--wait-for waits, and --no-wait does not; give one', 'resume');
     return this.change(
       argv,
       flags,
-      { verb: 'resume', onlyReason, missed, force },
-      { 'only-reason': onlyReason, missed, force },
+      { verb: 'resume', onlyReason, missed, force, waitFor },
+      { 'only-reason': onlyReason, missed, force, 'wait-for': waitFor },
     );
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { checkSources } from '../manifests/check.ts';
 import { findSources, hasManifestName } from '../manifests/files.ts';
-import type { KubeRayVersion } from '../model/validation.ts';
+import type { KubeRayVersion, KueueVersion } from '../model/validation.ts';
 import type { LiveObjects } from '../operations/validate.ts';
 import { reportError, reportWarning } from '../ui/errors.ts';
 import { location, printValidation, type ValidationFormat } from '../ui/validation.ts';
@@ -13,6 +13,7 @@ import { plural } from '../util/format.ts';
 import { CATALOG } from '../validate/catalog.ts';
 import { parseGates } from '../validate/gates.ts';
 import { validate, type ValidateOptions } from '../validate/index.ts';
+import { NEWEST_KUEUE, OLDEST_KUEUE, parseKueueVersion } from '../validate/kueue-versions.ts';
 import { findingOf, identify, type ValidationReport } from '../validate/report.ts';
 import { NEWEST, OLDEST, parseVersion } from '../validate/versions.ts';
 import { RayCommand } from './base.ts';
@@ -22,6 +23,15 @@ const versionFlag = Flags.custom<KubeRayVersion>({
   async parse(text) {
     const version = parseVersion(text);
     if (!version) throw new Error(`"${text}" is not a KubeRay release from ${OLDEST} to ${NEWEST}`);
+    return version;
+  },
+});
+
+const kueueVersionFlag = Flags.custom<KueueVersion>({
+  async parse(text) {
+    const version = parseKueueVersion(text);
+    if (!version)
+      throw new Error(`"${text}" is not a Kueue release from 0.${OLDEST_KUEUE} to 0.${NEWEST_KUEUE}`);
     return version;
   },
 });
@@ -77,6 +87,10 @@ export class Validate extends RayCommand {
       helpValue: 'VERSION',
       summary: `The operator's version. By default ${NEWEST} for files, and the cluster's for targets.`,
     }),
+    'kueue-version': kueueVersionFlag({
+      helpValue: 'VERSION',
+      summary: "Kueue's version. By default the limits of 0.17 for files, and the cluster's for targets.",
+    }),
     'feature-gates': gatesFlag({
       multiple: true,
       helpValue: 'GATE=true,...',
@@ -110,6 +124,7 @@ export class Validate extends RayCommand {
     const words = argv.map(String);
     const options: ValidateOptions = {
       version: flags['kuberay-version'],
+      kueueVersion: flags['kueue-version'],
       gates: Object.assign({}, ...(flags['feature-gates'] ?? [])),
     };
     const selects = flags.selector !== undefined || flags.all || flags['all-namespaces'];
@@ -182,11 +197,11 @@ async function validateLive(
   live: LiveObjects,
   where: string,
   flags: ReportFlags,
-  { version = live.version, gates }: ValidateOptions,
+  { version = live.version, kueueVersion = live.kueueVersion, gates }: ValidateOptions,
 ): Promise<ExitCode> {
   const all = live.objects.map((object) => ({
     ...identify(object),
-    findings: validate(object, { version, gates, live: true }).map(findingOf),
+    findings: validate(object, { version, kueueVersion, gates, live: true }).map(findingOf),
   }));
   const reports = withoutIgnored(all, flags);
   for (const warning of live.warnings) reportWarning(warning);

@@ -4,7 +4,7 @@ import { TYPES } from '../cache/resources.ts';
 import type { Api } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import { ANNOTATION_PREFIX } from '../model/annotations.ts';
-import type { Answers, Question } from '../model/plan.ts';
+import type { Answers, FluxSource, Question } from '../model/plan.ts';
 import type { TargetSpec } from '../model/request.ts';
 import type { NodeLabels, RayName } from '../model/snapshot.ts';
 import { MODEL_LABELS } from '../ray/state/models.ts';
@@ -12,6 +12,7 @@ import { spansNamespaces } from '../ray/targets.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Semaphore } from '../util/concurrency.ts';
 import { MINUTE_MS } from '../util/duration.ts';
+import { pick } from '../util/values.ts';
 import { versionFromSchemas } from '../validate/versions.ts';
 import { isPerishable, NAMESPACE_LIFETIME_MS, questionKey } from './answers.ts';
 import { HeadClient } from './head/client.ts';
@@ -24,6 +25,11 @@ import { MetadataReader, type MetadataSource } from './metadata-reader.ts';
 const ANSWER_TIMEOUT_MS = 2000;
 const MAX_CONCURRENT_HEADS = 32;
 const MAX_CONCURRENT_SAVES = 8;
+
+const FLUX_TYPES = {
+  Kustomization: { apiVersion: 'kustomize.toolkit.fluxcd.io/v1', plural: 'kustomizations' },
+  HelmRelease: { apiVersion: 'helm.toolkit.fluxcd.io/v2', plural: 'helmreleases' },
+};
 
 const NAMESPACES: MetadataSource = {
   plural: 'namespaces',
@@ -104,6 +110,8 @@ export class Answerer {
         return this.mayPatchWorkloads(question.namespace);
       case 'owner':
         return this.owner(question.owner);
+      case 'flux':
+        return this.flux(question.source);
     }
   }
 
@@ -129,6 +137,15 @@ export class Answerer {
       spec,
     );
     return review?.status?.allowed !== false;
+  }
+
+  private flux({ kind, namespace, name }: FluxSource): Promise<Answers['flux']> {
+    return this.api
+      .get<Answers['flux']>({ type: FLUX_TYPES[kind], namespace, name }, { signal: this.signal })
+      .then(
+        ({ spec }) => ({ spec: pick(spec ?? {}, ['suspend', 'ignore', 'driftDetection']) }),
+        (error: Error) => ({ problem: error.message }),
+      );
   }
 
   private async owner({ kind, namespace, name }: RayName): Promise<Answers['owner']> {

@@ -21,9 +21,14 @@ import { NoAnswerError } from './errors.ts';
 
 export type { ConnectionFlags };
 
+/** The `-v` from which kubectl logs its requests. */
+const REQUEST_LOG_LEVEL = 6;
+
 export interface ConnectHooks {
-  /** Called once for each distinct warning from the server. */
-  onWarning(text: string): void;
+  /** Called once for each distinct warning from the server, and for a kuberc that is passed over. */
+  readonly onWarning: (text: string) => void;
+  /** Given a line for each request, if `-v` asks for that. */
+  readonly onRequest?: (line: string) => void;
   /** Keeps a credential plugin away from the terminal. */
   readonly unattended?: boolean;
   /** Stops a credential plugin that is still running. */
@@ -56,7 +61,7 @@ export async function connect(
 
   const lifetime = new CancelScope();
   const runPlugin = (exec: ExecEntry) => {
-    checkPluginPolicy(exec.command ?? '', flags.kuberc, env);
+    checkPluginPolicy(exec.command ?? '', flags.kuberc, env, hooks.onWarning);
     const scope = new CancelScope(hooks.signal, lifetime.signal);
     const options = { cluster, caData, env, unattended: hooks.unattended ?? false, signal: scope.signal };
     return runExecPlugin(exec, options).finally(() => scope.detach());
@@ -72,7 +77,8 @@ export async function connect(
     compress: !cluster['disable-compression'],
     requestTimeoutMs: flags['request-timeout'],
     closed: lifetime.signal,
-    onWarning: (text) => hooks.onWarning(text),
+    onWarning: hooks.onWarning,
+    onRequest: (flags.v ?? 0) >= REQUEST_LOG_LEVEL ? hooks.onRequest : undefined,
   });
   const close = () => lifetime.cancel(new NoAnswerError('the connection was closed'));
   return { ...restApi(client), context, namespace, close };

@@ -23,4 +23,5 @@ export interface ConnectionFlags {
   /** Milliseconds; 0 for no limit. */
   readonly 'request-timeout'?: number;
   readonly 'disable-compression'?: boolean;
+  readonly v?: number;
 }

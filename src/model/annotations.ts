@@ -1,8 +1,9 @@
-/** The plugin's annotations. It writes the first three; users write the rest. */
+/** The plugin's annotations. It writes the first four; users write the rest. */
 export const Annotation = {
   suspension: 'kubectl-ray/suspension',
   released: 'kubectl-ray/released',
   wake: 'kubectl-ray/wake',
+  gitOps: 'kubectl-ray/gitops',
   keepUntil: 'kubectl-ray/keep-until',
   idleTimeout: 'kubectl-ray/idle-timeout',
   uptime: 'kubectl-ray/uptime',

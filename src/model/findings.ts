@@ -1,6 +1,6 @@
 import type { HeadAnswers } from './head.ts';
 import type { Activity } from './report.ts';
-import type { NamespaceDefaults, NodeLabels } from './snapshot.ts';
+import type { NamespaceDefaults, NodeLabels, Snapshot } from './snapshot.ts';
 import type { KubeRayVersion } from './validation.ts';
 
 /** Every id that `status` can report. Scripts match on them, and docs/findings.md explains each. */
@@ -24,6 +24,7 @@ export const FINDING_IDS = [
   'create-failed',
   'operator-warning',
   'child-suspended',
+  'cluster-not-ready',
   'name-taken',
   'submitter-missing',
   'invalid-spec',
@@ -41,8 +42,10 @@ export const FINDING_IDS = [
   'kueue-pending',
   'kueue-inadmissible',
   'admission-check',
+  'kueue-deactivated',
   'scale-up-pending',
   'quota-held',
+  'podgroup-reserved',
   'finished-running',
   'leftover-services',
   'load-balancer-kept',
@@ -74,6 +77,8 @@ export interface FindingContext {
   readonly nodes?: NodeLabels;
   /** Its Namespace, if its policy is wanted. */
   readonly namespace?: NamespaceDefaults;
+  /** For a child: the object that controls it. */
+  readonly parent?: Snapshot;
   /** The verdict that a change went by, in the place of `heads`. */
   readonly activity?: Activity;
 }

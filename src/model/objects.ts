@@ -26,7 +26,13 @@ export type ContainerStatus = Json<
 
 export interface PodSpec extends Pick<
   k8s.V1PodSpec,
-  'nodeName' | 'nodeSelector' | 'schedulingGates' | 'resources' | 'overhead' | 'resourceClaims'
+  | 'nodeName'
+  | 'schedulerName'
+  | 'nodeSelector'
+  | 'schedulingGates'
+  | 'resources'
+  | 'overhead'
+  | 'resourceClaims'
 > {
   initContainers?: Container[];
   containers?: Container[];
@@ -82,6 +88,12 @@ export interface Workload extends ApiObject<'Workload'> {
   };
 }
 
+/** Volcano's gang. It reserves `minResources` in its queue, whether or not any Pod exists. */
+export interface PodGroup extends ApiObject<'PodGroup'> {
+  spec: { minMember?: number; minResources?: Strings; subGroupPolicy?: object[]; queue?: string };
+  status?: { phase?: string; conditions?: Condition[] };
+}
+
 export interface WorkerGroup {
   groupName?: string;
   replicas?: number;
@@ -101,6 +113,7 @@ export interface ClusterSpec {
   managedBy?: string;
   enableInTreeAutoscaling?: boolean;
   upgradeStrategy?: { type?: string };
+  gcsFaultToleranceOptions?: { backend?: string; storage?: { claimName?: string; deletionPolicy?: string } };
   headServiceAnnotations?: Strings;
   headGroupSpec?: {
     rayStartParams?: Strings;
@@ -132,6 +145,7 @@ export interface RayJob extends ApiObject<'RayJob'> {
     jobDeploymentStatus?: string;
     jobStatus?: string;
     dashboardURL?: string;
+    jobStatusCheckFailureStartTime?: string;
     /** How many attempts have failed. */
     failed?: number;
     rayClusterName?: string;
@@ -181,8 +195,17 @@ export type RayObject = RayCluster | RayJob | RayService | RayCronJob;
 export const RAY_KINDS = ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'] as const;
 export type RayKind = (typeof RAY_KINDS)[number];
 
-export type KubeObject = RayObject | Pod | Service | Ingress | Job | Claim | ResourceClaim | Event | Workload;
+export type KubeObject =
+  RayObject | Pod | Service | Ingress | Job | Claim | ResourceClaim | Event | Workload | PodGroup;
 type OtherKind =
-  'Pod' | 'Service' | 'Ingress' | 'Job' | 'PersistentVolumeClaim' | 'ResourceClaim' | 'Event' | 'Workload';
+  | 'Pod'
+  | 'Service'
+  | 'Ingress'
+  | 'Job'
+  | 'PersistentVolumeClaim'
+  | 'ResourceClaim'
+  | 'Event'
+  | 'Workload'
+  | 'PodGroup';
 export type Kind = (typeof RAY_KINDS)[number] | OtherKind;
 export type ObjectOf<K extends Kind> = Extract<KubeObject, { kind: K }>;

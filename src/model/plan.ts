@@ -1,5 +1,5 @@
 import type { Dashboard, HeadAnswer, Ignorable, SavedLogs } from './head.ts';
-import type { Kind } from './objects.ts';
+import type { Kind, Strings } from './objects.ts';
 import type { Decision } from './policy.ts';
 import type { ActionVerb, Activity, Holdings, Pending, Work } from './report.ts';
 import type { Request } from './request.ts';
@@ -85,9 +85,33 @@ export type Question =
     }
   | { readonly about: 'namespace'; readonly namespace: string }
   | { readonly about: 'workloadAccess'; readonly namespace: string }
-  | { readonly about: 'owner'; readonly owner: RayName };
+  | { readonly about: 'owner'; readonly owner: RayName }
+  | { readonly about: 'flux'; readonly source: FluxSource };
+
+/** The Flux object that applies a Ray object. */
+export interface FluxSource {
+  readonly kind: 'Kustomization' | 'HelmRelease';
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface FluxIgnoreRule {
+  readonly paths?: readonly string[];
+  readonly target?: Strings;
+}
+
+export interface FluxSettings {
+  readonly spec?: {
+    readonly suspend?: boolean;
+    readonly ignore?: readonly FluxIgnoreRule[];
+    readonly driftDetection?: { readonly mode?: string; readonly ignore?: readonly FluxIgnoreRule[] };
+  };
+  /** Why it could not be read. */
+  readonly problem?: string;
+}
 
 export interface Answers {
+  readonly flux: FluxSettings;
   readonly user: string;
   /** Null if the CRDs do not tell. */
   readonly version: KubeRayVersion | null;
@@ -107,6 +131,7 @@ export type Timer =
   | 'services'
   | 'queued'
   | 'head-service'
+  | 'reservation'
   | 'not-idle'
   | 'operator-marks-suspended'
   | 'operator-finishes-suspending'

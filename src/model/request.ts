@@ -42,6 +42,8 @@ export interface ResumeRequest extends Change {
   readonly verb: 'resume';
   readonly onlyReason?: string;
   readonly missed?: 'skip' | 'run';
+  /** `usable` ends the wait once a cluster's head and `minReplicas` are ready. */
+  readonly waitFor?: 'ready' | 'usable';
 }
 
 /** Of `cleanup --older-than`. */

@@ -6,6 +6,7 @@ import type {
   Kind,
   KubeObject,
   Pod,
+  PodGroup,
   RayJob,
   RayKind,
   RayObject,
@@ -37,6 +38,7 @@ export interface Snapshot<T extends RayObject = RayObject> {
   readonly workloads: readonly Workload[];
   /** Whether the cluster serves Workloads at all. */
   readonly hasKueue: boolean;
+  readonly podGroups: readonly PodGroup[];
   readonly claims: readonly Claim[];
   /** The Pods and Services of children that are gone. Garbage collection deletes them; the plugin only waits. */
   readonly awaitingGC: { readonly pods: readonly Pod[]; readonly services: readonly Service[] };
@@ -44,7 +46,7 @@ export interface Snapshot<T extends RayObject = RayObject> {
   readonly selectingJobs: readonly RayJob[];
   /** What the operator finds for it by name or by a head's labels, though it does not control it. */
   readonly uncontrolled: readonly KubeObject[];
-  /** Events about the object, its Jobs, its Pods and its Services. */
+  /** Events about the object, its Jobs, its Pods, its Services and its Workloads. */
   readonly events: readonly Event[];
   readonly readErrors: ReadErrors;
 }

@@ -19,7 +19,7 @@ export interface KindTraits<T extends RayObject = RayObject> {
   readonly isStoppedByOwner?: boolean;
   /** RayJobs can run on it through a `clusterSelector`. */
   readonly isSelectableByJobs?: boolean;
-  /** Deactivating its Workload does not stop it. */
+  /** Unless one of Kueue's gates is on, deactivating its Workload does not stop it: the plugin sets `spec.suspend` too. */
   readonly ignoresDeactivation?: boolean;
 
   /** Whether Kueue would manage it, given a queue. */

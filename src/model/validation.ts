@@ -18,3 +18,6 @@ export interface Violation {
   /** From the object's root to the offending key. */
   readonly path: readonly (string | number)[];
 }
+
+/** A release of Kueue, as `[major, minor, patch]`. */
+export type KueueVersion = KubeRayVersion;

@@ -88,6 +88,7 @@ export async function prepareChange(
     watch: !dryRun,
     allNamespaces: spansNamespaces(spec),
     selectingJobs: request.verb === 'enforce' || (request.verb === 'suspend' && checksActivity(request)),
+    claims: request.verb === 'suspend',
     finished: request.verb === 'cleanup' && request.finished,
   });
   const context: RunContext = {

@@ -4,10 +4,15 @@ import { select } from '../cache/select.ts';
 import { hasRayKind } from '../cache/snapshots.ts';
 import { Answerer } from '../engine/questions.ts';
 import type { Api } from '../kube/api.ts';
+import type { RayObject } from '../model/objects.ts';
 import type { TargetSpec } from '../model/request.ts';
-import type { KubeRayVersion } from '../model/validation.ts';
+import type { KubeRayVersion, KueueVersion } from '../model/validation.ts';
+import { adapterFor } from '../ray/kinds/index.ts';
+import { labelOf } from '../ray/state/metadata.ts';
+import { Label } from '../ray/state/names.ts';
 import { spansNamespaces } from '../ray/targets.ts';
 import { isChecked } from '../validate/index.ts';
+import { kueueVersionFromSchemas } from '../validate/kueue-versions.ts';
 
 export interface LiveObjects {
   /** The targets, then those of their Namespaces that have a policy. */
@@ -18,7 +23,22 @@ export interface LiveObjects {
   readonly warnings: string[];
   /** The release that the CRDs show, if they can be read. */
   readonly version: KubeRayVersion | undefined;
+  readonly kueueVersion: KueueVersion | undefined;
 }
+
+async function readKueueVersion(
+  api: Api,
+  cache: Cache,
+  signal: AbortSignal,
+): Promise<KueueVersion | undefined> {
+  const type = await cache.resources.typeOf('Workload');
+  return (
+    type && kueueVersionFromSchemas(await api.getPath(`/openapi/v3/apis/${type.apiVersion}`, { signal }))
+  );
+}
+
+const mayBeQueued = (object: RayObject): boolean =>
+  labelOf(object, Label.queue) !== undefined || adapterFor(object).isSchedule === true;
 
 export async function readObjects(api: Api, spec: TargetSpec, signal: AbortSignal): Promise<LiveObjects> {
   const cache = new Cache(api, { watch: false, allNamespaces: spansNamespaces(spec) });
@@ -40,6 +60,9 @@ export async function readObjects(api: Api, spec: TargetSpec, signal: AbortSigna
       unresolved: unresolved.map(({ message }) => message),
       warnings: problem ? [...warnings, `default policies are not checked: ${problem}`] : warnings,
       version: (await version) ?? undefined,
+      kueueVersion: objects.some(mayBeQueued)
+        ? await readKueueVersion(api, cache, signal).catch(() => undefined)
+        : undefined,
     };
   } finally {
     cache.close();

@@ -15,7 +15,7 @@ import {
   terminatingStatus,
 } from './services/status.ts';
 import { readRecord } from './state/annotations.ts';
-import { isQueued, queueLabelOf, whyQueued } from './state/kueue.ts';
+import { isQueued, isSuspendedBesideKueue, queueLabelOf, whyQueued } from './state/kueue.ts';
 import { foreignController, isDeleting } from './state/metadata.ts';
 import { currentRecord } from './state/record.ts';
 import {
@@ -81,6 +81,8 @@ export function phaseOf(snapshot: Snapshot, services = serviceStatusesOf(snapsho
   }
   if (isQueued(snapshot)) return { phase: 'Queued', message: whyQueued(snapshot) ?? 'waiting for Kueue' };
   if (wantsNoPods(snapshot)) return suspendedPhase(snapshot, services);
+  if (isSuspendedBesideKueue(snapshot))
+    return { phase: 'Starting', message: 'admitted, but its spec.suspend is still set' };
   if (specSuspends(object)) return { phase: 'Starting', message: 'admitted; Kueue has not started it yet' };
   const readError = podReadError(snapshot);
   return readError ? { phase: 'Unknown', message: readError.message } : adapter.activePhase(snapshot);
@@ -106,7 +108,9 @@ export function subjectsOfWarnings(snapshot: Snapshot): KubeObject[] {
   const mayBeBlocked =
     isUnsettled(snapshot) ||
     isDeleting(object) ||
-    missingDependencies(snapshot).some(({ kind }) => kind === 'Service') ||
+    missingDependencies(snapshot).some(
+      ({ kind }) => !snapshot.uncontrolled.some((each) => each.kind === kind),
+    ) ||
     (adapterFor(object).failsInEventsOnly && !specSuspends(object));
   const unstarted = isTerminal(snapshot) ? [] : jobs.filter(({ pods }) => pods.length === 0);
   return [...(mayBeBlocked ? [object] : []), ...unstarted.map(({ job }) => job)];

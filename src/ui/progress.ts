@@ -51,16 +51,16 @@ export class ProgressLine implements Progress {
     this.count = count;
     this.startedAt = Date.now();
     if (view.selection && view.verb !== 'cleanup' && !view.confirms && count > 0) {
-      this.spinner.say(`${DOING[view.verb]} ${plural(count, 'object')} ${view.where}`);
+      Spinner.say(`${DOING[view.verb]} ${plural(count, 'object')} ${view.where}`);
     }
     this.start();
   }
 
   onNote({ level, text: content, isNews }: Note, target?: RayName): void {
     const text = this.view.render(content);
-    if (!target || (this.count === 1 && !this.view.selection)) this.spinner.say(PREFIXES[level] + text);
+    if (!target || (this.count === 1 && !this.view.selection)) Spinner.say(PREFIXES[level] + text);
     else if (level === 'warning' || isNews)
-      this.spinner.say(`${PREFIXES[level]}${targetLabel(target, this.view)}: ${text}`);
+      Spinner.say(`${PREFIXES[level]}${targetLabel(target, this.view)}: ${text}`);
     else if (level === 'note') this.notes.set(text, [...(this.notes.get(text) ?? []), target]);
   }
 

@@ -10,6 +10,8 @@ const SPINNER_DELAY_MS = 200;
 
 /** A line on stderr that says what is going on, if that is a terminal. */
 export class Spinner {
+  /** The one that is on the terminal. */
+  private static current?: Spinner;
   private ora?: Ora;
   private timer?: NodeJS.Timeout;
 
@@ -25,6 +27,7 @@ export class Spinner {
     if (!stderr.isTTY || process.env.TERM === 'dumb' || this.timer) return;
     const timer = setInterval(() => void this.draw(timer), SPINNER_DELAY_MS);
     this.timer = timer;
+    Spinner.current = this;
   }
 
   stop(): void {
@@ -34,8 +37,8 @@ export class Spinner {
   }
 
   /** Prints a line that stays above the spinner. */
-  say(line: string): void {
-    this.ora?.clear();
+  static say(line: string): void {
+    Spinner.current?.ora?.clear();
     print(stderr, [line]);
   }
 

@@ -2,7 +2,7 @@ import type { KubeRayVersion } from '../model/validation.ts';
 import { parseBoolean } from '../util/values.ts';
 import { type Release, since } from './versions.ts';
 
-/** Every feature gate of the operator, with the release from which it is on by default. */
+/** Every feature gate of the operator, with the release from which it is beta, and so on by default. */
 const GATES = {
   AsyncJobInfoQuery: undefined,
   GCSFaultToleranceActivePassiveHead: undefined,
@@ -32,7 +32,8 @@ export interface Operator {
 /** Undefined if the gate is off by default and not stated, since the user may well have turned it on. */
 export function isGateOn(gate: Gate, { version, gates }: Operator): boolean | undefined {
   const from = GATES[gate];
-  return gates[gate] ?? (from !== undefined && since(version, from) ? true : undefined);
+  const isBeta = from !== undefined && since(version, from);
+  return gates[gate] ?? gates[isBeta ? 'AllBeta' : 'AllAlpha'] ?? (isBeta || undefined);
 }
 
 /**
@@ -44,7 +45,7 @@ export function parseGates(text: string): Record<string, boolean> {
   return Object.fromEntries(
     entries.map((entry) => {
       const [, gate = '', value = ''] = /^\s*([^=\s]*)\s*=?\s*(.*)$/s.exec(entry.trimEnd()) ?? [];
-      if (!Object.hasOwn(GATES, gate)) {
+      if (!Object.hasOwn(GATES, gate) && gate !== 'AllAlpha' && gate !== 'AllBeta') {
         throw new Error(`KubeRay has no gate "${gate}"; it has ${Object.keys(GATES).join(', ')}`);
       }
       const isOn = parseBoolean(value);

@@ -1,5 +1,5 @@
 import { RAY_KINDS, type RayKind } from '../model/objects.ts';
-import type { KubeRayVersion, Violation } from '../model/validation.ts';
+import type { KubeRayVersion, KueueVersion, Violation } from '../model/validation.ts';
 import { CLUSTER_SPEC_RULES, JOB_SPEC_RULES, KIND_RULES, KUEUE_MANAGED_RULES } from './catalog.ts';
 import { Field } from './field.ts';
 import type { Operator } from './gates.ts';
@@ -20,6 +20,8 @@ import { type ClusterView, type ObjectView, viewObject } from './views.ts';
 export interface ValidateOptions {
   /** By default the newest release that the rules know. */
   readonly version?: KubeRayVersion;
+  /** If it is not known, the strictest rules of 0.17 to 0.19 apply. */
+  readonly kueueVersion?: KueueVersion;
   /** The operator's `--feature-gates`. */
   readonly gates?: Readonly<Record<string, boolean>>;
   /** The object was read from a cluster, whose CRDs know all its fields even if these rules do not. */
@@ -47,11 +49,16 @@ function checkClusterSpec(cluster: ClusterView, operator: Operator): Violation[]
   );
 }
 
-function checkKueue(kind: RayKind, object: ObjectView, operator: Operator): Violation[] {
+function checkKueue(
+  kind: RayKind,
+  object: ObjectView,
+  operator: Operator,
+  kueue?: KueueVersion,
+): Violation[] {
   // Kueue queues the jobs of a RayCronJob, which take their labels from its template.
   const metadata = kind === 'RayCronJob' ? object.spec.get('jobTemplate', 'metadata') : object.metadata;
   if (queueLabel(metadata).text === '') return [];
-  const queued = { ...object, metadata };
+  const queued = { ...object, metadata, kueue };
   const placement = applyRules(placementRules, queued, operator);
   return placement.length > 0 ? placement : applyRules(KUEUE_MANAGED_RULES, queued, operator);
 }
@@ -113,7 +120,7 @@ export function validate(value: unknown, options: ValidateOptions = {}): Violati
     ...applyRules(objectRules, object, operator),
     ...applyRules(KIND_RULES[kind], { ...object, specViolations }, operator),
     ...specViolations,
-    ...checkKueue(kind, object, operator),
+    ...checkKueue(kind, object, operator, options.kueueVersion),
     ...(options.onlyAdmission ? [] : checkRunning(kind, object, operator)),
   ]);
 }

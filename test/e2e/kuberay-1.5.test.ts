@@ -2,6 +2,14 @@
 import { expect } from 'vitest';
 import { rayCluster, rayJob, rayService, testWithCluster, until } from '../sandbox/index.ts';
 import { bringUp, conditionOf, itemOf, servicesNow, withoutWrites } from '../support/assertions.ts';
+import {
+  expectGangReason,
+  expectRefilled,
+  expectReservationKept,
+  GANGS,
+  scheduled,
+  startWithVolcano,
+} from '../support/volcano.ts';
 
 const test = testWithCluster({ kuberay: '1.5.0' });
 
@@ -44,5 +52,37 @@ test('RayCronJobs, which it does not serve, are named only when asked for', asyn
   expect(await ray('status', 'raycronjobs')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('came with KubeRay 1.6'),
+  });
+});
+
+test.for(GANGS)("a suspended %s's PodGroup keeps its reservation", async ([, manifest], { sandbox }) => {
+  await startWithVolcano(sandbox);
+  await bringUp(sandbox, scheduled(manifest('a')));
+  await expectReservationKept(sandbox);
+  await expectRefilled(sandbox);
+});
+
+test.for(GANGS)(
+  "a %s's Pods that wait for their gang give the PodGroup's reason",
+  async ([, manifest], { sandbox }) => {
+    await startWithVolcano(sandbox);
+    await expectGangReason(sandbox, manifest('a'));
+  },
+);
+
+test('resume fails at once on a spec that only 1.8 accepts', async ({ sandbox }) => {
+  const spec = { suspend: true, enableInTreeAutoscaling: true };
+  const cluster = rayCluster('a', { spec });
+  cluster.spec.rayVersion = '2.60.0';
+  cluster.spec.autoscalerOptions = { version: 'v2' };
+  cluster.spec.workerGroupSpecs[0].template.spec.restartPolicy = 'Always';
+  await sandbox.startOperator();
+  await sandbox.api.create(cluster);
+  await until(async () =>
+    (await sandbox.api.list('Event')).some(({ reason }) => reason === 'InvalidRayClusterSpec'),
+  );
+  expect(itemOf(await sandbox.ray('resume', 'a', '--timeout=60s', '-o', 'json'), 1)).toMatchObject({
+    result: 'failed',
+    message: expect.stringContaining('the operator will not start it'),
   });
 });

@@ -1,5 +1,6 @@
 /** Something that an object needs is suspended, refused, or has its name taken. All under the real operator. */
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import {
   controlledBy,
@@ -12,8 +13,10 @@ import {
   test,
   until,
 } from '../sandbox/index.ts';
+import { onSlowNode, startSlowKubelet } from '../sandbox/kubelet.ts';
+import { podsOf } from '../sandbox/layout.ts';
 import { bringUp, itemOf, statesOf } from '../support/assertions.ts';
-import { forbid, found, later, one, runFix, statusOf } from '../support/findings.ts';
+import { alarmsIn, forbid, found, later, one, runFix, statusOf } from '../support/findings.ts';
 import { endedJob, JOB_LABELS } from '../support/jobs.ts';
 
 const submitted = (spec = {}) =>
@@ -170,7 +173,9 @@ test("a Pod that an earlier cluster left is taken for the new one's head", async
   await sandbox.kubectl('delete', 'raycluster', 'train', '--cascade=orphan');
   await sandbox.startOperator();
   await sandbox.api.create(rayCluster('train', { workers: 0 }));
-  expect(await found(sandbox, 'train', 'name-taken')).toMatchObject(one('another Pod', head.metadata.name));
+  expect(await found(sandbox, 'train', 'name-taken')).toMatchObject(
+    one('takes a Pod that it does not own', head.metadata.name),
+  );
 });
 
 test('the cluster that a job borrows is missing, then suspended, and the command resumes it', async ({
@@ -196,6 +201,55 @@ test("a RayCronJob's run is overdue, and then refused", async ({ sandbox }) => {
   const policy = await refuseCreation(sandbox, 'rayjobs', rayJob('probe'));
   await sandbox.startOperator();
   expect(await found(sandbox, 'report', 'create-failed')).toMatchObject(one('FailedToCreateRayJob', policy));
+});
+
+test('of two heads, the newer is called spare, and no work is called lost', async ({ sandbox }) => {
+  const { cluster } = await sandbox.layOut(rayCluster('train', { workers: 0 }));
+  await sleep(1100);
+  const second = await sandbox.api.create(podsOf(cluster)[0]);
+  expect(alarmsIn([await statusOf(sandbox, 'train')])).toMatchObject([
+    { id: 'name-taken', fix: expect.stringContaining(second.metadata.name) },
+  ]);
+});
+
+test('a borrowed cluster is not ready, and later is deleted under the job', async ({ sandbox }) => {
+  const { api } = sandbox;
+  await sandbox.startOperator();
+  await api.create(onSlowNode(rayCluster('shared', { workers: 0 })));
+  await api.create(rayJob('tune', { borrows: 'shared' }));
+  const [unready] = await found(await later(sandbox, 11), 'tune', 'cluster-not-ready');
+  expect(unready.severity).toBe('warning');
+  expect((await runFix(sandbox, unready)).stdout).toMatch(/^raycluster\/shared .*Starting/);
+
+  startSlowKubelet(sandbox, { delayMs: 0 });
+  await until(async () => (await api.get('RayJob', 'tune')).status.jobStatus);
+  await api.delete('RayCluster', 'shared');
+  expect(await found(sandbox, 'tune', 'operator-warning')).toMatchObject(one('RayClusterNotFound'));
+});
+
+test('a cluster whose serve Service is refused, which the operator only logs, is not left without a finding', async ({
+  sandbox,
+}) => {
+  await forbid(sandbox, { services: '1' });
+  await sandbox.startOperator();
+  await sandbox.api.create(rayCluster('train', { serve: true }));
+  await until(async () => (await sandbox.api.get('RayCluster', 'train')).status.conditions);
+  expect(await found(await later(sandbox), 'train', 'operator-silent')).toMatchObject(one('made no Pod'));
+});
+
+test("a resume that cannot list Services says so, and does not wait for the job's", async ({ sandbox }) => {
+  await sandbox.startOperator();
+  await sandbox.api.create(rayJob('tune', { workers: 0, spec: { suspend: true } }));
+  const user = await sandbox.user({
+    rules: [
+      { apiGroups: ['ray.io'], resources: ['*'], verbs: ['*'] },
+      { apiGroups: [''], resources: ['pods'], verbs: ['*'] },
+    ],
+  });
+  expect(itemOf(await user.ray('resume', 'rayjob/tune', '--timeout=60s', '-o', 'json'), 1)).toMatchObject({
+    result: 'failed',
+    message: expect.stringContaining('services'),
+  });
 });
 
 describe('the Redis cleanup Job', () => {

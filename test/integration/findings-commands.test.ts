@@ -188,3 +188,16 @@ test('for an overdue policy, a dry run shows the suspension', async ({ sandbox }
   const [overdue] = await found(user, 'train', 'policy-overdue');
   expect((await runFix(user, overdue)).stdout).toMatch(/raycluster\/train +suspend/);
 });
+
+test('a head that never ran is made anew from the corrected spec', async ({ sandbox }) => {
+  const { head } = await sandbox.layOut(rayCluster('train', { workers: 0 }));
+  await sandbox.api.patchStatus('Pod', head.metadata.name, {
+    ...failing(head, { state: { waiting: { reason: 'ImagePullBackOff' } } }),
+    phase: 'Running',
+  });
+  const path = '/spec/headGroupSpec/template/spec/containers/0/image';
+  await sandbox.api.patch('RayCluster', 'train', [{ op: 'replace', path, value: 'rayproject/ray:2.52.1' }]);
+  await sandbox.startOperator();
+  await mend(sandbox, 'train', 'pod-outdated');
+  await until(async () => (await statusOf(sandbox, 'train')).phase === 'Ready', { interval: 300 });
+});

@@ -1,9 +1,10 @@
 /** Nothing that a healthy object goes through needs attention, even for a moment. */
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { rayCluster, rayCronJob, rayJob, rayService, test, until } from '../sandbox/index.ts';
+import { FROZEN_NODE, rayCluster, rayCronJob, rayJob, rayService, test, until } from '../sandbox/index.ts';
 import { onSlowNode, startSlowKubelet } from '../sandbox/kubelet.ts';
-import { alarmsIn, watchStatus } from '../support/findings.ts';
+import { alarmsIn, failing, later, statusOf, warn, watchStatus } from '../support/findings.ts';
 
 const options = { workers: 1, loadBalancer: true };
 const submitted = { workers: 1, spec: { submissionMode: 'K8sJobMode' } };
@@ -66,4 +67,36 @@ test('so is a RayCronJob', async ({ sandbox }) => {
     await until(() => seen().at(-1).phase === phase);
   }
   expect(alarmsIn(seen())).toEqual([]);
+});
+
+test('minutes spent on a new node or a large image are no alarm, until they are ten', async ({ sandbox }) => {
+  const { api } = sandbox;
+  const cluster = rayCluster('it', { workers: 1, gpus: 100_000_000 });
+  cluster.spec.headGroupSpec.template.spec.nodeName = FROZEN_NODE;
+  await sandbox.startOperator();
+  await api.create(cluster);
+  const [worker, head] = await until(async () => {
+    const pods = await api.list('Pod');
+    return pods.length === 2 && pods[0].status.conditions && pods;
+  });
+  await api.patchStatus(
+    'Pod',
+    head.metadata.name,
+    failing(head, { state: { waiting: { reason: 'ContainerCreating' } } }),
+  );
+  await warn(sandbox, worker as any, 'TriggeredScaleUp', 'pod triggered scale-up: gpu-pool 0->1', 'Normal');
+
+  const alarms = async (minutes: number) =>
+    alarmsIn([await statusOf(await later(sandbox, minutes), 'it')]).map(({ id }) => id);
+  expect(await alarms(8)).toEqual([]);
+  expect(await alarms(11)).toEqual(['unschedulable', 'pod-not-ready']);
+});
+
+test('a RayCronJob whose schedule was mended has no finding', async ({ sandbox }) => {
+  await sandbox.startOperator();
+  await sandbox.api.create(rayCronJob('it', { schedule: '61 0 1 1 *' }));
+  await until(async () => (await sandbox.api.list('Event')).length > 0);
+  await sleep(1100);
+  await sandbox.api.patch('RayCronJob', 'it', { spec: { schedule: '0 0 1 1 *' } });
+  expect((await statusOf(sandbox, 'it')).findings).toEqual([]);
 });

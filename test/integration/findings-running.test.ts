@@ -1,4 +1,6 @@
 /** Trouble that hides behind Pods that run, and alarms that must not go off. */
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { rayCluster, rayJob, rayService, test, until } from '../sandbox/index.ts';
@@ -65,7 +67,7 @@ test("Pods that run an old image are found, but not a mirror's copy; so is a sus
   expect((await statusOf(sandbox, 'train')).findings).toEqual([]);
   await withGroup({}, 'rayproject/ray:9.9.9');
   expect(await found(sandbox, 'train', 'pod-outdated')).toMatchObject(
-    one(`still runs ${original}`, '9.9.9', '2 Pods'),
+    one(`still has image ${original}`, '9.9.9', '2 Pods'),
   );
   await withGroup({ suspend: true }, original);
   expect(await found(sandbox, 'train', 'group-suspended')).toMatchObject(one('worker group gpu'));
@@ -239,7 +241,7 @@ test.for([
       { op: 'replace', path, value: { limits: { 'nvidia.com/gpu': '4' } } },
     ]);
     expect(await found(sandbox, 'edited', 'pod-outdated')).toMatchObject(
-      one('with 1 GPU', 'says 4 GPUs', '2 Pods'),
+      one('has 1 GPU', 'says 4 GPUs', '2 Pods'),
     );
   },
 );
@@ -312,4 +314,55 @@ test('a RayService that has lost its last endpoint needs attention', async ({ sa
   await bringUp(sandbox, rayService('rank', { workers: 0 }));
   await sandbox.api.delete('EndpointSlice', 'rank-serve-svc');
   expect(await found(await later(sandbox), 'rank', 'serve-failed')).toMatchObject([{ severity: 'warning' }]);
+});
+
+test("a RayService's new replicas, which the operator passes over, can be set on its cluster", async ({
+  sandbox,
+}) => {
+  const { api } = sandbox;
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayService('rank', { workers: 1 }));
+  await api.patch('RayService', 'rank', [
+    { op: 'replace', path: '/spec/rayClusterConfig/workerGroupSpecs/0/replicas', value: 4 },
+  ]);
+  const [ignored] = await found(await later(sandbox), 'rank', 'pod-outdated');
+  expect(ignored).toMatchObject({
+    severity: 'warning',
+    message: expect.stringContaining('replicas 1, and the spec says 4'),
+  });
+
+  const editor = join(sandbox.directory, 'editor.js');
+  writeFileSync(
+    editor,
+    "fs = require('fs'), f = process.argv[2], fs.writeFileSync(f, `${fs.readFileSync(f)}`.replace(/ replicas: 1/, ' replicas: 4'))",
+  );
+  const kubectl = (...args) => sandbox.kubectl(...args, { env: { KUBE_EDITOR: `node ${editor}` } });
+  expect((await runFix({ kubectl }, ignored)).code).toBe(0);
+  await until(async () => (await api.list('Pod')).length === 5);
+});
+
+test('a RayService whose Pods run, and that never serves, needs attention after ten minutes', async ({
+  sandbox,
+}) => {
+  sandbox.dashboard.applications = { app: { status: 'DEPLOYING' } };
+  startSlowKubelet(sandbox, {
+    delayMs: 0,
+    staysUnready: ({ metadata }) => metadata.labels['ray.io/node-type'] === 'worker',
+  });
+  await sandbox.startOperator();
+  await sandbox.api.create(onSlowNode(rayService('rank', { workers: 1 })));
+  await until(async () => (await statusOf(sandbox, 'rank')).message.includes('DEPLOYING'), { interval: 300 });
+  const ids = async (minutes: number) =>
+    (await statusOf(await later(sandbox, minutes), 'rank')).findings.map(({ id }) => id);
+  expect(await ids(5)).toEqual([]);
+  expect(await ids(11)).toEqual(['serve-failed', 'pod-not-ready']);
+});
+
+test('a job whose dashboard does not answer the operator says so', async ({ sandbox }) => {
+  await sandbox.startOperator();
+  await bringUp(sandbox, rayJob('tune', { workers: 0 }));
+  sandbox.dashboard.close();
+  expect(await found(await later(sandbox), 'tune', 'operator-warning')).toMatchObject(
+    one('no answer about the job'),
+  );
 });

@@ -139,3 +139,14 @@ describe('--watch', () => {
     expect(phases).toEqual(['PHASE', 'Ready', 'Degraded', 'Absent']);
   });
 });
+
+test('from -v 6 up, each request is logged, and no credential', async ({
+  sandbox: { ray, token, requests },
+}) => {
+  const { code, stderr } = await ray('status', 'raycluster/none', '-v', '9');
+  expect(code).toBe(1);
+  expect(stderr).not.toContain(token);
+  for (const { uri } of await requests()) expect(stderr).toContain(uri);
+  expect(stderr).toMatch(/^GET https:\/\/127.0.0.1:\d+\/apis\/ray.io\/v1\/\S+ 200 in \d+ms$/m);
+  expect((await ray('--v=5', 'status')).stderr).not.toContain('GET');
+});

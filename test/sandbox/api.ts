@@ -54,6 +54,9 @@ const namespaced = {
   RayService: RAY,
   LocalQueue: KUEUE,
   Workload: KUEUE,
+  PodGroup: 'scheduling.volcano.sh/v1beta1',
+  Kustomization: 'kustomize.toolkit.fluxcd.io/v1',
+  HelmRelease: 'helm.toolkit.fluxcd.io/v2',
 };
 
 const clusterScoped = {
@@ -67,6 +70,7 @@ const clusterScoped = {
   ValidatingWebhookConfiguration: ADMISSION,
   ValidatingAdmissionPolicy: ADMISSION,
   ValidatingAdmissionPolicyBinding: ADMISSION,
+  AdmissionCheck: KUEUE,
   ClusterQueue: KUEUE,
   ResourceFlavor: KUEUE,
 };

@@ -2,6 +2,7 @@ import { type TestContext, test as base, inject } from 'vitest';
 import { type Cluster, type ClusterOptions, type RunningCluster, startCluster } from './cluster.ts';
 import { type Kueue, type NamespaceKueue, optIn, startKueue } from './kueue.ts';
 import { type Sandbox, openSandbox } from './sandbox.ts';
+import type { KueueVersion } from './tools.ts';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -44,8 +45,10 @@ export const test = base.extend<Sandboxes>({
   neighbour: ({ onTestFailed }, use) => lend(sharedCluster(), onTestFailed, use),
 });
 
+export type ClusterTest = ReturnType<typeof testWithCluster>;
+
 /** For test/e2e: a `test` whose file has a cluster to itself. Call it once in a file. */
-export function testWithCluster(options: ClusterOptions = {}) {
+export function testWithCluster(options: ClusterOptions & { kueue?: KueueVersion } = {}) {
   return base.extend<Sandboxes & { cluster: Cluster; kueueProcess: Kueue; kueue: NamespaceKueue }>({
     cluster: [
       // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
@@ -58,7 +61,7 @@ export function testWithCluster(options: ClusterOptions = {}) {
     ],
     kueueProcess: [
       async ({ cluster }, use) => {
-        const kueue = await startKueue(cluster.info);
+        const kueue = await startKueue(cluster.info, options.kueue);
         await use(kueue);
         await kueue.stop();
       },

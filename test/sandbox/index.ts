@@ -2,7 +2,7 @@ export { ApiError, type KubeObject } from './api.ts';
 export type { AuditedRequest } from './audit.ts';
 export { type Balancer, type Cloud, withoutAddress } from './cloud.ts';
 export { FROZEN_NODE, GPU_NODE } from './cluster.ts';
-export { test, testWithCluster } from './fixtures.ts';
+export { type ClusterTest, test, testWithCluster } from './fixtures.ts';
 export * from './manifests.ts';
 export { projectRoot } from './plugin.ts';
 export type { Result } from './process.ts';

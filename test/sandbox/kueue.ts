@@ -7,7 +7,7 @@ import { LOOPBACK, freePorts } from './loopback.ts';
 import { hasStarted } from './operator.ts';
 import { Daemon } from './process.ts';
 import type { Sandbox } from './sandbox.ts';
-import { tools } from './tools.ts';
+import { type KueueVersion, tools, versions } from './tools.ts';
 import { until } from './until.ts';
 
 const NAMESPACE = 'kueue-system';
@@ -19,6 +19,8 @@ const RAY_KINDS = ['raycluster', 'rayjob', 'rayservice'];
 const OPT_IN = { 'kubectl-ray.test/kueue': 'true' };
 const VERSIONED_CRDS = ['localqueues', 'clusterqueues', 'workloads', 'cohorts', 'multikueueclusters'];
 
+const REASONS_OF_0_20 = { UnadmittedWorkloadsObservability: true, UnadmittedWorkloadsExplicitStatus: true };
+
 export interface Kueue {
   /** While it is down its webhooks refuse every write to a Ray object of an opted-in namespace. */
   stop(): Promise<void>;
@@ -26,13 +28,16 @@ export interface Kueue {
   start(): Promise<void>;
 }
 
-export async function startKueue(cluster: ClusterInfo): Promise<Kueue> {
-  const { kueue: executable, crds } = await tools.kueue();
+export async function startKueue(
+  cluster: ClusterInfo,
+  version: KueueVersion = versions.kueue,
+): Promise<Kueue> {
+  const { kueue: executable, crds } = await tools.kueue(version);
   const ports = await freePorts('webhook', 'health');
   const directory = join(cluster.directory, 'kueue');
   mkdirSync(directory);
   const config = join(directory, 'config.json');
-  writeFileSync(config, JSON.stringify(configuration(directory, ports)));
+  writeFileSync(config, JSON.stringify(configuration(version, directory, ports)));
 
   await installCrds(cluster, crds);
   await asAdmin(cluster, (api) => register(api, ports.webhook));
@@ -57,7 +62,11 @@ export async function startKueue(cluster: ClusterInfo): Promise<Kueue> {
   return kueue;
 }
 
-function configuration(certDir: string, ports: { webhook: number; health: number }): object {
+function configuration(
+  version: KueueVersion,
+  certDir: string,
+  ports: { webhook: number; health: number },
+): object {
   return {
     apiVersion: 'config.kueue.x-k8s.io/v1beta2',
     kind: 'Configuration',
@@ -67,7 +76,11 @@ function configuration(certDir: string, ports: { webhook: number; health: number
     webhook: { host: LOOPBACK, port: ports.webhook, certDir },
     leaderElection: { leaderElect: false },
     // The first would listen on every interface.
-    featureGates: { VisibilityOnDemand: false, ElasticJobsViaWorkloadSlices: true },
+    featureGates: {
+      VisibilityOnDemand: false,
+      ElasticJobsViaWorkloadSlices: true,
+      ...(version === '0.19.2' && REASONS_OF_0_20),
+    },
     integrations: { frameworks: RAY_KINDS.map((kind) => `ray.io/${kind}`) },
     managedJobsNamespaceSelector: { matchLabels: OPT_IN },
   };
@@ -129,9 +142,15 @@ async function register(api: Api, port: number): Promise<void> {
 export interface NamespaceKueue extends Kueue {
   /** Makes a LocalQueue with a ClusterQueue of its own, waits until it is active, and gives its name. */
   queue(quota: { gpus: number; cpus?: number; name?: string }): Promise<string>;
+  /** Has a queue's Workloads wait for an admission check, which nothing answers, and gives its name. */
+  admissionCheck(queue: string): Promise<string>;
+  /** Kueue's job controllers and webhooks leave the namespace alone from now on. Its Workloads are still admitted. */
+  optOut(): Promise<unknown>;
   /** The Workloads that an object controls. */
   workloads(owner: KubeObject): Promise<KubeObject[]>;
 }
+
+const isActive = ({ type, status }: any) => type === 'Active' && status === 'True';
 
 export async function optIn(kueue: Kueue, { api, namespace, defer }: Sandbox): Promise<NamespaceKueue> {
   await api.patch('Namespace', namespace, { metadata: { labels: OPT_IN } });
@@ -140,6 +159,34 @@ export async function optIn(kueue: Kueue, { api, namespace, defer }: Sandbox): P
   return {
     ...kueue,
     workloads: (owner) => api.list('Workload', `kueue.x-k8s.io/job-uid=${owner.metadata.uid}`),
+    optOut: () =>
+      api.patch('Namespace', namespace, { metadata: { labels: { [Object.keys(OPT_IN).join()]: null } } }),
+    async admissionCheck(queue) {
+      const name = `budget-${namespace}`;
+      const { metadata } = await api.create({
+        kind: 'AdmissionCheck',
+        metadata: { name },
+        spec: { controllerName: 'example.com/budget' },
+      });
+      defer(() => api.delete('AdmissionCheck', name));
+      const active = {
+        type: 'Active',
+        status: 'True',
+        reason: 'Active',
+        message: '',
+        lastTransitionTime: metadata.creationTimestamp,
+      };
+      await api.patchStatus('AdmissionCheck', name, { conditions: [active] });
+      const clusterQueue = `${namespace}-${queue}`;
+      const {
+        metadata: { generation },
+      } = await api.patch('ClusterQueue', clusterQueue, {
+        spec: { admissionChecksStrategy: { admissionChecks: [{ name }] } },
+      });
+      const isSeen = (condition: any) => isActive(condition) && condition.observedGeneration === generation;
+      await until(async () => (await api.get('ClusterQueue', clusterQueue)).status.conditions.some(isSeen));
+      return name;
+    },
     async queue({ gpus, cpus = 1000, name = 'team' }) {
       const quota = { cpu: cpus, memory: '100Ti', 'nvidia.com/gpu': gpus };
       const resources = Object.entries(quota).map(([resource, nominalQuota]) => ({
@@ -157,7 +204,6 @@ export async function optIn(kueue: Kueue, { api, namespace, defer }: Sandbox): P
       });
       defer(() => api.delete('ClusterQueue', clusterQueue));
       await api.create({ kind: 'LocalQueue', metadata: { name }, spec: { clusterQueue } });
-      const isActive = ({ type, status }: any) => type === 'Active' && status === 'True';
       await until(async () => (await api.get('LocalQueue', name)).status.conditions.some(isActive));
       return name;
     },

@@ -14,11 +14,16 @@ export const versions = {
   kwok: '0.8.0',
   kuberay: '1.8.0',
   kueue: '0.17.8',
+  volcano: '1.14.1',
+  helm: '4.2.0',
+  actionlint: '1.7.12',
   krew: '0.4.3',
   ray: '2.61.0',
 } as const;
 
 export type KubeRayVersion = typeof versions.kuberay | '1.5.0';
+
+export type KueueVersion = typeof versions.kueue | '0.19.2';
 
 export function cacheDirectory(): string {
   const { KUBECTL_RAY_CACHE, XDG_CACHE_HOME } = process.env;
@@ -74,11 +79,35 @@ export const tools = {
     return { operator: join(directory, 'ray-operator'), crds: join(directory, 'crds') };
   },
 
-  async kueue() {
-    const directory = await fromGo('sigs.k8s.io/kueue', versions.kueue, ['/cmd/kueue'], {
+  async kueue(version: KueueVersion = versions.kueue) {
+    const directory = await fromGo('sigs.k8s.io/kueue', version, ['/cmd/kueue'], {
       crds: 'config/components/crd/bases',
     });
     return { kueue: join(directory, 'kueue'), crds: join(directory, 'crds') };
+  },
+
+  /** Only its CRD: no scheduler runs. */
+  async volcano() {
+    const directory = await fromGo('volcano.sh/volcano', versions.volcano, [], {
+      crds: 'config/crd/volcano/bases',
+    });
+    return { podGroupCrd: join(directory, 'crds', 'scheduling.volcano.sh_podgroups.yaml') };
+  },
+
+  async helm() {
+    const directory = await fromCondaForge(`helm-${versions.helm}`, [`kubernetes-helm=${versions.helm}`]);
+    return { helm: join(directory, 'bin', 'helm') };
+  },
+
+  async actionlint() {
+    const directory = await fromCondaForge(`actionlint-${versions.actionlint}`, [
+      `actionlint=${versions.actionlint}`,
+      'shellcheck',
+    ]);
+    return {
+      actionlint: join(directory, 'bin', 'actionlint'),
+      shellcheck: join(directory, 'bin', 'shellcheck'),
+    };
   },
 
   async krew() {
@@ -88,14 +117,10 @@ export const tools = {
   },
 
   /** Our own program, in `cloud/`. Its `go.mod` names the release of Kubernetes' service controller. */
-  async cloud() {
-    const sources = fileURLToPath(new URL('cloud', import.meta.url));
-    const directory = await cached(`cloud-${await hashOfFiles(sources)}`, async (into) => {
-      const go = await goIn(into);
-      await go('build', '-C', sources, '-buildvcs=false', '-o', join(into, 'cloud'));
-    });
-    return { cloud: join(directory, 'cloud') };
-  },
+  cloud: async () => ({ cloud: await fromSources('cloud') }),
+
+  /** Our own program, in `flux/`. Its `go.mod` names the release of Flux's apply library. */
+  flux: async () => ({ flux: await fromSources('flux') }),
 
   /** Only `startRay` may run it. */
   async ray(version: string = process.env.RAY_VERSION || versions.ray) {
@@ -108,6 +133,16 @@ export const tools = {
     return { version, ray: join(directory, 'bin', 'ray'), python: join(directory, 'bin', 'python') };
   },
 };
+
+/** Builds a folder beside this file, and again whenever its sources change. */
+async function fromSources(name: string): Promise<string> {
+  const sources = fileURLToPath(new URL(name, import.meta.url));
+  const directory = await cached(`${name}-${await hashOfFiles(sources)}`, async (into) => {
+    const go = await goIn(into);
+    await go('build', '-C', sources, '-buildvcs=false', '-o', join(into, name));
+  });
+  return join(directory, name);
+}
 
 async function hashOfFiles(directory: string): Promise<string> {
   const hash = createHash('sha256');
@@ -163,7 +198,7 @@ async function fromCondaForge(name: string, packages: string[]): Promise<string>
 function fromGo(module: string, version: string, commands: string[], manifests: Record<string, string> = {}) {
   return cached(`${basename(module)}-${version}`, async (into) => {
     const go = await goIn(into);
-    await go('install', ...commands.map((path) => `${module}${path}@v${version}`));
+    if (commands.length > 0) await go('install', ...commands.map((path) => `${module}${path}@v${version}`));
 
     const source = JSON.parse(await go('mod', 'download', '-json', `${module}@v${version}`));
     for (const [name, path] of Object.entries(manifests)) {
@@ -177,10 +212,16 @@ function fromGo(module: string, version: string, commands: string[], manifests: 
   });
 }
 
+/** No debug information, and less garbage collection in the compiler. The programs run no differently. */
+const QUICK_BUILD = { GOFLAGS: '-gcflags=all=-dwarf=false -ldflags=-w', GOGC: '400' };
+
 /** Runs Go in `directory`, where it also installs. */
 async function goIn(directory: string): Promise<(...args: string[]) => Promise<string>> {
   const { path, env } = await findGo();
-  const options = { cwd: directory, env: { ...env, GOBIN: directory, GOWORK: 'off', CGO_ENABLED: '0' } };
+  const options = {
+    cwd: directory,
+    env: { ...env, GOBIN: directory, GOWORK: 'off', CGO_ENABLED: '0', ...QUICK_BUILD },
+  };
   return (...args) => run(path, args, options);
 }
 

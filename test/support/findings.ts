@@ -61,12 +61,13 @@ export const warn = (
   { kind, apiVersion, metadata: { name, namespace, uid } },
   reason: string,
   message: string,
+  type = 'Warning',
 ) =>
   api.create({
     kind: 'Event',
     metadata: { generateName: `${name}.` },
     involvedObject: { kind, apiVersion, name, namespace, uid },
-    type: 'Warning',
+    type,
     reason,
     message,
     lastTimestamp: ago(-1),

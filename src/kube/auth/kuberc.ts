@@ -4,17 +4,33 @@ import { join } from 'node:path';
 import { UserError } from '../../util/errors.ts';
 import { findExecutables } from '../../util/search-path.ts';
 import { isMapping } from '../../util/values.ts';
-import { readYamlFile } from '../config/files.ts';
+import { InvalidYamlError, readYamlFile } from '../config/files.ts';
 import { kubeDirectory } from '../config/kubeconfig.ts';
 
+/** As in kubectl, a malformed kuberc stops the command only if it was asked for by name. */
+function readKuberc(path: string, isExplicit: boolean, warn: (text: string) => void): unknown[] {
+  try {
+    return readYamlFile('kuberc', path);
+  } catch (error) {
+    if (isExplicit || !(error instanceof InvalidYamlError)) throw error;
+    warn(`${error.message}, since until then its credential plugin policy does not apply`);
+    return [];
+  }
+}
+
 /** Throws unless kubectl would run `command`. `flag` is `--kuberc`. */
-export function checkPluginPolicy(command: string, flag: string | undefined, env: NodeJS.ProcessEnv): void {
+export function checkPluginPolicy(
+  command: string,
+  flag: string | undefined,
+  env: NodeJS.ProcessEnv,
+  warn: (text: string) => void,
+): void {
   if (env.KUBERC === 'off' || env.KUBECTL_KUBERC === 'false') return;
   const explicit = flag || env.KUBERC;
   const path = explicit || join(kubeDirectory(env), 'kuberc');
   if (!explicit && !existsSync(path)) return;
 
-  const preferences = readYamlFile('kuberc', path)
+  const preferences = readKuberc(path, Boolean(explicit), warn)
     .filter(isMapping)
     .find(({ kind }) => kind === 'Preference');
   const policy = preferences?.credentialPluginPolicy || undefined;

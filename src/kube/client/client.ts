@@ -6,6 +6,7 @@ import { CancelScope, unlessAborted } from '../../util/cancellation.ts';
 import { sleep } from '../../util/concurrency.ts';
 import { UserError } from '../../util/errors.ts';
 import type { CredentialCache } from '../auth/credential-cache.ts';
+import type { Credential } from '../auth/credential.ts';
 import { NoAnswerError } from '../errors.ts';
 import { ServerClock } from './clock.ts';
 import { displayAddress, networkError, responseError } from './explain.ts';
@@ -21,6 +22,7 @@ export interface ClientOptions {
   readonly requestTimeoutMs: number | undefined;
   readonly closed: AbortSignal;
   readonly onWarning: (text: string) => void;
+  readonly onRequest?: (line: string) => void;
 }
 
 export interface ApiRequest {
@@ -101,7 +103,7 @@ export class Client {
         let response: IncomingMessage | undefined;
         try {
           const sentAt = Date.now();
-          response = await unlessAborted(signal, transport.send(httpRequest, credential));
+          response = await this.exchange(httpRequest, credential);
           if (!request.isProxied) {
             this.reportWarnings(response.headers.warning);
             this.clock.adjust(response.headers.date, sentAt);
@@ -129,6 +131,21 @@ export class Client {
       scope.detach();
       signal.throwIfAborted();
       throw error instanceof UserError ? error : networkError(error as Error, transport.endpoint);
+    }
+  }
+
+  /** No header or body is logged at any level: they hold credentials, Secrets and runtime environments. */
+  private async exchange(request: HttpRequest, credential: Credential): Promise<IncomingMessage> {
+    const { transport, onRequest } = this.options;
+    const sentAt = Date.now();
+    let status: number | undefined;
+    try {
+      const response = await unlessAborted(request.signal, transport.send(request, credential));
+      status = response.statusCode;
+      return response;
+    } finally {
+      const outcome = status ?? (request.signal.aborted ? 'cancelled' : 'no answer');
+      onRequest?.(`${request.method} ${this.server}${request.path} ${outcome} in ${Date.now() - sentAt}ms`);
     }
   }
 

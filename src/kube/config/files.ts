@@ -22,6 +22,8 @@ export function readPemData(what: string, path: string | undefined, inline: stri
   return data;
 }
 
+export class InvalidYamlError extends UserError {}
+
 /** The documents of a YAML or JSON file. Errors give only a line number, since the text may hold secrets. */
 export function readYamlFile(what: string, path: string): unknown[] {
   const text = legacyHookDecode(readConfigFile(what, path), 'utf-8');
@@ -34,7 +36,7 @@ export function readYamlFile(what: string, path: string): unknown[] {
   return parseAllDocuments(text, options).map((document) => {
     const [error] = document.errors;
     const line = error?.linePos ? ` at line ${error.linePos[0].line}` : '';
-    const invalid = new UserError(`the ${what} ${path} is not valid YAML${line}; mend that file`);
+    const invalid = new InvalidYamlError(`the ${what} ${path} is not valid YAML${line}; mend that file`);
     if (error) throw invalid;
     try {
       return document.toJS() as unknown;

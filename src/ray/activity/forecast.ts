@@ -6,7 +6,7 @@ import type { PolicyReport } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { decide } from '../../policy/decide.ts';
 import { formatDuration } from '../../util/duration.ts';
-import { revertOf } from '../state/gitops.ts';
+import { willBeReverted } from '../state/gitops.ts';
 import { isQueued } from '../state/kueue.ts';
 import { isDeleting, timestamp } from '../state/metadata.ts';
 import { policyOf, standingOf } from '../state/policy.ts';
@@ -22,7 +22,7 @@ export function nextByPolicy(snapshot: Snapshot, context: FindingContext): Decis
     ? assessClusters(clustersOf(snapshot), heads, policy.ignore)?.activity
     : context.activity;
   const next = decide(policy, activity, standingOf(snapshot), now);
-  return next?.action === 'suspend' && revertOf(snapshot, 'suspend') ? undefined : next;
+  return next?.action === 'suspend' && willBeReverted(snapshot) ? undefined : next;
 }
 
 export function policyReport(snapshot: Snapshot, context: FindingContext): PolicyReport | null {

@@ -5,10 +5,11 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { SuggestedCommand } from '../../model/text.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { type Detector, finding } from '../messages/finding.ts';
+import { type Detector, finding, warnIfSlow } from '../messages/finding.ts';
 import { kubectl, kubectlRay } from '../messages/suggestions.ts';
+import { conditionOf } from '../state/conditions.ts';
 import { isQueued } from '../state/kueue.ts';
-import { controllerOf, isDeleting, labelOf, rayOwnerOf, refOf } from '../state/metadata.ts';
+import { controllerOf, createdAt, isDeleting, labelOf, rayOwnerOf, refOf } from '../state/metadata.ts';
 import { Label } from '../state/names.ts';
 import { isSuspensionRequested, isTerminal, specSuspends } from '../state/suspension.ts';
 import { clustersOf } from '../state/tree.ts';
@@ -72,13 +73,20 @@ function namesake(other: KubeObject, snapshot: Snapshot): RawFinding[] {
   return [finding('name-taken', owner ? 'error' : 'info', message, fix)];
 }
 
-function borrowedCluster(cluster: RayCluster): RawFinding[] {
-  if (!specSuspends(cluster)) return [];
+function borrowedCluster(cluster: RayCluster, waitedMs: number): RawFinding[] {
+  if (!specSuspends(cluster)) {
+    const message = `the cluster that it runs on is not ready (${refOf(cluster)})`;
+    const isReady =
+      cluster.status?.state === 'ready' && conditionOf(cluster, 'HeadPodReady')?.status !== 'False';
+    return isReady
+      ? []
+      : [finding('cluster-not-ready', warnIfSlow(waitedMs), message, kubectlRay('status', cluster))];
+  }
   const message = `the cluster that it runs on is suspended (${refOf(cluster)})`;
   return [finding('child-suspended', 'error', message, kubectlRay('resume', rayOwnerOf(cluster) ?? cluster))];
 }
 
-export const blockedFindings: Detector = (snapshot) => {
+export const blockedFindings: Detector = (snapshot, { now }) => {
   const { object, traits, jobs, uncontrolled } = snapshot;
   const suspendedJobs = jobs
     .filter(({ job }) => job.spec?.suspend && !isDeleting(job))
@@ -89,7 +97,7 @@ export const blockedFindings: Detector = (snapshot) => {
     ...suspendedClusters(snapshot),
     ...suspendedJobs,
     ...uncontrolled.flatMap((each) =>
-      each.kind === 'RayCluster' ? borrowedCluster(each) : namesake(each, snapshot),
+      each.kind === 'RayCluster' ? borrowedCluster(each, now - createdAt(object)) : namesake(each, snapshot),
     ),
   ];
 };

@@ -16,6 +16,7 @@ import { cannotRun, operatorFindings, storedStatusFindings } from './operator.ts
 import { podFindings } from './pods.ts';
 import { holdFindings, policyFindings } from './policy.ts';
 import { queueFindings } from './queue.ts';
+import { reservationFindings } from './reservation.ts';
 
 const DETECTORS: readonly Detector[] = [
   blockedFindings,
@@ -24,6 +25,7 @@ const DETECTORS: readonly Detector[] = [
   podFindings,
   demandFindings,
   queueFindings,
+  reservationFindings,
   storedStatusFindings,
   (snapshot, context) => adapterFor(snapshot.object).wasteFindings?.(snapshot, context) ?? [],
   stuckDeleting,
@@ -47,7 +49,7 @@ const INHERITED = [
 function walk(snapshot: Snapshot, context: FindingContext): RawFinding[] {
   const own = DETECTORS.flatMap((detect) => detect(snapshot, context));
   const below = snapshot.children.flatMap((child) =>
-    walk(child, context)
+    walk(child, { ...context, parent: snapshot })
       .filter(({ id }) => !(INHERITED.includes(id) && own.some((each) => each.id === id)))
       .map((found) => {
         const namesItsSubject = /\b(pod|ray[a-z]+|service|job|workload)\//.test(found.message);
@@ -58,7 +60,14 @@ function walk(snapshot: Snapshot, context: FindingContext): RawFinding[] {
 }
 
 function partialFindings(snapshot: Snapshot): RawFinding[] {
-  const optional = ['Event', 'Job', 'Ingress', ...(queueLabelOf(snapshot) === undefined ? ['Workload'] : [])];
+  const optional = [
+    'Event',
+    'Job',
+    'Ingress',
+    'PodGroup',
+    'PersistentVolumeClaim',
+    ...(queueLabelOf(snapshot) === undefined ? ['Workload'] : []),
+  ];
   return Object.entries(snapshot.readErrors).map(([kind, { message }]) => {
     const severity = optional.includes(kind) ? 'info' : 'warning';
     const fix = 'Try again once they can be read.';

@@ -5,9 +5,15 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { humanDuration } from '../../util/format.ts';
 import { validate } from '../../validate/index.ts';
 import { adapterFor } from '../kinds/index.ts';
-import { CHECK_OPERATOR, type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
+import {
+  CHECK_OPERATOR,
+  type Detector,
+  finding,
+  SETTLING_MS,
+  warnAfterSettling,
+} from '../messages/finding.ts';
 import { isUnsettled } from '../phase.ts';
-import { operatorWroteStatus } from '../state/managed-fields.ts';
+import { lastWrittenAt, operatorWroteStatus } from '../state/managed-fields.ts';
 import { createdAt, foreignController, isDeleting } from '../state/metadata.ts';
 import { isSuspensionRequested, specSuspends, switchedAt, wantsNoPods } from '../state/suspension.ts';
 import { podReadError, rayPods } from '../state/tree.ts';
@@ -42,6 +48,18 @@ function operatorSilence(snapshot: Snapshot, context: FindingContext): RawFindin
   }
   if (snapshot.traits.statusShowsSuspension(object) && rayPods(snapshot).length === 0) {
     return report(`the operator has not started it, ${humanDuration(waited)} after the resume`);
+  }
+  const stalledMs = context.now - lastWrittenAt(object);
+  const lacksPods = !snapshot.traits.childKind && snapshot.pods.length + snapshot.uncontrolled.length === 0;
+  if (lacksPods && operatorWroteStatus(object) && stalledMs >= SETTLING_MS) {
+    const fix =
+      'It makes Services first, and stops at one that is refused, as by a ResourceQuota. Only its log may say so.';
+    return [
+      finding('operator-silent', 'warning', `the operator has made no Pod in ${humanDuration(stalledMs)}`, [
+        `${CHECK_OPERATOR} `,
+        fix,
+      ]),
+    ];
   }
   const age = context.now - createdAt(object);
   const untouched = !operatorWroteStatus(object) && rayPods(snapshot).length + snapshot.children.length === 0;

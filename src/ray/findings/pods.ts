@@ -1,10 +1,8 @@
 /** Pods that cannot start, keep dying or do not go. Pods with one cause make one finding. */
-import type { FindingContext, FindingId } from '../../model/findings.ts';
+import type { FindingContext } from '../../model/findings.ts';
 import type { ContainerStatus, Event, Pod } from '../../model/objects.ts';
-import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
-import type { SuggestedCommand, Text } from '../../model/text.ts';
-import type { Severity } from '../../model/validation.ts';
+import type { SuggestedCommand } from '../../model/text.ts';
 import { humanDuration, shortened } from '../../util/format.ts';
 import {
   type Detector,
@@ -12,36 +10,22 @@ import {
   HEAD_LOSS,
   RESTART_LIFETIME_MS,
   SETTLING_MS,
+  SLOW_START_MS,
   warnAfterSettling,
+  warnIfSlow,
   whichPods,
 } from '../messages/finding.ts';
 import { kubectl } from '../messages/suggestions.ts';
-import { conditionOf } from '../state/conditions.ts';
+import { phaseOf } from '../phase.ts';
 import { warningsAbout } from '../state/events.ts';
 import { createdAt, isDeleting } from '../state/metadata.ts';
 import { headOf, isHead, isReady, podHasEnded, whyPodRemains, whyUnready } from '../state/pods.ts';
 import { isUnreadyByDesign } from '../state/serve.ts';
-
-interface Cause extends RawFinding {
-  /** What Pods with this cause have in common, where their messages may differ. */
-  readonly key: string;
-}
+import { type Cause, podCause, suffix } from './pod-cause.ts';
+import { whyUnscheduled } from './scheduling.ts';
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 const CONFIG_FAILURES = ['CreateContainerConfigError', 'CreateContainerError', 'RunContainerError'];
-
-const suffix = (message?: string): string => (message ? `: ${message}` : '');
-
-const podCause = (
-  id: FindingId,
-  key: string,
-  message: string,
-  fix: Text,
-  severity: Severity = 'error',
-): Cause => ({
-  ...finding(id, severity, message, fix),
-  key,
-});
 
 const logsOf = (pod: Pod, container: string, ...flags: string[]): SuggestedCommand => ({
   namespace: pod.metadata.namespace,
@@ -134,21 +118,16 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
       warnAfterSettling(overdueMs),
     );
   }
-  if (isReady(pod) || isUnreadyByDesign(pod, snapshot.object)) return restartCause(pod, context.now);
+  const ageMs = context.now - createdAt(pod);
+  // If nothing serves after so long, the failing probe may be the cause.
+  const isSuspect = ageMs >= SLOW_START_MS && context.parent && phaseOf(context.parent).phase !== 'Ready';
+  if (isReady(pod) || (isUnreadyByDesign(pod, snapshot.object) && !isSuspect))
+    return restartCause(pod, context.now);
   if (pod.status?.phase === 'Succeeded') return undefined;
 
-  const gates = pod.spec.schedulingGates?.map(({ name }) => name).join(', ');
-  if (gates) {
-    const fix = 'It is scheduled once the controller that owns the gate removes it.';
-    return podCause('scheduling-gate', gates, `waits at scheduling gate ${gates}`, fix, 'warning');
-  }
-  const scheduled = conditionOf(pod, 'PodScheduled');
-  if (scheduled?.status === 'False') {
-    const key = scheduled.message ?? '';
-    const fix = "Add nodes that fit, or change the Pod's requests, selectors or tolerations.";
-    const headline = `unschedulable${suffix(key.replace(/^0\/\d+ nodes are available: /, ''))}`;
-    return { ...podCause('unschedulable', key, `cannot be scheduled${suffix(key)}`, fix), headline };
-  }
+  const unscheduled = whyUnscheduled(pod, snapshot, context);
+  if (unscheduled) return unscheduled;
+
   const { reason, message, initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
   if (podHasEnded(pod) && reason)
     return podCause('pod-failed', reason, `${reason}${suffix(message)}`, describe);
@@ -160,10 +139,9 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
   if (fromContainer) return fromContainer;
 
   // Failing probes are part of any start, so only a slow one is worth a finding.
-  const [event] = events;
-  const isSlow = context.now - createdAt(pod) >= 2 * SETTLING_MS;
-  if (!isSlow && (!event || event.reason === 'Unhealthy' || event.reason === 'FailedScheduling'))
-    return undefined;
+  const event = events.find(({ reason }) => reason !== 'FailedScheduling');
+  const isSlow = ageMs >= 2 * SETTLING_MS;
+  if (!isSlow && (!event || event.reason === 'Unhealthy')) return undefined;
   const sidecars = pod.spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always');
   const init = initContainerStatuses.find(
     ({ name, state }) => state?.running && !sidecars?.some((each) => each.name === name),
@@ -177,12 +155,13 @@ function causeOf(pod: Pod, snapshot: Snapshot, context: FindingContext): Cause |
       'warning',
     );
   const key = whyUnready(pod);
+  const mayBePulling = !event && (key === 'ContainerCreating' || key === 'PodInitializing');
   const cause = podCause(
     'pod-not-ready',
     key,
     `not ready (${key})${suffix(event?.message)}`,
     describe,
-    'warning',
+    mayBePulling ? warnIfSlow(ageMs) : 'warning',
   );
   return { ...cause, headline: event?.message };
 }

@@ -7,7 +7,9 @@ import { adapterFor } from '../kinds/index.ts';
 import { type Detector, MEND_THE_CAUSE, reported, warnAfterSettling } from '../messages/finding.ts';
 import { subjectsOfWarnings } from '../phase.ts';
 import { firstSeenAt, seenAt, warningsAbout } from '../state/events.ts';
+import { lastWrittenAt } from '../state/managed-fields.ts';
 import { createdAt, deletingSince, isDeleting } from '../state/metadata.ts';
+import { switchedAt } from '../state/suspension.ts';
 import { childObjects, ownedObjects, rayPods } from '../state/tree.ts';
 
 /** An Event that keeps repeating is written again only every 30 minutes. */
@@ -16,14 +18,20 @@ const EVENT_LIFETIME_MS = 35 * MINUTE_MS;
 /** The operator's cache lags behind its own writes, so it sometimes makes or deletes a thing twice. */
 function isFromStaleCache({ reason = '', message = '' }: Event, snapshot: Snapshot): boolean {
   const [, name] = /"([^"]+)" already exists/.exec(message) ?? [];
-  if (name) return ownedObjects(snapshot).some(({ metadata }) => metadata.name === name);
+  // A child cluster's name ends at random, so nothing else can have it.
+  if (name)
+    return (
+      reason.endsWith('RayCluster') || ownedObjects(snapshot).some(({ metadata }) => metadata.name === name)
+    );
   return /^FailedTo(Delete|Update)/.test(reason) && message.endsWith('" not found');
 }
 
-/** Whatever was made or deleted after a warning shows that the warning's cause has passed. */
+/** What was made, deleted or edited after a warning shows that the warning's cause has passed. */
 function lastProgressAt(snapshot: Snapshot, { reason = '' }: Event): number {
   const { object } = snapshot;
   if (isDeleting(object)) return deletingSince(object);
+  if (reason.startsWith('Invalid'))
+    return lastWrittenAt(object, reason.endsWith('Spec') ? 'f:spec' : 'f:metadata');
   const made = reason.endsWith('Service')
     ? snapshot.services
     : [...rayPods(snapshot), ...childObjects(snapshot)];
@@ -33,7 +41,8 @@ function lastProgressAt(snapshot: Snapshot, { reason = '' }: Event): number {
 export const warningEvents: Detector = (snapshot, { now }) => {
   const { object } = snapshot;
   const stillHolds = (event: Event) =>
-    seenAt(event) >= Math.max(now - EVENT_LIFETIME_MS, lastProgressAt(snapshot, event)) &&
+    seenAt(event) >=
+      Math.max(now - EVENT_LIFETIME_MS, switchedAt(snapshot), lastProgressAt(snapshot, event)) &&
     !isFromStaleCache(event, snapshot) &&
     !adapterFor(object).hasOutlived?.(snapshot, event);
   return subjectsOfWarnings(snapshot).flatMap((subject) => {

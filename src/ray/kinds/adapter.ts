@@ -65,6 +65,8 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   maySuspend?(plan: PlanBuilder<Snapshot<T>>, request: SuspendRequest): StepResult;
   /** What the commit writes beside `spec.suspend`, and what it keeps in the record to undo that. */
   extraCommit?(object: T): { readonly spec: object; readonly record: Partial<SuspensionRecord> } | undefined;
+  /** For a kind that `ignoresDeactivation`: plans the write that stops it. False until Kueue has acted on the hold. */
+  stopAfterHold?(plan: PlanBuilder<Snapshot<T>>): boolean;
   /** The steps after the commit, which `cleanup` also runs. They must wait until the Pods are seen to be gone. */
   takeDown(plan: PlanBuilder<Snapshot<T>>, request: Request): StepResult;
 
@@ -76,6 +78,10 @@ export interface KindAdapter<T extends RayObject = RayObject> extends KindTraits
   beforeResume?(plan: PlanBuilder<Snapshot<T>>, request: ResumeRequest): StepResult;
   /** The spec fields that `extraCommit` changed, as they were. */
   revertExtraCommit?(plan: PlanBuilder<Snapshot<T>>): object | undefined;
+  /** Undoes `stopAfterHold`, once Kueue has admitted the object again. */
+  startAfterAdmission?(plan: PlanBuilder<Snapshot<T>>): void;
+  /** Says when an object that is not ready can be used, and returns whether the request waits for no more. */
+  isUsableEnough?(plan: PlanBuilder<Snapshot<T>>): boolean;
   /** What a resume still waits for once the object runs. */
   afterStart?(plan: PlanBuilder<Snapshot<T>>): StepResult;
   /** Called for each plan while the resumed object is not ready. */

@@ -6,6 +6,7 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { abbreviateList, plural } from '../../util/format.ts';
 import { countRuns } from '../../validate/schedule.ts';
+import { atLeast } from '../../validate/versions.ts';
 import { finding, SETTLING_MS } from '../messages/finding.ts';
 import { lastWrittenAt } from '../state/managed-fields.ts';
 import { refOf, timestamp } from '../state/metadata.ts';
@@ -42,16 +43,22 @@ function missedRun({ object }: Snapshot<RayCronJob>, { now }: FindingContext): R
   return [finding('operator-silent', 'warning', 'a run is overdue, and no job was made for it', fix)];
 }
 
-/** On a resume, the operator starts a job for every run since `lastScheduleTime`. */
+/** On a resume, the operator starts a job for every run since `lastScheduleTime`; KubeRay 1.6 starts only one. */
 function settleMissedRuns(plan: PlanBuilder<Snapshot<RayCronJob>>, request: ResumeRequest): StepResult {
   const { object } = plan.snapshot;
   const { now } = plan.input;
   const missed = missedRuns(object, now, MAX_COUNTED_RUNS);
   const runs = `${missed === MAX_COUNTED_RUNS ? 'at least ' : ''}${plural(missed, 'run')}`;
-  if (missed > 1 && !request.missed)
-    return refuse(
-      `it missed ${runs}, and the operator would start them all; choose --missed=skip or --missed=run`,
-    );
+  if (missed > 1 && request.missed !== 'skip') {
+    const version = plan.ask({ about: 'version' });
+    if (version === undefined) return 'waiting';
+    if (version && !atLeast(version, 1, 7))
+      plan.note('note', `it missed ${runs}, of which KubeRay 1.6 starts one`);
+    else if (!request.missed)
+      return refuse(
+        `it missed ${runs}, and the operator would start them all; choose --missed=skip or --missed=run`,
+      );
+  }
   if (request.missed !== 'skip' || missed === 0 || writesMade(plan, 'write-status').length > 0) return 'done';
   const status = { lastScheduleTime: timestamp(now) };
   return requireWrite(plan, patchAction('write-status', object, { status }, { why: `skips ${runs}` }));

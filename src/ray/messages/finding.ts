@@ -4,7 +4,7 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import type { Severity } from '../../model/validation.ts';
-import { HOUR_MS } from '../../util/duration.ts';
+import { HOUR_MS, MINUTE_MS } from '../../util/duration.ts';
 import { plural, shortened } from '../../util/format.ts';
 import { lastWrittenAt } from '../state/managed-fields.ts';
 import { createdAt, refOf } from '../state/metadata.ts';
@@ -36,6 +36,11 @@ export const SETTLING_MS = 60_000;
 
 export const warnAfterSettling = (ageMs: number): Severity => (ageMs < SETTLING_MS ? 'info' : 'warning');
 
+/** A new node, a large image or a large model can take this long without anything being wrong. */
+export const SLOW_START_MS = 10 * MINUTE_MS;
+
+export const warnIfSlow = (ageMs: number): Severity => (ageMs < SLOW_START_MS ? 'info' : 'warning');
+
 /** How long after a restart it is still news. */
 export const RESTART_LIFETIME_MS = HOUR_MS;
 
@@ -49,7 +54,7 @@ export const MEND_THE_CAUSE = 'Mend the cause that it names; the operator tries 
 export function staleIfNoHead(snapshot: Snapshot, stored: string, { now }: FindingContext): RawFinding[] {
   const message = `the stored status says ${stored}, but there is no head Pod`;
   const { object, traits, children } = snapshot;
-  if (headOf(rayPods(snapshot))) return [];
+  if (headOf(rayPods(snapshot)) || snapshot.uncontrolled.some(({ kind }) => kind === 'Pod')) return [];
   // The operator leaves the old state in place until the last Pod has gone, and a moment longer.
   const isStopping = specSuspends(object) || traits.statusShowsSuspension(object);
   if (isStopping && rayPods(snapshot).length > 0) return [];

@@ -4,25 +4,17 @@ import type { StepResult } from '../../model/plan.ts';
 import { plural } from '../../util/format.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { phaseOf } from '../phase.ts';
-import { isQueued, whyQueued } from '../state/kueue.ts';
+import { isQueued } from '../state/kueue.ts';
 import { annotationOf, refOf } from '../state/metadata.ts';
 import { isReady, whyUnready } from '../state/pods.ts';
 import { podsUp } from '../state/serve.ts';
+import { isTerminal } from '../state/suspension.ts';
 import { podReadError, rayPods, withDescendants } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import { askForRejections } from '../steps/guards.ts';
+import { awaitKueue } from '../steps/kueue.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
-import { plansWriteToTarget, requireReadable, waitOut } from '../steps/step.ts';
-
-/** How long Kueue gets to admit a Workload, or to say why it does not. */
-const KUEUE_WAIT_MS = 5000;
-
-/** Done once Kueue has said why it does not admit the object, or has had its time. */
-export function awaitKueue(plan: PlanBuilder): StepResult {
-  const { snapshot } = plan;
-  if (whyQueued(snapshot) !== undefined || waitOut(plan, 'queued', KUEUE_WAIT_MS) === 'done') return 'done';
-  return plan.waitFor(refOf(snapshot.object), 'Kueue has not looked at it yet');
-}
+import { plansWriteToTarget, requireReadable } from '../steps/step.ts';
 
 /** Done once the object runs, or Kueue has queued it. */
 function awaitPodsReady(plan: PlanBuilder): StepResult {
@@ -35,13 +27,15 @@ function awaitPodsReady(plan: PlanBuilder): StepResult {
 
   const { phase, message } = phaseOf(snapshot);
   const pods = rayPods(snapshot);
-  if (phase === 'Failed') return plan.fail(`the job failed: ${message}`);
+  if (phase === 'Failed') return plan.fail(`${isTerminal(snapshot) ? 'the job' : 'it'} failed: ${message}`);
   if ((phase === 'Ready' || phase === 'Running') && pods.length > 0)
     plan.note('done', `${plural(pods.filter(isReady).length, 'Pod')} ready`, 'ready');
   if (phase !== 'Starting' && phase !== 'Degraded') return adapterFor(object).afterStart?.(plan) ?? 'done';
 
   const fault = askForRejections(plan, object)?.[0];
   if (fault) return plan.fail(`the operator will not start it: ${fault.message} [${fault.id}]`);
+  if (adapterFor(object).isUsableEnough?.(plan)) return 'done';
+
   plan.waitFor(refOf(object), message);
   const up = new Set(withDescendants(snapshot).flatMap(podsUp));
   for (const pod of pods.filter((each) => !up.has(each))) plan.waitFor(refOf(pod), whyUnready(pod));

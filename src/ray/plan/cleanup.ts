@@ -3,11 +3,13 @@ import type { StepResult } from '../../model/plan.ts';
 import type { CleanupRequest } from '../../model/request.ts';
 import { humanDuration } from '../../util/format.ts';
 import { adapterFor } from '../kinds/index.ts';
+import { kubectlRay } from '../messages/suggestions.ts';
 import { KUBERAY_FINALIZERS } from '../state/finalizers.ts';
-import { isDeactivated, isQueued, lacksWorkload } from '../state/kueue.ts';
+import { isQueued, lacksWorkload } from '../state/kueue.ts';
+import { pluginOwns } from '../state/managed-fields.ts';
 import { deletingSince, isDeleting, refOf } from '../state/metadata.ts';
 import { currentRecord } from '../state/record.ts';
-import { isSuspensionRequested, isTerminal } from '../state/suspension.ts';
+import { isSuspensionRequested, isTerminal, runsDespiteHold } from '../state/suspension.ts';
 import { affectedBySuspension } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import { notAChildCluster, notKept, recordReadable, workloadsReadable } from '../steps/guards.ts';
@@ -52,8 +54,11 @@ function finishSuspension(plan: PlanBuilder, request: CleanupRequest): StepResul
   const { snapshot } = plan;
   // Kueue's webhook suspends a new object before there is a Workload to show that it is only queued.
   if (lacksWorkload(snapshot) && !hasSuspensionLeftovers(snapshot)) return skip('queued');
-  if (snapshot.traits.ignoresDeactivation && isDeactivated(snapshot))
-    return skip(`Kueue's hold does not stop a ${snapshot.object.kind}`);
+  if (runsDespiteHold(snapshot))
+    return skip(
+      `Kueue's hold does not stop a ${snapshot.object.kind}; to stop it, run `,
+      kubectlRay('suspend', snapshot.object),
+    );
   const allowed = recordReadable(plan, request);
   if (allowed !== 'done') return allowed;
   updateRecord(plan, currentRecord(snapshot, request.services));
@@ -72,6 +77,7 @@ function clean(plan: PlanBuilder, request: CleanupRequest): StepResult {
   if (isTerminal(snapshot))
     return (request.finished && adapterFor(object).cleanUpFinished?.(plan, request)) || 'done';
   if (isSuspensionRequested(snapshot) && !isQueued(snapshot)) return finishSuspension(plan, request);
+  if (pluginOwns(object, 'f:spec', 'f:suspend')) adapterFor(object).startAfterAdmission?.(plan);
   const undone = hasSuspensionLeftovers(snapshot) ? undoSuspension(plan) : 'done';
   return isQueued(snapshot) && undone === 'done' && plan.input.attempts.size === 0 && !plan.hasWorkLeft
     ? skip('queued')

@@ -12,6 +12,7 @@ import { restorePatch, wasReplacedWhileRunning } from '../services/manifest.ts';
 import { releaseOf } from '../services/release.ts';
 import { readRecord } from '../state/annotations.ts';
 import { whyOverridden } from '../state/attempts.ts';
+import { rememberedTools } from '../state/gitops.ts';
 import { holdsQuota, isActive, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
 import { annotationOf, isDeleting, refOf, timestamp } from '../state/metadata.ts';
 import { Manager } from '../state/names.ts';
@@ -85,11 +86,13 @@ function patchSpec(plan: PlanBuilder, record: SuspensionRecord): StepResult {
   const { snapshot } = plan;
   const { object } = snapshot;
   const extra = adapterFor(object).extraCommit?.(object);
+  const spec = { suspend: true, ...extra?.spec };
+  const tools = rememberedTools(object, Object.keys(spec));
   const suspending = (stored: SuspensionRecord, variant?: string) =>
     patchAction(
       'suspend',
       object,
-      { metadata: recordPatch(stored), spec: { suspend: true, ...extra?.spec } },
+      { metadata: { annotations: { ...recordPatch(stored)?.annotations, ...tools } }, spec },
       { variant },
     );
   const bare = { ...record, ...extra?.record };

@@ -26,9 +26,9 @@ import { isSuspensionRequested, specSuspends, suspensionOf } from '../state/susp
 import { readErrorOf } from '../state/tree.ts';
 import { askHeads, headIsIdle, noSelectingJobs } from '../steps/activity.ts';
 import { notDeleting, notKept, workloadsReadable } from '../steps/guards.ts';
+import { awaitKueue } from '../steps/kueue.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
 import { checkGuards, requireReadable, skip, writesMade } from '../steps/step.ts';
-import { awaitKueue } from './await-start.ts';
 import { planResume, suspendedAgain } from './resume.ts';
 import { planSuspend } from './suspend.ts';
 import { undoSuspension } from './undo.ts';

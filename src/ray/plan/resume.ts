@@ -8,9 +8,18 @@ import { adapterFor } from '../kinds/index.ts';
 import { kubectlRay } from '../messages/suggestions.ts';
 import { phaseOf } from '../phase.ts';
 import { readRecord } from '../state/annotations.ts';
-import { isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from '../state/kueue.ts';
+import { isTrue } from '../state/conditions.ts';
+import {
+  isActive,
+  isDeactivated,
+  isKueueManaged,
+  isQueued,
+  isSuspendedBesideKueue,
+  liveWorkloads,
+} from '../state/kueue.ts';
+import { pluginOwns } from '../state/managed-fields.ts';
 import { annotationOf } from '../state/metadata.ts';
-import { Manager } from '../state/names.ts';
+import { ClusterCondition, Manager } from '../state/names.ts';
 import {
   isIdleSuspended,
   isSuspensionRequested,
@@ -18,6 +27,7 @@ import {
   suspensionOf,
   whoSetSuspendField,
 } from '../state/suspension.ts';
+import { clustersOf } from '../state/tree.ts';
 import { patchAction } from '../steps/actions.ts';
 import { reportAddresses } from '../steps/addresses.ts';
 import {
@@ -52,11 +62,11 @@ const matchesOnlyReason: Guard<ResumeRequest> = ({ snapshot }, { onlyReason }) =
   // A record on a running object is a resume that was cut short.
   const reason = suspension ? suspension.reason : readRecord(snapshot.object).value?.reason;
   if (onlyReason === undefined || reason === onlyReason) return 'done';
+  if (isSuspendedBesideKueue(snapshot) && pluginOwns(snapshot.object, 'f:spec', 'f:suspend')) return 'done';
   if (!suspension) return skip('it is not suspended');
   // A parent's record goes just before its Workload is activated, so a resume can be cut short there too.
   const wasCutShort =
     snapshot.traits.runsInChildClusters &&
-    !snapshot.traits.ignoresDeactivation &&
     isDeactivated(snapshot) &&
     suspension.manager === Manager.plugin &&
     annotationOf(snapshot.object, Annotation.suspension) === undefined;
@@ -105,8 +115,13 @@ function isResuming(snapshot: Snapshot): boolean {
   const { object, traits } = snapshot;
   // The operator leaves a RayCluster's `state: suspended` in place until every Pod is ready.
   if (traits.statusShowsSuspension(object) || traits.statusIsSuspended(object)) return true;
+  if (isSuspendedBesideKueue(snapshot)) return true;
   const resumedByPlugin = suspendFieldManagers(snapshot).some(({ manager }) => manager === Manager.plugin);
-  return hasSuspensionLeftovers(snapshot) || (resumedByPlugin && phaseOf(snapshot).phase === 'Starting');
+  const { phase } = phaseOf(snapshot);
+  // A parent that reports itself up is `Degraded` until its new cluster is.
+  const wasUp = clustersOf(snapshot).some((cluster) => isTrue(cluster.object, ClusterCondition.provisioned));
+  const isStarting = phase === 'Starting' || (phase === 'Degraded' && !wasUp);
+  return hasSuspensionLeftovers(snapshot) || (resumedByPlugin && isStarting);
 }
 
 /** Plans the writes that resume the object. Never returns `'done'`: the next plan finds the object resumed. */
@@ -169,6 +184,7 @@ export function planResume(plan: PlanBuilder, request: ResumeRequest): StepResul
   const restored = doneIf(restoreServices(plan) === 'done' && mayDropRecord(snapshot));
   const isDroppedByCommit = !isCommitted && traits.childKind;
   if (hasRecordToDrop && !isDroppedByCommit && mayContinue(plan, restored)) dropRecord(plan);
+  if (!isDroppedByCommit || plan.input.preview) adapterFor(object).startAfterAdmission?.(plan);
   if (!isCommitted) return 'waiting';
 
   awaitStart(plan);

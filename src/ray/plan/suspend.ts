@@ -4,26 +4,29 @@ import type { Request, SuspendRequest } from '../../model/request.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { whyOverridden } from '../state/attempts.ts';
 import { isActive, isDeactivated, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
-import { refOf } from '../state/metadata.ts';
+import { foreignController, refOf } from '../state/metadata.ts';
 import {
   hasFinished,
   isSuspendCommitted,
   isSuspensionRequested,
+  runsDespiteHold,
   specSuspends,
   whoSetSuspendField,
 } from '../state/suspension.ts';
+import { notRevertedByGitOps } from '../steps/gitops.ts';
 import {
   notAChildCluster,
   notDeleting,
   notKept,
-  notRevertedByGitOps,
   recordReadable,
   workloadExists,
   workloadsReadable,
   workloadsWritable,
 } from '../steps/guards.ts';
+import { awaitQuotaRelease } from '../steps/kueue.ts';
 import { saveLogsFirst } from '../steps/logs.ts';
 import type { PlanBuilder } from '../steps/plan-builder.ts';
+import { reportReservation } from '../steps/reservation.ts';
 import { warnOfServicesLostWithClusters } from '../steps/services.ts';
 import { checkGuards, doneIf, mayContinue, writesMade } from '../steps/step.ts';
 import { commit, refreshRecord } from './commit.ts';
@@ -44,9 +47,11 @@ function mayCommit(plan: PlanBuilder, request: SuspendRequest): StepResult {
   const { object } = plan.snapshot;
   const { extraCommit, maySuspend } = adapterFor(object);
   const fields = ['suspend', ...Object.keys((request.allowShutdown && extraCommit?.(object)?.spec) || {})];
-  const isStopping = isSuspensionRequested(plan.snapshot) || writesMade(plan, 'deactivate').length > 0;
+  const isStopping =
+    (isSuspensionRequested(plan.snapshot) && !runsDespiteHold(plan.snapshot)) ||
+    writesMade(plan, 'deactivate').length > 0;
   return checkGuards(plan, request, [
-    ...fields.map(notRevertedByGitOps),
+    notRevertedByGitOps(fields),
     workloadsWritable,
     ...(maySuspend && !isStopping ? [maySuspend] : []),
     saveLogsFirst,
@@ -61,10 +66,16 @@ export function takeDown(plan: PlanBuilder, request: Request): StepResult {
   plan.state.teardownBegun = true;
   if (writesMade(plan, 'deactivate').length > 0) plan.note('done', 'Workload deactivated');
   warnOfServicesLostWithClusters(plan);
-  if (isSuspendCommitted(plan.snapshot) && !specSuspends(object))
-    plan.waitFor(refOf(object), 'Kueue has not suspended it');
+  const adapter = adapterFor(object);
+  if (!specSuspends(object) && isKueueManaged(plan.snapshot)) {
+    if (adapter.ignoresDeactivation && foreignController(object)) return awaitQuotaRelease(plan);
+    const awaitsKueue = !adapter.stopAfterHold?.(plan) && isSuspendCommitted(plan.snapshot);
+    if (awaitsKueue) plan.waitFor(refOf(object), 'Kueue has not suspended it');
+  }
   if (!mayContinue(plan, doneIf(specSuspends(object)))) return 'waiting';
-  return adapterFor(object).takeDown(plan, request);
+  const result = adapter.takeDown(plan, request);
+  if (result === 'done' && !plan.hasWorkLeft) reportReservation(plan);
+  return result;
 }
 
 /** How the suspension was undone during this run, if it was. */
@@ -111,11 +122,11 @@ export function planSuspend(plan: PlanBuilder, request: SuspendRequest): StepRes
     return undoSuspension(plan);
   }
 
-  if (isSuspendCommitted(snapshot)) refreshRecord(plan, request, isPastGuards);
-  else {
+  if (!isSuspendCommitted(snapshot) || (runsDespiteHold(snapshot) && !hasDeactivated)) {
     const allowed = mayCommit(plan, request);
     if (allowed !== 'done') return allowed;
-    if (!mayContinue(plan, commit(plan, request))) return 'waiting';
   }
+  if (isSuspendCommitted(snapshot)) refreshRecord(plan, request, isPastGuards);
+  else if (!mayContinue(plan, commit(plan, request))) return 'waiting';
   return takeDown(plan, request);
 }

@@ -26,6 +26,9 @@ export const warningsAbout = ({ events }: Snapshot, object: KubeObject): Event[]
     )
     .toSorted((a, b) => seenAt(b) - seenAt(a));
 
+/** What Cluster Autoscaler and Karpenter say of a Pod once they have asked for a node for it. */
+export const NODE_COMING = ['TriggeredScaleUp', 'Nominated'];
+
 /** `REASON: MESSAGE` of the latest warning about an object anywhere in the tree. */
 export function lastWarningAbout(snapshot: Snapshot, object: KubeObject): string | undefined {
   const [event] = withDescendants(snapshot).flatMap((member) => warningsAbout(member, object));

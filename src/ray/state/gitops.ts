@@ -1,45 +1,55 @@
-/** Recognising a GitOps tool that has a field of the spec in Git. */
-import type { RayObject } from '../../model/objects.ts';
+/** Recognising the tools that apply a Ray object from Git, and which fields of its spec they set. */
+
+import * as v from 'valibot';
+import { Annotation } from '../../model/annotations.ts';
+import type { RayObject, Strings } from '../../model/objects.ts';
+import type { FluxIgnoreRule, FluxSettings, FluxSource } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
+import { isMapping, type Mapping } from '../../util/values.ts';
 import { isKueueManaged } from './kueue.ts';
 import { managersOf } from './managed-fields.ts';
 import { annotationOf, labelOf } from './metadata.ts';
 
-export interface Revert {
-  readonly tool: string;
-  /** Where to list the field so that the tool leaves it alone. */
-  readonly rule: string;
+export type Tool = 'flux' | 'flux-helm' | 'argo' | 'config-sync' | 'helm' | 'terraform';
+
+const MANAGERS: Readonly<Record<Tool, string>> = {
+  flux: 'kustomize-controller',
+  'flux-helm': 'helm-controller',
+  argo: 'argocd-controller',
+  'config-sync': 'configsync.gke.io',
+  helm: 'helm',
+  terraform: 'Terraform',
+};
+
+const TOOLS = Object.keys(MANAGERS) as Tool[];
+
+export interface Setter {
+  readonly tool: Tool;
+  /** Only the plugin's annotation says so, and Git may have dropped the field since. */
+  readonly isRemembered?: boolean;
 }
 
-const FLUX: Revert = {
-  tool: 'Flux',
-  rule: "the Kustomization's spec.ignore",
-};
-const FLUX_HELM: Revert = {
-  tool: 'A Flux HelmRelease',
-  rule: 'driftDetection.ignore',
-};
-const ARGO: Revert = {
-  tool: 'Argo CD',
-  rule: 'ignoreDifferences, with RespectIgnoreDifferences=true',
-};
+function jsonIn(object: RayObject, key: string): Mapping {
+  const { output } = v.safeParse(v.pipe(v.string(), v.parseJson()), annotationOf(object, key));
+  return isMapping(output) ? output : {};
+}
 
 export function lastAppliedValue(object: RayObject, field: string): unknown {
-  try {
-    const applied = annotationOf(object, 'kubectl.kubernetes.io/last-applied-configuration') ?? '{}';
-    return (JSON.parse(applied) as { spec?: Record<string, unknown> }).spec?.[field];
-  } catch {
-    return undefined;
-  }
+  const { spec } = jsonIn(object, 'kubectl.kubernetes.io/last-applied-configuration');
+  return isMapping(spec) ? spec[field] : undefined;
 }
-
-const lastAppliedSets = (object: RayObject, field: string): boolean =>
-  lastAppliedValue(object, field) !== undefined;
 
 /** Whether a manifest that was applied, client-side or server-side, sets the field, and so will again. */
 export const appliedManifestSets = (object: RayObject, field: string): boolean =>
-  lastAppliedSets(object, field) ||
+  lastAppliedValue(object, field) !== undefined ||
   managersOf(object, 'f:spec', `f:${field}`).some(({ operation }) => operation === 'Apply');
+
+/** Helm 3 and Terraform's older resources do not apply server-side, and leave a field alone until its value changes. */
+const owns = (tool: Tool, object: RayObject, ...path: string[]): boolean =>
+  managersOf(object, ...path).some(
+    ({ manager, operation }) =>
+      manager === MANAGERS[tool] && (operation === 'Apply' || (tool !== 'helm' && tool !== 'terraform')),
+  );
 
 /** A tracking id counts only if it names this object; any other was copied from a parent. */
 function isTrackedByArgo(object: RayObject): boolean {
@@ -48,17 +58,116 @@ function isTrackedByArgo(object: RayObject): boolean {
   return id?.endsWith(`:ray.io/${object.kind}:${namespace}/${name}`) ?? false;
 }
 
-export function gitOpsRevert(object: RayObject, field: string): Revert | undefined {
-  const managers = new Set(managersOf(object, 'f:spec', `f:${field}`).map(({ manager }) => manager));
-  const pausedFor = (key: string) => (annotationOf(object, key) ?? labelOf(object, key)) === 'disabled';
-  if (managers.has('kustomize-controller') && !pausedFor('kustomize.toolkit.fluxcd.io/reconcile'))
-    return FLUX;
-  if (managers.has('helm-controller')) return FLUX_HELM;
-  if (managers.has('argocd-controller') || (isTrackedByArgo(object) && lastAppliedSets(object, field)))
-    return ARGO;
-  return undefined;
+const ownerOf = (object: RayObject, field: string): Tool | undefined =>
+  TOOLS.find((tool) => owns(tool, object, 'f:spec', `f:${field}`));
+
+export function setterOf(object: RayObject, field: string): Setter | undefined {
+  const isArgos = isTrackedByArgo(object) && lastAppliedValue(object, field) !== undefined;
+  const owner = ownerOf(object, field) ?? (isArgos ? 'argo' : undefined);
+  if (owner) return { tool: owner };
+  // The annotation may have been copied to an object that the tool never wrote.
+  const manager = jsonIn(object, Annotation.gitOps)[field];
+  const tool = TOOLS.find((each) => MANAGERS[each] === manager && owns(each, object));
+  return tool && { tool, isRemembered: true };
 }
 
-/** Under Kueue the Workload is written, and not the object. */
-export const revertOf = (snapshot: Snapshot, field: string): Revert | undefined =>
-  isKueueManaged(snapshot) ? undefined : gitOpsRevert(snapshot.object, field);
+/**
+ * The annotation to write along with these fields. A patch takes a field from the tool, and Flux, which applies
+ * only on a difference, does not take it back after a resume.
+ */
+export function rememberedTools(object: RayObject, fields: readonly string[]): Strings | undefined {
+  const owners = fields.flatMap((field) => {
+    const tool = ownerOf(object, field);
+    const isInLastApplied = tool === 'argo' && lastAppliedValue(object, field) !== undefined;
+    return tool && !isInLastApplied ? [[field, MANAGERS[tool]]] : [];
+  });
+  const value = JSON.stringify({ ...jsonIn(object, Annotation.gitOps), ...Object.fromEntries(owners) });
+  return owners.length > 0 ? { [Annotation.gitOps]: value } : undefined;
+}
+
+/** Flux reads these from labels and annotations alike, in any case. */
+const isMarked = (object: RayObject, key: string, value: string): boolean =>
+  [annotationOf(object, key), labelOf(object, key)].some((each) => each?.toLowerCase() === value);
+
+const FLUX_SSA = 'kustomize.toolkit.fluxcd.io/ssa';
+
+/** Whether the object itself tells the tool to leave it alone. */
+function isExempt(object: RayObject, tool: Tool): boolean {
+  if (tool === 'flux-helm') return isMarked(object, 'helm.toolkit.fluxcd.io/driftDetection', 'disabled');
+  if (tool === 'config-sync')
+    return (
+      isMarked(object, 'client.lifecycle.config.k8s.io/mutation', 'ignore') ||
+      isMarked(object, 'configmanagement.gke.io/managed', 'disabled')
+    );
+  if (tool !== 'flux') return false;
+  // Flux looks for IfNotPresent in Git alone, so one that was put on by hand does nothing.
+  const isFromGit = ['f:annotations', 'f:labels'].some((part) =>
+    owns(tool, object, 'f:metadata', part, `f:${FLUX_SSA}`),
+  );
+  return (
+    isMarked(object, 'kustomize.toolkit.fluxcd.io/reconcile', 'disabled') ||
+    isMarked(object, FLUX_SSA, 'ignore') ||
+    (isMarked(object, FLUX_SSA, 'ifnotpresent') && isFromGit)
+  );
+}
+
+/** Whether the tool would set the field back by itself, as far as the object tells. */
+export const mayRevert = (object: RayObject, { tool }: Setter): boolean =>
+  tool !== 'helm' && tool !== 'terraform' && !isExempt(object, tool);
+
+export function fluxSourceOf(object: RayObject, tool: Tool): FluxSource | undefined {
+  if (tool !== 'flux' && tool !== 'flux-helm') return undefined;
+  const [kind, group] =
+    tool === 'flux' ? (['Kustomization', 'kustomize'] as const) : (['HelmRelease', 'helm'] as const);
+  const [name, namespace] = ['name', 'namespace'].map((key) =>
+    labelOf(object, `${group}.toolkit.fluxcd.io/${key}`),
+  );
+  return name && namespace ? { kind, namespace, name } : undefined;
+}
+
+/** A target may also hold patterns and selectors. Those are not evaluated, and so do not count. */
+function covers(
+  { paths = [], target = {} }: FluxIgnoreRule,
+  { kind, metadata }: RayObject,
+  field: string,
+): boolean {
+  const actual: Strings = {
+    group: 'ray.io',
+    version: 'v1',
+    kind,
+    name: metadata.name,
+    namespace: metadata.namespace,
+  };
+  return (
+    paths.some((path) => ['', '/spec', `/spec/${field}`].includes(path)) &&
+    Object.entries(target).every(([key, value]) => !value || value === actual[key])
+  );
+}
+
+export function correctsDrift(
+  { kind }: FluxSource,
+  { spec = {} }: FluxSettings,
+  object: RayObject,
+  field: string,
+): boolean {
+  const { mode, ignore = [] } =
+    kind === 'HelmRelease' ? (spec.driftDetection ?? {}) : { mode: 'enabled', ignore: spec.ignore };
+  return !spec.suspend && mode === 'enabled' && !ignore.some((rule) => covers(rule, object, field));
+}
+
+/** Such a sync writes the manifest over the whole object, and so drops fields that Git does not set. */
+export const isReplacedByArgo = (object: RayObject): boolean =>
+  (isTrackedByArgo(object) || owns('argo', object)) &&
+  (annotationOf(object, 'argocd.argoproj.io/sync-options') ?? '')
+    .split(',')
+    .some((option) => option.trim() === 'Replace=true');
+
+/** Under Kueue only the Workload is written, which is not in Git. */
+export const writesSpec = (snapshot: Snapshot): boolean =>
+  !isKueueManaged(snapshot) || snapshot.traits.ignoresDeactivation === true;
+
+/** Whether `suspend` is sure to be refused, without asking Flux for a HelmRelease's settings. */
+export function willBeReverted(snapshot: Snapshot): boolean {
+  const setter = writesSpec(snapshot) && setterOf(snapshot.object, 'suspend');
+  return Boolean(setter && setter.tool !== 'flux-helm' && mayRevert(snapshot.object, setter));
+}

@@ -3,7 +3,7 @@ import type { Workload } from '../../model/objects.ts';
 import type { KueueReport } from '../../model/report.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { conditionOf, isTrue } from './conditions.ts';
-import { managersOf } from './managed-fields.ts';
+import { managersOf, pluginOwns } from './managed-fields.ts';
 import { labelOf } from './metadata.ts';
 import { Label, Manager } from './names.ts';
 
@@ -54,16 +54,43 @@ export const unreadyChecks = (workload: Workload) =>
     ? (workload.status?.admissionChecks ?? []).filter(({ state }) => state !== 'Ready')
     : [];
 
+/** Reasons of `QuotaReserved=False` that say only that the scheduler has yet to try. */
+const NO_VERDICT = ['Deactivated', 'PendingEvaluation'];
+
+export const awaitsEvaluation = (workload: Workload): boolean =>
+  conditionOf(workload, 'QuotaReserved')?.reason === 'PendingEvaluation';
+
+/** Why Kueue itself has deactivated a Workload, such as `AdmissionCheck`; undefined if a person did, or nobody. */
+export function whyKueueDeactivated(workload: Workload): string | undefined {
+  const { status, reason = '' } = conditionOf(workload, 'Evicted') ?? {};
+  if (isActive(workload) || status !== 'True' || pluginOwns(workload, 'f:spec', 'f:active')) return undefined;
+  return /^DeactivatedDueTo(.+)/.exec(reason)?.[1];
+}
+
+/** Kueue 0.17 to 0.19 requeue a reactivated Workload only if a person had deactivated it. */
+export function isNeverRequeued(workload: Workload): boolean {
+  const { status, reason = '' } = conditionOf(workload, 'Requeued') ?? {};
+  return status === 'False' && reason.startsWith('DeactivatedDueTo') && !holdsQuota(workload);
+}
+
+/** A `spec.suspend` that is not Kueue's to clear, on an object whose hold has ended. */
+export const isSuspendedBesideKueue = (snapshot: Snapshot): boolean =>
+  snapshot.traits.ignoresDeactivation === true &&
+  snapshot.object.spec.suspend === true &&
+  liveWorkloads(snapshot).some(isActive) &&
+  managersOf(snapshot.object, 'f:spec', 'f:suspend').some(({ manager }) => manager !== Manager.kueue);
+
 /** Why Kueue has not admitted an active Workload; undefined until it has looked at it. */
 export function whyPending(workload: Workload): string | undefined {
   const checks = unreadyChecks(workload).map(
     ({ name, state, message }) => `admission check ${name} is ${state}${message ? `: ${message}` : ''}`,
   );
   if (checks.length > 0) return checks.join('; ');
+  if (isNeverRequeued(workload)) return 'Kueue does not requeue a Workload that it deactivated itself';
   const requeueAt = workload.status?.requeueState?.requeueAt;
   if (requeueAt) return `backing off until ${requeueAt}`;
   const reserved = conditionOf(workload, 'QuotaReserved');
-  if (reserved?.status !== 'False') return undefined;
+  if (reserved?.status !== 'False' || NO_VERDICT.includes(reserved.reason ?? '')) return undefined;
   // After a deactivation, the condition repeats the eviction's message until the scheduler has tried again.
   const evicted = conditionOf(workload, 'Evicted');
   const isStale = evicted?.reason?.startsWith('Deactivated') && evicted.message === reserved.message;

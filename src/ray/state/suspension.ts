@@ -14,6 +14,7 @@ import type { Snapshot } from '../../model/snapshot.ts';
 import { readRecord } from './annotations.ts';
 import { holdsQuota, isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from './kueue.ts';
 import { lastWrittenAt, managersOf, whoSet } from './managed-fields.ts';
+import { foreignController } from './metadata.ts';
 
 export const isIdleSuspended = (object: RayObject): boolean =>
   'idleSuspend' in object.spec && object.spec.idleSuspend === true;
@@ -28,6 +29,13 @@ export const isSuspendCommitted = (snapshot: Snapshot): boolean =>
 
 export const isSuspensionRequested = (snapshot: Snapshot): boolean =>
   isSuspendCommitted(snapshot) || isIdleSuspended(snapshot.object);
+
+/** Its Workload is held, and that has not stopped it. What does is still ahead, and so are the guards. */
+export const runsDespiteHold = (snapshot: Snapshot): boolean =>
+  snapshot.traits.ignoresDeactivation === true &&
+  isDeactivated(snapshot) &&
+  !specSuspends(snapshot.object) &&
+  !foreignController(snapshot.object);
 
 export const isTerminal = ({ object, traits }: Snapshot): boolean => traits.isTerminal?.(object) ?? false;
 

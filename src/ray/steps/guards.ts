@@ -3,12 +3,11 @@ import type { RayObject } from '../../model/objects.ts';
 import type { Violation } from '../../model/validation.ts';
 import { kubectlRay } from '../messages/suggestions.ts';
 import { readRecord } from '../state/annotations.ts';
-import { revertOf } from '../state/gitops.ts';
 import { whyKept } from '../state/keep-until.ts';
 import { isKueueManaged, isQueued, queueLabelOf } from '../state/kueue.ts';
 import { isDeleting, rayOwnerOf, refOf } from '../state/metadata.ts';
 import { affectedBySuspension, readErrorOf } from '../state/tree.ts';
-import { operatorRejections } from '../state/validity.ts';
+import { mayBeRejected, operatorRejections } from '../state/validity.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { doneIf, type Guard, refuse, requireReadable, skip } from './step.ts';
 
@@ -64,24 +63,12 @@ export const workloadsWritable: Guard = (plan) => {
   return refuse(`Kueue would undo any change but one to its Workload, and ${needed}; ask for that`);
 };
 
-export const notRevertedByGitOps =
-  (field: string): Guard =>
-  ({ snapshot, input }, request) => {
-    const isIgnored = request.force || request.ignore?.includes('gitops');
-    const revert = !isIgnored && revertOf(snapshot, field);
-    if (!revert) return 'done';
-    const override =
-      input.request.verb === 'enforce' ? 'set its policy to off' : 'use --ignore=gitops or --force';
-    const remedy = `take it out of Git, list /spec/${field} under ${revert.rule}, or ${override}`;
-    return refuse(`${revert.tool} sets spec.${field} and would revert it; ${remedy}`);
-  };
-
 /**
  * Why the operator would ignore or fail this object; undefined until the operator's version is known.
- * That costs a large read, so it is asked for only if the newest rules find a fault.
+ * That costs a large read, so it is asked for only if some release would find a fault.
  */
 export function askForRejections(plan: PlanBuilder, object: RayObject): Violation[] | undefined {
-  if (operatorRejections(object).length === 0) return [];
+  if (!mayBeRejected(object)) return [];
   const version = plan.ask({ about: 'version' });
   return version === undefined ? undefined : operatorRejections(object, version ?? undefined);
 }

@@ -1,8 +1,7 @@
-/** The steps that free a suspended object's compute: its Pods, and its quota. */
+/** The steps that free a suspended object's Pods. */
 import type { Pod } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import { humanDuration, plural } from '../../util/format.ts';
-import { holdsQuota, isDeactivated, liveWorkloads } from '../state/kueue.ts';
 import { isDeleting, refOf } from '../state/metadata.ts';
 import { whyPodRemains } from '../state/pods.ts';
 import { allPods, podReadError } from '../state/tree.ts';
@@ -33,14 +32,4 @@ export function awaitPodsGone(plan: PlanBuilder): StepResult {
     plan.note('done', `${plural(state.mostPodsSeen, 'Pod')} gone${took}`, 'pods-gone');
   }
   return doneIf(pods.length === 0);
-}
-
-/** Done once Kueue has taken back the quota of the deactivated Workloads. */
-export function awaitQuotaRelease(plan: PlanBuilder): StepResult {
-  if (!isDeactivated(plan.snapshot)) return 'done';
-  const holding = liveWorkloads(plan.snapshot).filter(holdsQuota);
-  for (const workload of holding) plan.waitFor(refOf(workload), 'Kueue has not released its quota');
-  plan.state.quotaSeen ||= holding.length > 0;
-  if (plan.state.quotaSeen && holding.length === 0) plan.note('done', 'quota released');
-  return doneIf(holding.length === 0);
 }

@@ -1,13 +1,18 @@
+import type { KueueVersion } from '../../model/validation.ts';
 import type { Field } from '../field.ts';
 import { isDnsSubdomain, parseInteger } from '../formats.ts';
-import type { Rule } from '../rule.ts';
+import { maxPodSets } from '../kueue-versions.ts';
+import { type Rule, withDetail } from '../rule.ts';
+import { atLeast } from '../versions.ts';
 import type { ObjectView } from '../views.ts';
 
 export const KUEUE_PREFIX = 'kueue.x-k8s.io/';
 const ELASTIC = `${KUEUE_PREFIX}elastic-job`;
 
+export type QueuedView = ObjectView & { readonly kueue?: KueueVersion };
+
 /** Kueue's webhook enforces these rules, whatever the version of KubeRay. */
-export function kueueRules(rules: readonly Omit<Rule<ObjectView>, 'by'>[]): Rule<ObjectView>[] {
+export function kueueRules(rules: readonly Omit<Rule<QueuedView>, 'by'>[]): Rule<QueuedView>[] {
   return rules.map((rule) => ({ ...rule, by: { kueue: '1.1' } }));
 }
 
@@ -22,6 +27,9 @@ function isElastic({ metadata }: ObjectView): boolean {
 function autoscaling({ cluster }: ObjectView): Field | undefined {
   return cluster?.spec.get('enableInTreeAutoscaling').ifTrue;
 }
+
+const refusesRemoteAutoscaling = ({ kueue }: QueuedView): boolean =>
+  !kueue || atLeast(kueue, 0, 19, 1) || (kueue[1] === 18 && kueue[2] >= 5);
 
 function isAdmissionGate(gate: string): boolean {
   const [, domain] = /^([^/]+)\/[-\w/.~%!$&'()*+;=:]+$/.exec(gate) ?? [];
@@ -66,9 +74,32 @@ export const queueRules = kueueRules([
   },
   {
     id: 'max-worker-groups',
-    message: 'Kueue 0.17 allows at most 7 worker groups',
-    fix: 'Merge some groups. Kueue 0.18 allows 9, and 0.19 allows 17.',
-    check: ({ cluster }) => cluster?.spec.get('workerGroupSpecs').if(cluster.workers.length > 7),
+    message: 'there are too many worker groups for Kueue',
+    fix: 'Merge some groups. Kueue allows 7, from 0.18 on 9, and from 0.19 on 17; see --kueue-version.',
+    check({ cluster, job, kueue }) {
+      // The webhook does not count the submitter, and Kueue then cannot make the Workload.
+      const hasSubmitter = job?.mode === 'K8sJobMode';
+      const most = maxPodSets(kueue) - 1 - Number(hasSubmitter);
+      const detail = `it allows at most ${most}${hasSubmitter ? ' beside a submitter' : ''}`;
+      return (
+        cluster && withDetail(cluster.spec.get('workerGroupSpecs'), cluster.workers.length > most && detail)
+      );
+    },
+  },
+  {
+    id: 'service-upgrade-needs-elastic',
+    // From its release notes; no such release was run.
+    severity: 'warning',
+    message:
+      'from 0.20 on, Kueue refuses a RayService that upgrades beside its old cluster, unless it is elastic',
+    fix: `Set upgradeStrategy.type: None, or add the annotation ${ELASTIC}: "true".`,
+    check: (queued) =>
+      queued.root.get('kind').text === 'RayService' &&
+      queued.kueue !== undefined &&
+      atLeast(queued.kueue, 0, 20) &&
+      !isElastic(queued) &&
+      queued.spec.get('upgradeStrategy', 'type').text !== 'None' &&
+      queued.spec.get('upgradeStrategy'),
   },
   {
     id: 'head-name-reserved',
@@ -97,6 +128,7 @@ export const queueRules = kueueRules([
     check: (queued) =>
       isElastic(queued) &&
       queued.cluster?.embedded === false &&
+      refusesRemoteAutoscaling(queued) &&
       queued.cluster.spec.get('managedBy').text === `${KUEUE_PREFIX}multikueue` &&
       autoscaling(queued),
   },
@@ -127,7 +159,8 @@ export const queueRules = kueueRules([
     id: 'admission-gate-format',
     message: 'the admission gates are malformed or repeated',
     fix: 'List distinct names such as example.com/budget, of at most 63 characters, between commas.',
-    check: ({ metadata }) => {
+    check: ({ metadata, kueue }) => {
+      if (kueue && !atLeast(kueue, 0, 17)) return undefined;
       const list = metadata.get('annotations', `${KUEUE_PREFIX}admission-gated-by`);
       const gates = list.text.split(',').map((gate) => gate.trim());
       return (!gates.every(isAdmissionGate) || new Set(gates).size < gates.length) && list.ifNonEmpty;

@@ -1,5 +1,5 @@
 /** What test/e2e/differential.test.ts cannot set up for kubectl, and the wording of errors. */
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
@@ -157,6 +157,17 @@ describe('a login command', () => {
     await expect(open(exec({ command }), { kuberc })).rejects.toThrow('does not allow the login command');
   });
 
+  test('runs despite a malformed kuberc, with a warning, unless that file was asked for', () => {
+    mkdirSync(join(home, '.kube'));
+    const path = write('.kube/kuberc', 'kind: [Preference');
+    const warnings: string[] = [];
+    const check = (flag?: string) =>
+      checkPluginPolicy('login', flag, { HOME: home }, (text) => warnings.push(text));
+    check();
+    expect(warnings).toEqual([expect.stringContaining('is not valid YAML')]);
+    expect(() => check(path)).toThrow('is not valid YAML');
+  });
+
   test('is allowed by name or by path', () => {
     const [listed, other] = [write('listed', ''), write('other', '')];
     const KUBERC = write('kuberc', {
@@ -167,7 +178,7 @@ describe('a login command', () => {
     const check =
       (command: string, env = {}) =>
       () =>
-        checkPluginPolicy(command, undefined, { PATH: home, KUBERC, ...env });
+        checkPluginPolicy(command, undefined, { PATH: home, KUBERC, ...env }, () => {});
     expect(check('listed')).not.toThrow();
     expect(check(listed)).not.toThrow();
     expect(check(other)).toThrow('does not allow');

@@ -10,7 +10,12 @@ describe.each([...TRIALS, ...RUNNING_TRIALS])('$id in a $kind', (trial) => {
   const { id, kind, version = NEWEST, also = [] } = trial;
   const { valid, invalid } = manifestsOf(trial, kind, version);
   const check = (object: unknown) =>
-    validate(object, { version, gates: gatesOf(trial), onlyAdmission: TRIALS.includes(trial) });
+    validate(object, {
+      version,
+      kueueVersion: trial.kueueVersion,
+      gates: gatesOf(trial),
+      onlyAdmission: TRIALS.includes(trial),
+    });
   // A RayCronJob whose gate is off, or whose template is broken, says so as well.
   const errorsBeside = (object: unknown) =>
     check(object)

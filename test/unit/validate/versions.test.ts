@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseGates } from '../../../src/validate/gates.ts';
+import { maxPodSets, parseKueueVersion } from '../../../src/validate/kueue-versions.ts';
+import { isGateOn, parseGates } from '../../../src/validate/gates.ts';
 import { atLeast, parseVersion, versionFromSchemas } from '../../../src/validate/versions.ts';
 
 test.each([
@@ -39,4 +40,26 @@ test('reads feature gates as the operator does', () => {
   });
   expect(() => parseGates('RayCronJob')).toThrow('write RayCronJob=true or RayCronJob=false');
   expect(() => parseGates('raycronjob=true')).toThrow(/no gate "raycronjob"; it has .*RayCronJob/);
+});
+
+test('AllAlpha and AllBeta set the gates of that stage in that release, unless one is named', () => {
+  const isOn = (gates: string, minor: number) =>
+    isGateOn('RayJobDeletionPolicy', { version: [1, minor, 0], gates: parseGates(gates) });
+  expect([isOn('AllAlpha=true', 5), isOn('AllAlpha=false', 5), isOn('AllAlpha=false', 8)]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+  expect([isOn('AllBeta=false', 8), isOn('AllBeta=false,RayJobDeletionPolicy=true', 8)]).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test('each release of Kueue has its own limit', () => {
+  const limits = ['0.13', 'v0.17.8', '0.18', '0.19.2', '0.21'].map((text) =>
+    maxPodSets(parseKueueVersion(text)),
+  );
+  expect(limits).toEqual([8, 8, 10, 18, 18]);
+  expect(['0.12', '1.8', '19'].map(parseKueueVersion)).toEqual([undefined, undefined, undefined]);
 });

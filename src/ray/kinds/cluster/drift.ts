@@ -1,19 +1,20 @@
 /** Pods that are not what a RayCluster's spec now says. The operator makes them agree only in number. */
 import type { FindingContext } from '../../../model/findings.ts';
-import type { ClusterSpec, Container, Pod, RayCluster } from '../../../model/objects.ts';
+import type { ClusterSpec, Container, Pod, RayCluster, RayObject } from '../../../model/objects.ts';
 import type { Amounts } from '../../../model/report.ts';
 import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import type { Text } from '../../../model/text.ts';
 import { plural } from '../../../util/format.ts';
+import { quantity } from '../../../util/quantity.ts';
 import { groupBy, sum } from '../../../util/values.ts';
 import { CHECK_OPERATOR, finding, warnAfterSettling, whichPods } from '../../messages/finding.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
 import { acceleratorsIn, acceleratorsOf, describeAmounts } from '../../state/accelerators.ts';
 import { lastWrittenAt } from '../../state/managed-fields.ts';
-import { isDeleting, labelOf, rayOwnerOf, refOf } from '../../state/metadata.ts';
+import { createdAt, isDeleting, labelOf, rayOwnerOf, refOf } from '../../state/metadata.ts';
 import { Label } from '../../state/names.ts';
-import { desiredIn, isHead, podHasEnded } from '../../state/pods.ts';
+import { desiredIn, isHead, isReady, podHasEnded } from '../../state/pods.ts';
 import { wantsNoPods } from '../../state/suspension.ts';
 
 function surplusPods({ spec, metadata }: RayCluster, workers: readonly Pod[]): RawFinding[] {
@@ -52,52 +53,68 @@ function isSameImage(running: string, wanted: string): boolean {
   return isUntagged ? name?.split(':')[0] === wantedName?.split(':')[0] : name === wantedName;
 }
 
-/** Only what no webhook would change is compared: the image and the accelerators. */
-function whatChanged(running: Container, wanted: Container): string {
-  const differs = (was: string, is: string) => `still runs ${was}, and the spec says ${is}`;
-  if (running.image && wanted.image && !isSameImage(running.image, wanted.image))
-    return differs(running.image, wanted.image);
-  const [has, wants] = [running, wanted].map((container) => acceleratorsIn({ containers: [container] })) as [
-    Amounts,
-    Amounts,
-  ];
+const memoryLimit = ({ resources }: Container): string | undefined => resources?.limits?.memory;
+
+/** Admission may give a Pod resources that its template lacks, so those count only if the spec was edited since. */
+function whatChanged(has: Container, wants: Container, wasEdited: boolean): string {
+  const differs = (was: string, is: string) => `still has ${was}, and the spec says ${is}`;
+  if (has.image && wants.image && !isSameImage(has.image, wants.image))
+    return differs(`image ${has.image}`, wants.image);
+  if (!wasEdited) return '';
+  const [held, wanted] = [acceleratorsIn({ containers: [has] }), acceleratorsIn({ containers: [wants] })];
   const inWords = (amounts: Amounts) => describeAmounts(amounts).join(', ') || 'no accelerator';
   // A scheduler that shares GPUs may rename the resource, so only the number counts.
-  return sum(Object.values(has)) === sum(Object.values(wants))
-    ? ''
-    : differs(`with ${inWords(has)}`, inWords(wants));
+  if (sum(Object.values(held)) !== sum(Object.values(wanted))) return differs(inWords(held), inWords(wanted));
+  const [limit, wantedLimit] = [memoryLimit(has), memoryLimit(wants)];
+  return limit && wantedLimit && quantity(limit) !== quantity(wantedLimit)
+    ? differs(`a memory limit of ${limit}`, wantedLimit)
+    : '';
 }
 
 const livePods = (pods: readonly Pod[]): Pod[] => pods.filter((pod) => !isDeleting(pod) && !podHasEnded(pod));
 
+/** `spec` is that of `owner`, or the one embedded in it. */
 export function outdatedPods(
-  { headGroupSpec, workerGroupSpecs = [] }: ClusterSpec,
+  owner: RayObject,
+  spec: ClusterSpec,
   pods: readonly Pod[],
-  fix: Text,
+  fixFor: (affected: readonly Pod[]) => Text,
 ): RawFinding[] {
-  const templates = new Map(workerGroupSpecs.map(({ groupName, template }) => [groupName, template]));
+  const templates = new Map(spec.workerGroupSpecs?.map(({ groupName, template }) => [groupName, template]));
+  const editedAt = owner.metadata.generation === 1 ? 0 : lastWrittenAt(owner, 'f:spec');
   const changeOf = (pod: Pod) => {
-    const template = isHead(pod) ? headGroupSpec?.template : templates.get(labelOf(pod, Label.group));
+    const template = isHead(pod) ? spec.headGroupSpec?.template : templates.get(labelOf(pod, Label.group));
     // A sidecar may have been injected ahead of Ray's container.
-    const [wanted] = template?.spec?.containers ?? [];
-    const running = pod.spec.containers?.find(({ name }) => name === wanted?.name);
-    return running && wanted ? whatChanged(running, wanted) : '';
+    const [wants] = template?.spec?.containers ?? [];
+    const has = pod.spec.containers?.find(({ name }) => name === wants?.name);
+    return has && wants ? whatChanged(has, wants, editedAt >= createdAt(pod)) : '';
   };
   return [...groupBy(livePods(pods), changeOf)]
     .filter(([change]) => change !== '')
     .map(([change, affected]) =>
-      finding('pod-outdated', 'warning', `${change} (${whichPods(affected)})`, fix),
+      finding('pod-outdated', 'warning', `${change} (${whichPods(affected)})`, fixFor(affected)),
     );
+}
+
+function howToRemake(cluster: RayCluster, pods: readonly Pod[]): Text {
+  const runsNothing = pods.every(
+    (pod) => !isReady(pod) && !pod.status?.containerStatuses?.some(({ state }) => state?.running),
+  );
+  return runsNothing
+    ? [
+        'Nothing runs in these Pods. To have them made anew: ',
+        { namespace: cluster.metadata.namespace, args: ['delete', ...pods.map(refOf)] },
+      ]
+    : [
+        'Pods change only when they are made anew. Run this, and then resume: ',
+        kubectlRay('suspend', cluster, '--when-idle'),
+      ];
 }
 
 export function driftFindings(snapshot: Snapshot<RayCluster>, { now }: FindingContext): RawFinding[] {
   const { object } = snapshot;
   if (wantsNoPods(snapshot) || isDeleting(object)) return [];
   const workers = livePods(snapshot.pods).filter((pod) => !isHead(pod));
-  const remake = [
-    'Pods change only when they are made anew. Run this, and then resume: ',
-    kubectlRay('suspend', object, '--when-idle'),
-  ];
   const remakesItself = rayOwnerOf(object) || object.spec.upgradeStrategy?.type === 'Recreate';
   // A parent suspends its cluster's groups on purpose.
   const suspended = rayOwnerOf(object)
@@ -106,7 +123,9 @@ export function driftFindings(snapshot: Snapshot<RayCluster>, { now }: FindingCo
   return [
     ...surplusPods(object, workers),
     ...excessPods(object, workers, now),
-    ...(remakesItself ? [] : outdatedPods(object.spec, snapshot.pods, remake)),
+    ...(remakesItself
+      ? []
+      : outdatedPods(object, object.spec, snapshot.pods, (pods) => howToRemake(object, pods))),
     ...suspended.map(({ groupName }) =>
       finding(
         'group-suspended',

@@ -15,8 +15,9 @@ import { desiredAmong, desiredPods, headOf, isHead, isReady } from '../../state/
 import { podsUp } from '../../state/serve.ts';
 import { isSuspendedRemotely, LEAVING_SUSPENSION } from '../../state/suspension.ts';
 import { headIsIdle, noSelectingJobs } from '../../steps/activity.ts';
+import { awaitQuotaRelease } from '../../steps/kueue.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
-import { awaitPodsGone, awaitQuotaRelease, deletePods } from '../../steps/pods.ts';
+import { awaitPodsGone, deletePods } from '../../steps/pods.ts';
 import { deferServices, removeServices } from '../../steps/services.ts';
 import { checkGuards, mayContinue } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
@@ -71,6 +72,23 @@ function headOnly(snapshot: Snapshot<RayCluster>, { heads }: FindingContext): Ra
   return [finding('head-only', 'info', 'its head runs with no workers', fix)];
 }
 
+/** A cluster is suspended with the `replicas` that its autoscaler last wrote, and resumes with as many. */
+function isUsableEnough(plan: PlanBuilder<Snapshot<RayCluster>>): boolean {
+  const { object, pods } = plan.snapshot;
+  const { request } = plan.input;
+  const endsThere = request.verb === 'resume' && request.waitFor === 'usable';
+  const workerGroupSpecs = object.spec.workerGroupSpecs?.map((group) => ({ ...group, replicas: 0 }));
+  const least = { ...object.spec, workerGroupSpecs };
+  const isUsable =
+    !statusShowsSuspension(object) && desiredAmong(least, pods.filter(isReady)) === desiredPods(least);
+  if (!isUsable || !(endsThere || object.spec.enableInTreeAutoscaling)) return false;
+  const rest = endsThere
+    ? ''
+    : `; waiting for all ${desiredPods(object.spec)} Pods, which --wait-for=usable would not`;
+  plan.announce('done', `usable: its head and minReplicas are ready${rest}`, 'usable');
+  return endsThere;
+}
+
 function takeDown(plan: PlanBuilder<Snapshot<RayCluster>>): StepResult {
   const { object, pods } = plan.snapshot;
   const controller = foreignController(object);
@@ -116,5 +134,6 @@ export const rayCluster: KindAdapter<RayCluster> = {
   takeDown,
   needsExplicitResume: (object) =>
     object.spec.suspend === undefined && isTrue(object, ClusterCondition.suspended),
+  isUsableEnough,
   whileStarting: keepOperatorAwake,
 };

@@ -59,6 +59,8 @@ export function awaitHeadService(plan: PlanBuilder<Snapshot<RayJob>>): StepResul
   const { object: job, services, uncontrolled } = plan.snapshot;
   const wanted = dependenciesOf(job).find(({ kind }) => kind === 'Service');
   if (!wanted || plan.input.preview || uncontrolled.some(({ kind }) => kind === 'Service')) return 'done';
+  // Restoring the Services has already failed on this, or waits for it.
+  if (readErrorOf(plan.snapshot, 'Service')) return 'done';
   const service = services.find((each) => each.metadata.name === wanted.name && !isDeleting(each));
   const selected = service?.spec.selector?.[Label.cluster];
   if (service && (!selected || selected === job.status?.rayClusterName)) return 'done';

@@ -7,7 +7,7 @@ import type { Snapshot } from '../../../model/snapshot.ts';
 import type { Severity } from '../../../model/validation.ts';
 import { humanDuration, plural } from '../../../util/format.ts';
 import { assessClusters } from '../../activity/verdict.ts';
-import { finding, warnAfterSettling } from '../../messages/finding.ts';
+import { finding, SETTLING_MS, warnAfterSettling } from '../../messages/finding.ts';
 import { cleanupCommand, kubectl } from '../../messages/suggestions.ts';
 import { describeAmounts } from '../../state/accelerators.ts';
 import {
@@ -23,9 +23,10 @@ import {
 import { isLoadBalancer, whyProtected } from '../../state/load-balancers.ts';
 import { lastWrittenAt } from '../../state/managed-fields.ts';
 import { isDeleting } from '../../state/metadata.ts';
-import { wantsNoPods } from '../../state/suspension.ts';
+import { specSuspends, wantsNoPods } from '../../state/suspension.ts';
 import { allServices, clustersOf, holdingsOf, rayPods } from '../../state/tree.ts';
 import { outdatedPods } from '../cluster/drift.ts';
+import { ignoredCounts } from '../parent.ts';
 
 export function validationFailure(job: RayJob): RawFinding[] {
   if (!jobFailedValidation(job)) return [];
@@ -65,13 +66,32 @@ export function jobStatusFindings(
   ];
 }
 
+/** A submitter reports its own failures. Under HTTPMode, older releases say nothing when they cannot submit. */
+export function unreachableDashboard(
+  { object: job }: Snapshot<RayJob>,
+  { now }: FindingContext,
+): RawFinding[] {
+  const { jobStatusCheckFailureStartTime: failingSince, jobStatus, dashboardURL } = job.status ?? {};
+  if (stageOf(job) !== 'Running' || specSuspends(job) || !dashboardURL) return [];
+  const ageMs = now - (failingSince ? Date.parse(failingSince) : lastWrittenAt(job, 'f:status'));
+  if (!failingSince && (jobStatus || job.spec.submissionMode !== 'HTTPMode' || ageMs < SETTLING_MS))
+    return [];
+  const message = `the operator has had no answer about the job for ${humanDuration(ageMs)}, from ${dashboardURL}`;
+  const fix =
+    'Check that the dashboard listens on all addresses, and that no NetworkPolicy keeps the operator out.';
+  return [finding('operator-warning', warnAfterSettling(ageMs), message, fix)];
+}
+
 /** The operator makes a job's cluster once, and passes over later edits. */
-export function ignoredEdits(snapshot: Snapshot<RayJob>): RawFinding[] {
+export function ignoredEdits(snapshot: Snapshot<RayJob>, { now }: FindingContext): RawFinding[] {
   const { object: job } = snapshot;
   if (!job.spec.rayClusterSpec || jobIsTerminal(job) || wantsNoPods(snapshot)) return [];
   const fix =
     'An edit reaches only its next cluster, as after a suspend and a resume, which start the job over.';
-  return outdatedPods(job.spec.rayClusterSpec, rayPods(snapshot), fix);
+  return [
+    ...outdatedPods(job, job.spec.rayClusterSpec, rayPods(snapshot), () => fix),
+    ...ignoredCounts(snapshot, job.spec.rayClusterSpec, now),
+  ];
 }
 
 function describeHoldings(pods: number, { accelerators, loadBalancers }: Holdings): string {

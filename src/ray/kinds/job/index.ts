@@ -25,10 +25,16 @@ import type { PlanBuilder } from '../../steps/plan-builder.ts';
 import { hasSuspensionLeftovers } from '../../steps/restore.ts';
 import { checkGuards, type Guard, refuse } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
-import { childPhase, PARENT_DEPENDENTS } from '../parent.ts';
+import { childPhase, PARENT_DEPENDENTS, warnOfLostState } from '../parent.ts';
 import { cleanUpFinished } from './cleanup.ts';
 import { awaitHeadService, awaitsSubmitter, dependenciesOf, missingSubmitter } from './dependencies.ts';
-import { finishedButRunning, ignoredEdits, jobStatusFindings, validationFailure } from './findings.ts';
+import {
+  finishedButRunning,
+  ignoredEdits,
+  jobStatusFindings,
+  unreachableDashboard,
+  validationFailure,
+} from './findings.ts';
 import { operatorWouldSuspend, takeJobDown } from './teardown.ts';
 
 type JobPlan = PlanBuilder<Snapshot<RayJob>>;
@@ -75,6 +81,7 @@ function maySuspend(plan: JobPlan, request: SuspendRequest): StepResult {
     noSelectingJobs,
     shutdownAllowed,
     staysValid,
+    warnOfLostState,
   ]);
   if (allowed !== 'done') return allowed;
 
@@ -133,8 +140,12 @@ export const rayJob: KindAdapter<RayJob> = {
   statusFindings: (snapshot, context) => [
     ...jobStatusFindings(snapshot, context),
     ...missingSubmitter(snapshot),
+    ...unreachableDashboard(snapshot, context),
   ],
-  wasteFindings: (snapshot, context) => [...finishedButRunning(snapshot, context), ...ignoredEdits(snapshot)],
+  wasteFindings: (snapshot, context) => [
+    ...finishedButRunning(snapshot, context),
+    ...ignoredEdits(snapshot, context),
+  ],
 
   adviceWhenFinished: (snapshot) =>
     (rayPods(snapshot).length > 0 && whyRayJobMayRun(snapshot.object)) || [

@@ -12,8 +12,9 @@ import { specSuspends } from '../../state/suspension.ts';
 import { childObjects, rayPods, readErrorOf } from '../../state/tree.ts';
 import { deleteAction, patchAction } from '../../steps/actions.ts';
 import { validWith } from '../../steps/guards.ts';
+import { awaitQuotaRelease } from '../../steps/kueue.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
-import { awaitPodsGone, awaitQuotaRelease, deletePods } from '../../steps/pods.ts';
+import { awaitPodsGone, deletePods } from '../../steps/pods.ts';
 import { deferServices, removeServices } from '../../steps/services.ts';
 import {
   checkGuards,

@@ -6,16 +6,19 @@ import type { RawFinding } from '../../../model/results.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import type { Text } from '../../../model/text.ts';
 import { humanDuration } from '../../../util/format.ts';
-import { finding, warnAfterSettling } from '../../messages/finding.ts';
+import { finding, SLOW_START_MS, warnAfterSettling } from '../../messages/finding.ts';
 import { kubectl, kubectlRay } from '../../messages/suggestions.ts';
 import { conditionOf } from '../../state/conditions.ts';
 import { seenAt } from '../../state/events.ts';
 import { isKueueManaged } from '../../state/kueue.ts';
 import { lastWrittenAt } from '../../state/managed-fields.ts';
+import { createdAt } from '../../state/metadata.ts';
+import { headOf } from '../../state/pods.ts';
 import { failedApplications } from '../../state/serve.ts';
 import { specSuspends, wantsNoPods } from '../../state/suspension.ts';
 import { rayPods } from '../../state/tree.ts';
 import { outdatedPods } from '../cluster/drift.ts';
+import { childPhase, ignoredCounts } from '../parent.ts';
 import { activePhase, statusShowsSuspension } from './phase.ts';
 
 export function serveFindings({ object }: Snapshot<RayService>): RawFinding[] {
@@ -49,17 +52,41 @@ export function whyNotServing({ object }: Snapshot<RayService>, { now }: Finding
 }
 
 /** Such an edit is stored, and changes nothing. */
-export function ignoredEdits(snapshot: Snapshot<RayService>): RawFinding[] {
-  const { upgradeStrategy, rayClusterConfig } = snapshot.object.spec;
-  if (upgradeStrategy?.type !== 'None' || !rayClusterConfig || wantsNoPods(snapshot)) return [];
+export function ignoredEdits(snapshot: Snapshot<RayService>, { now }: FindingContext): RawFinding[] {
+  const { object } = snapshot;
+  const { upgradeStrategy, rayClusterConfig } = object.spec;
+  if (!rayClusterConfig || wantsNoPods(snapshot)) return [];
   const fix =
     'Under upgradeStrategy None, an edit reaches only its next cluster, as after a suspend and a resume.';
-  return outdatedPods(rayClusterConfig, rayPods(snapshot), fix);
+  return [
+    ...(upgradeStrategy?.type === 'None'
+      ? outdatedPods(object, rayClusterConfig, rayPods(snapshot), () => fix)
+      : []),
+    ...ignoredCounts(snapshot, rayClusterConfig, now),
+  ];
 }
 
-const isRefusal = ({ reason = '' }: Event): boolean => reason.startsWith('FailedToCreate');
+/** With its Pods up, nothing else says that it has not begun to serve. */
+export function slowToServe(snapshot: Snapshot<RayService>, { now }: FindingContext): RawFinding[] {
+  const head = headOf(rayPods(snapshot));
+  const { phase, message } = activePhase(snapshot);
+  if (
+    !head ||
+    wantsNoPods(snapshot) ||
+    phase !== 'Starting' ||
+    childPhase(snapshot, undefined)?.phase !== 'Ready'
+  )
+    return [];
+  const ageMs = now - Math.max(...rayPods(snapshot).map(createdAt));
+  const fix = ["Serve's whole message is in the status: ", kubectl('describe', snapshot.object)];
+  return ageMs < SLOW_START_MS
+    ? []
+    : [finding('serve-failed', 'warning', `${message} (for ${humanDuration(ageMs)})`, fix)];
+}
 
-/** A config that Serve refused stays refused until the spec changes. Other failures are over once it serves, unless an upgrade's cluster is refused. */
+const isRefusal = ({ reason = '' }: Event): boolean => /^(FailedToCreate|Invalid)/.test(reason);
+
+/** A config that Serve refused stays refused until the spec changes. Other failures are over once it serves, unless an edit or an upgrade's cluster is refused. */
 export function hasOutlived(snapshot: Snapshot<RayService>, warning: Event): boolean {
   const { object } = snapshot;
   if (warning.reason !== 'FailedToUpdateServeApplications')

@@ -6,18 +6,26 @@ import { atLeast } from '../../../validate/versions.ts';
 import { staleIfNoHead } from '../../messages/finding.ts';
 import { kubectl } from '../../messages/suggestions.ts';
 import { isTrue } from '../../state/conditions.ts';
-import { isKueueManaged } from '../../state/kueue.ts';
 import { foreignController, refOf } from '../../state/metadata.ts';
 import { specSuspends } from '../../state/suspension.ts';
 import { neverIdle, noSelectingJobs } from '../../steps/activity.ts';
 import { validWith } from '../../steps/guards.ts';
+import { awaitQuotaRelease } from '../../steps/kueue.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
 import { awaitPodsGone } from '../../steps/pods.ts';
 import { deferServices, removeServices } from '../../steps/services.ts';
-import { checkGuards, doneIf, refuse } from '../../steps/step.ts';
+import { checkGuards, refuse } from '../../steps/step.ts';
 import type { KindAdapter } from '../adapter.ts';
-import { awaitChildrenGone, PARENT_DEPENDENTS } from '../parent.ts';
-import { childSuspendedBySpec, hasOutlived, ignoredEdits, serveFindings, whyNotServing } from './findings.ts';
+import { awaitChildrenGone, PARENT_DEPENDENTS, warnOfLostState } from '../parent.ts';
+import {
+  childSuspendedBySpec,
+  hasOutlived,
+  ignoredEdits,
+  serveFindings,
+  slowToServe,
+  whyNotServing,
+} from './findings.ts';
+import { startAfterAdmission, stopAfterHold, stopBeforeResume } from './kueue.ts';
 import { activePhase, clusterName, serviceNames, statusShowsSuspension } from './phase.ts';
 
 type ServicePlan = PlanBuilder<Snapshot<RayService>>;
@@ -26,8 +34,6 @@ function maySuspend(plan: ServicePlan, request: SuspendRequest): StepResult {
   const { object } = plan.snapshot;
   const remove = kubectl('delete', object);
   if (request.idle) return neverIdle(request, 'not known to be idle: Serve traffic cannot be seen');
-  if (isKueueManaged(plan.snapshot))
-    return refuse('Kueue manages it, and its hold does not stop a RayService; to stop it, run ', remove);
   // An object that holds the field proves that the CRD has it.
   const version = object.spec.suspend === undefined ? plan.ask({ about: 'version' }) : null;
   if (version === undefined) return 'waiting';
@@ -35,7 +41,7 @@ function maySuspend(plan: ServicePlan, request: SuspendRequest): StepResult {
     return refuse('a RayService has no spec.suspend before KubeRay 1.7; upgrade it, or run ', remove);
   if (request.services === 'keep' || request.services === 'release')
     plan.note('warning', "the operator deletes a RayService's Services, whatever --services says");
-  return checkGuards(plan, request, [noSelectingJobs, validWith({ suspend: true })]);
+  return checkGuards(plan, request, [noSelectingJobs, validWith({ suspend: true }), warnOfLostState]);
 }
 
 /** The operator waits for the clusters and Services that it deletes, but not for their Pods. */
@@ -45,7 +51,7 @@ function takeDown(plan: ServicePlan): StepResult {
   if (operator === 'done' && !isTrue(object, 'Suspended'))
     operator = plan.waitFor(refOf(object), 'the operator has not reported it suspended');
   if (awaitPodsGone(plan) === 'done' && operator === 'done')
-    return doneIf(removeServices(plan)?.length === 0);
+    return removeServices(plan)?.length === 0 ? awaitQuotaRelease(plan) : 'waiting';
   return plan.input.preview ? 'waiting' : deferServices(plan);
 }
 
@@ -75,9 +81,13 @@ export const rayService: KindAdapter<RayService> = {
   statusFindings: (snapshot, context) => [
     ...serveFindings(snapshot),
     ...whyNotServing(snapshot, context),
+    ...slowToServe(snapshot, context),
     ...(isTrue(snapshot.object, 'Ready') ? staleIfNoHead(snapshot, 'Ready', context) : []),
   ],
 
   maySuspend,
+  stopAfterHold,
   takeDown,
+  beforeResume: stopBeforeResume,
+  startAfterAdmission,
 };

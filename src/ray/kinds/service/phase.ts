@@ -17,6 +17,8 @@ export const clusterName = (service: RayService) => service.status?.activeServic
 export function activePhase(snapshot: Snapshot<RayService>): PhaseStatus {
   const { object } = snapshot;
   if (statusShowsSuspension(object)) return LEAVING_SUSPENSION;
+  const ready = conditionOf(object, 'Ready');
+  if (ready?.reason === 'InitializingTimeout') return { phase: 'Failed', message: ready.message ?? '' };
   const serving = isTrue(object, 'Ready') || object.status?.serviceStatus === 'Running';
   const controller = foreignController(object);
   if (controller) return { phase: serving ? 'Ready' : 'Starting', message: `as reported by ${controller}` };
@@ -32,7 +34,6 @@ export function activePhase(snapshot: Snapshot<RayService>): PhaseStatus {
   if (failure) return { phase: 'Degraded', message: failure };
   if (serving)
     return { phase: 'Ready', message: isTrue(object, 'UpgradeInProgress') ? 'upgrading' : child.message };
-  const ready = conditionOf(object, 'Ready');
   return {
     phase: ready?.reason === 'ZeroServeEndpoints' ? 'Degraded' : 'Starting',
     message:

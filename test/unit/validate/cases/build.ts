@@ -1,6 +1,6 @@
 /** Builds the manifests of a case: a minimal valid object, with edits laid over it. */
 import type { RayKind } from '../../../../src/model/objects.ts';
-import type { KubeRayVersion } from '../../../../src/model/validation.ts';
+import type { KubeRayVersion, KueueVersion } from '../../../../src/model/validation.ts';
 import { CATALOG } from '../../../../src/validate/catalog.ts';
 import type { Gate } from '../../../../src/validate/gates.ts';
 import { atLeast } from '../../../../src/validate/versions.ts';
@@ -23,6 +23,7 @@ export interface Case {
   also?: string[];
   /** The release to unit-test with, if not the newest. */
   version?: KubeRayVersion;
+  kueueVersion?: KueueVersion;
   /** The gate that is off for this case. All others are on. */
   closed?: Gate;
   /** By default every kind that can hold what the case is about. */

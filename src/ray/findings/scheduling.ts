@@ -1,0 +1,92 @@
+/** Why a Pod has no node: a gate, its gang, or the scheduler. */
+
+import type { FindingContext } from '../../model/findings.ts';
+import type { Pod, PodGroup, Workload } from '../../model/objects.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import { SLOW_START_MS } from '../messages/finding.ts';
+import { kubectlPodGroup } from '../messages/volcano.ts';
+import { conditionOf } from '../state/conditions.ts';
+import { NODE_COMING } from '../state/events.ts';
+import { isAdmitted, liveWorkloads } from '../state/kueue.ts';
+import { createdAt, refOf } from '../state/metadata.ts';
+import { awaitsVolcano } from '../state/volcano.ts';
+import { type Cause, podCause, suffix } from './pod-cause.ts';
+
+/** Kueue ungates the Pods of an admitted Workload at once. */
+const UNGATING_MS = 5000;
+
+function gated(pod: Pod, gates: readonly string[], workloads: readonly Workload[], now: number): Cause {
+  const key = gates.join(', ');
+  const message = `waits at scheduling gate ${key}`;
+  if (workloads.length === 0 || !gates.every((name) => name.startsWith('kueue.x-k8s.io/')))
+    return podCause(
+      'scheduling-gate',
+      key,
+      message,
+      'It is scheduled once the controller that owns the gate removes it.',
+      'warning',
+    );
+  if (!workloads.every(isAdmitted))
+    return podCause(
+      'scheduling-gate',
+      key,
+      message,
+      'Kueue removes the gate once it admits the Pod.',
+      'info',
+    );
+
+  const admittedAt = workloads.map(
+    (each) => Date.parse(conditionOf(each, 'Admitted')?.lastTransitionTime ?? '') || 0,
+  );
+  const severity = now - Math.max(createdAt(pod), ...admittedAt) < UNGATING_MS ? 'info' : 'warning';
+  const fix = "Waiting will not help: check that Kueue is running, and read its log for this Pod's name.";
+  return podCause(
+    'scheduling-gate',
+    key,
+    `still gated by ${key}, though its Workload is admitted`,
+    fix,
+    severity,
+  );
+}
+
+/** Until the gang can start, Volcano's message on each Pod says only that. */
+function waitsForGang(group: PodGroup): Cause | undefined {
+  const { phase = 'Pending' } = group.status ?? {};
+  const unschedulable = conditionOf(group, 'Unschedulable');
+  if (phase === 'Running' || unschedulable?.status !== 'True') return undefined;
+  const why = [unschedulable.reason, unschedulable.message].filter(Boolean).join(': ');
+  const message = `${why}; its gang, ${refOf(group)}, is ${phase} in queue ${group.spec.queue || 'default'}`;
+  const fix = [
+    'Free room in that queue, or ask for less. Its Events say what is short: ',
+    kubectlPodGroup('describe', group),
+  ];
+  return podCause('unschedulable', group.metadata.name, message, fix);
+}
+
+export function whyUnscheduled(
+  pod: Pod,
+  snapshot: Snapshot,
+  { now, parent }: FindingContext,
+): Cause | undefined {
+  const owners = parent ? [snapshot, parent] : [snapshot];
+  const gates = pod.spec.schedulingGates?.map(({ name }) => name) ?? [];
+  if (gates.length > 0) return gated(pod, gates, owners.flatMap(liveWorkloads), now);
+
+  const [group] = awaitsVolcano(pod) ? owners.flatMap(({ podGroups }) => podGroups) : [];
+  const gang = group && waitsForGang(group);
+  const { status, message = '' } = conditionOf(pod, 'PodScheduled') ?? {};
+  if (gang || status !== 'False') return gang;
+  // Events are read for one Pod of those with a cause, and stand for all.
+  const coming = snapshot.events.find(({ reason = '' }) => NODE_COMING.includes(reason));
+  if (coming && now - createdAt(pod) < SLOW_START_MS)
+    return podCause(
+      'unschedulable',
+      message,
+      `waits for a new node${suffix(coming.message)}`,
+      'Waiting can help: an autoscaler has asked for one.',
+      'info',
+    );
+  const fix = "Add nodes that fit, or change the Pod's requests, selectors or tolerations.";
+  const headline = `unschedulable${suffix(message.replace(/^0\/\d+ nodes are available: /, ''))}`;
+  return { ...podCause('unschedulable', message, `cannot be scheduled${suffix(message)}`, fix), headline };
+}

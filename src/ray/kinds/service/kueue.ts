@@ -1,0 +1,82 @@
+/**
+ * A RayService under Kueue. With its gate KubeRayServiceUsingTopLevelSuspend, Kueue sets `spec.suspend`, as for
+ * other kinds. Without it Kueue sets `rayClusterConfig.suspend`, which the operator only copies into new clusters.
+ * The plugin then sets and clears `spec.suspend` itself, each time after Kueue has changed its own field.
+ */
+
+import type { RayService } from '../../../model/objects.ts';
+import type { StepResult } from '../../../model/plan.ts';
+import type { Snapshot } from '../../../model/snapshot.ts';
+import { kubectlRay } from '../../messages/suggestions.ts';
+import { readRecord } from '../../state/annotations.ts';
+import { rememberedTools } from '../../state/gitops.ts';
+import {
+  isAdmitted,
+  isKueueManaged,
+  isQueued,
+  isSuspendedBesideKueue,
+  liveWorkloads,
+} from '../../state/kueue.ts';
+import { pluginOwns } from '../../state/managed-fields.ts';
+import { isDeleting, refOf } from '../../state/metadata.ts';
+import { runsDespiteHold, specSuspends } from '../../state/suspension.ts';
+import { rayPods } from '../../state/tree.ts';
+import { patchAction } from '../../steps/actions.ts';
+import { awaitKueue } from '../../steps/kueue.ts';
+import type { PlanBuilder } from '../../steps/plan-builder.ts';
+import { refuse, requireWrite } from '../../steps/step.ts';
+
+type ServicePlan = PlanBuilder<Snapshot<RayService>>;
+
+export function stopAfterHold(plan: ServicePlan): boolean {
+  const { object } = plan.snapshot;
+  const kueueField = object.spec.rayClusterConfig?.suspend;
+  if (plan.input.preview ? kueueField === undefined : !kueueField) return false;
+  const patch = { metadata: { annotations: rememberedTools(object, ['suspend']) }, spec: { suspend: true } };
+  requireWrite(plan, patchAction('suspend', object, patch, { why: "Kueue's hold alone does not stop it" }));
+  return true;
+}
+
+/** Kueue admits an evicted service again only once it has stopped, so a suspension that was cut short is finished first. */
+export function stopBeforeResume(plan: ServicePlan): StepResult {
+  const { snapshot } = plan;
+  const { object } = snapshot;
+  if (!runsDespiteHold(snapshot)) return 'done';
+  if (!readRecord(object).value && rayPods(snapshot).length > 0)
+    return refuse(
+      'it runs on under a hold, and Kueue admits it again only once it has stopped; first run ',
+      kubectlRay('suspend', object),
+    );
+  plan.commitPending = true;
+  if (rayPods(snapshot).length > 0)
+    plan.note(
+      'warning',
+      'its last suspension was cut short, and Kueue admits it again only once it has stopped',
+    );
+  return stopAfterHold(plan) ? 'waiting' : plan.waitFor(refOf(object), 'Kueue has not acted on its hold');
+}
+
+/** A cluster that the operator made before the admission would be suspended, and would stay so. */
+export function startAfterAdmission(plan: ServicePlan): void {
+  const { snapshot, input } = plan;
+  const { object } = snapshot;
+  const isOurs =
+    isSuspendedBesideKueue(snapshot) ||
+    (input.preview && pluginOwns(object, 'f:spec', 'f:suspend') && object.spec.suspend);
+  if (!isOurs || !isKueueManaged(snapshot)) return;
+  const isAdmittedAgain = liveWorkloads(snapshot).some(isAdmitted) && !object.spec.rayClusterConfig?.suspend;
+  const keepsSuspendedCluster = snapshot.children.some(
+    (child) => specSuspends(child.object) && !isDeleting(child.object),
+  );
+  const isForeseen = input.preview && input.request.verb === 'resume';
+  if ((isAdmittedAgain && !keepsSuspendedCluster) || isForeseen)
+    requireWrite(
+      plan,
+      patchAction('resume', object, { spec: { suspend: false } }, { why: 'once Kueue has admitted it' }),
+    );
+  else if (input.request.verb === 'resume' && isQueued(snapshot) && awaitKueue(plan) === 'done')
+    plan.note('warning', [
+      'Kueue will admit it, but not start it; once it is admitted, run again: ',
+      kubectlRay('resume', object),
+    ]);
+}

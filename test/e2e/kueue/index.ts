@@ -1,0 +1,13 @@
+import { testWithCluster } from '../../sandbox/index.ts';
+import type { KueueVersion } from '../../sandbox/tools.ts';
+import { testHolds } from './holds.ts';
+import { testKilled } from './killed.ts';
+import { testRules } from './rules.ts';
+import { testServices } from './services.ts';
+import { testStatus } from './status.ts';
+
+/** Every test under Kueue, on one cluster with this release. */
+export function testKueue(version: KueueVersion) {
+  const test = testWithCluster({ kueue: version });
+  for (const suite of [testRules, testHolds, testServices, testStatus, testKilled]) suite(test, version);
+}

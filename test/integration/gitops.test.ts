@@ -1,0 +1,203 @@
+/** The guard beside Flux's own apply library and real Helm 4. Each verdict is checked against what the next apply does. */
+
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect } from 'vitest';
+import { type KubeObject, rayCluster, type Sandbox, test, tools, until } from '../sandbox/index.ts';
+import { run } from '../sandbox/process.ts';
+import { itemOf } from '../support/assertions.ts';
+import { runFix } from '../support/findings.ts';
+
+const FLUX = 'kustomize.toolkit.fluxcd.io';
+const inGit = (options = {}) => rayCluster('train', { spec: { suspend: false }, ...options });
+const isSuspended = async ({ api }: Sandbox) => (await api.get('RayCluster', 'train')).spec.suspend === true;
+const suspend = ({ ray }: Pick<Sandbox, 'ray'>, ...flags: string[]) =>
+  ray('suspend', 'train', '--no-wait', '-o', 'json', ...flags);
+
+beforeAll(() => Promise.all([tools.flux(), tools.helm()]), 900_000);
+
+async function fluxApply({ kubeconfig, namespace, env }: Sandbox, object: KubeObject, ...ignored: string[]) {
+  const input = JSON.stringify({ ...object, metadata: { ...object.metadata, namespace } });
+  return run((await tools.flux()).flux, [kubeconfig, ...ignored], { env, input });
+}
+
+/** Makes a Kustomization or a HelmRelease, under a CRD that takes any spec. */
+async function createFluxObject({ api }: Sandbox, kind: 'Kustomization' | 'HelmRelease', spec: object) {
+  const [group, name] = kind === 'HelmRelease' ? ['helm.toolkit.fluxcd.io', 'v2'] : [FLUX, 'v1'];
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  await api.apply({
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [{ name, served: true, storage: true, schema }],
+    },
+  });
+  await until(() => api.create({ kind, metadata: { name: 'apps' }, spec }));
+}
+
+describe("Flux's next apply reverts just where the guard refuses", () => {
+  async function expectReverted(sandbox: Sandbox, reverts: boolean, apply: () => Promise<unknown>) {
+    expect((await suspend(sandbox)).json.items[0].result).toBe(reverts ? 'refused' : 'changed');
+    if (reverts) itemOf(await suspend(sandbox, '--ignore=gitops'));
+    await apply();
+    expect(await isSuspended(sandbox)).toBe(!reverts);
+  }
+
+  test.for([
+    ['Git sets the field', inGit(), true],
+    ['Git does not', rayCluster('train'), false],
+    ['IfNotPresent', inGit({ annotations: { [`${FLUX}/ssa`]: 'IfNotPresent' } }), false],
+    ['IfNotPresent as a label, in lower case', inGit({ labels: { [`${FLUX}/ssa`]: 'ifnotpresent' } }), false],
+    ['Merge', inGit({ annotations: { [`${FLUX}/ssa`]: 'Merge' } }), true],
+  ] as const)('%s', async ([, manifest, reverts], { sandbox }) => {
+    await fluxApply(sandbox, manifest);
+    await expectReverted(sandbox, reverts, () => fluxApply(sandbox, manifest));
+  });
+
+  test.for([
+    ['ssa', 'Ignore', false],
+    ['ssa', 'IfNotPresent', true],
+    ['reconcile', 'disabled', false],
+  ] as const)('%s: %s, put on by hand', async ([key, value, reverts], { sandbox }) => {
+    await fluxApply(sandbox, inGit());
+    await sandbox.kubectl('annotate', 'raycluster/train', `${FLUX}/${key}=${value}`);
+    await expectReverted(sandbox, reverts, () => fluxApply(sandbox, inGit()));
+  });
+
+  test.for([
+    ['/spec/suspend', false],
+    ['/spec/rayVersion', true],
+  ] as const)('the Kustomization ignores %s', async ([path, reverts], { sandbox }) => {
+    await createFluxObject(sandbox, 'Kustomization', {
+      ignore: [{ paths: [path], target: { kind: 'RayCluster' } }],
+    });
+    await fluxApply(sandbox, inGit(), path);
+    await expectReverted(sandbox, reverts, () => fluxApply(sandbox, inGit(), path));
+  });
+
+  test('after a resume, which left Flux no difference to apply', async ({ sandbox }) => {
+    await fluxApply(sandbox, inGit());
+    itemOf(await suspend(sandbox, '--force'));
+    itemOf(await sandbox.ray('resume', 'train', '--no-wait', '-o', 'json'));
+    expect(await fluxApply(sandbox, inGit())).toContain('unchanged');
+    await expectReverted(sandbox, true, () => fluxApply(sandbox, inGit()));
+  });
+
+  test("once Git has dropped the field, and the refusal's command has been run", async ({ sandbox }) => {
+    await fluxApply(sandbox, inGit());
+    itemOf(await suspend(sandbox, '--force'));
+    await sandbox.ray('resume', 'train', '--no-wait');
+    await fluxApply(sandbox, rayCluster('train'));
+    expect((await runFix(sandbox, { fix: itemOf(await suspend(sandbox), 1).message })).code).toBe(0);
+    await expectReverted(sandbox, false, () => fluxApply(sandbox, rayCluster('train')));
+  });
+});
+
+test('the annotation means nothing on a copy that the tool never wrote', async ({ sandbox }) => {
+  await sandbox.api.create(
+    inGit({ annotations: { 'kubectl-ray/gitops': '{"suspend":"kustomize-controller"}' } }),
+  );
+  expect(itemOf(await suspend(sandbox)).result).toBe('changed');
+});
+
+test.for([
+  ['sets the field', inGit(), [], true],
+  ['does not set it', rayCluster('train'), [], false],
+  ['sets it, and is applied client-side', inGit(), ['--server-side=false'], false],
+] as const)(
+  'Helm 4 meets a conflict just where suspend warns: the chart %s',
+  async ([, manifest, flags, conflicts], { sandbox }) => {
+    const { directory, kubeconfig, namespace, env } = sandbox;
+    const chart = join(directory, 'chart');
+    mkdirSync(join(chart, 'templates'), { recursive: true });
+    writeFileSync(
+      join(chart, 'Chart.yaml'),
+      JSON.stringify({ apiVersion: 'v2', name: 'train', version: '1.0.0' }),
+    );
+    writeFileSync(join(chart, 'templates', 'train.yaml'), JSON.stringify(manifest, null, 1));
+    const { helm } = await tools.helm();
+    const upgrade = () =>
+      run(
+        helm,
+        [
+          'upgrade',
+          '--install',
+          'train',
+          chart,
+          `--kubeconfig=${kubeconfig}`,
+          `--namespace=${namespace}`,
+          ...flags,
+        ],
+        { env },
+      );
+    await upgrade();
+
+    expect(
+      itemOf(await suspend(sandbox)).warnings.some((text) => text.includes('helm upgrade will fail')),
+    ).toBe(conflicts);
+    expect(/conflict/.test(await upgrade().catch(String))).toBe(conflicts);
+    expect(await isSuspended(sandbox)).toBe(true);
+    await sandbox.ray('resume', 'train', '--no-wait');
+    await upgrade();
+  },
+);
+
+describe('a HelmRelease', () => {
+  const released = ({ api, namespace }: Sandbox, annotations = {}) => {
+    const labels = { 'helm.toolkit.fluxcd.io/name': 'apps', 'helm.toolkit.fluxcd.io/namespace': namespace };
+    return api.apply(inGit({ labels, annotations }), { manager: 'helm-controller' });
+  };
+
+  test.for([
+    [{ mode: 'enabled' }, {}, 'refused'],
+    [{ mode: 'enabled', ignore: [{ paths: ['/spec/suspend'] }] }, {}, 'changed'],
+    [{ mode: 'enabled' }, { 'helm.toolkit.fluxcd.io/driftDetection': 'disabled' }, 'changed'],
+    [{ mode: 'warn' }, {}, 'changed'],
+    [undefined, {}, 'changed'],
+  ] as const)(
+    'with driftDetection %j and annotations %j is %s',
+    async ([driftDetection, annotations, result], { sandbox }) => {
+      await createFluxObject(sandbox, 'HelmRelease', { driftDetection });
+      await released(sandbox, annotations);
+      const [item] = (await suspend(sandbox)).json.items;
+      expect(item.result).toBe(result);
+      expect(item.warnings.some((text) => text.includes('next upgrade'))).toBe(result === 'changed');
+    },
+  );
+
+  test('that cannot be read is a warning', async ({ sandbox }) => {
+    await released(sandbox);
+    const user = await sandbox.user({
+      rules: [{ apiGroups: ['', 'ray.io'], resources: ['*'], verbs: ['*'] }],
+    });
+    expect(itemOf(await suspend(user)).warnings).toContainEqual(
+      expect.stringMatching(/^not checked whether helmrelease\/apps/),
+    );
+  });
+});
+
+test.for([
+  ['configsync.gke.io', inGit(), 'refused', 'Config Sync sets spec.suspend'],
+  [
+    'configsync.gke.io',
+    inGit({ annotations: { 'client.lifecycle.config.k8s.io/mutation': 'ignore' } }),
+    'changed',
+    '',
+  ],
+  ['Terraform', inGit(), 'changed', 'terraform apply will fail on a conflict'],
+  [
+    'argocd-controller',
+    rayCluster('train', { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=false, Replace=true' } }),
+    'changed',
+    'replaces the whole object',
+  ],
+] as const)('as the field manager %s: case %#', async ([manager, manifest, result, said], { sandbox }) => {
+  await sandbox.api.apply(manifest, { manager });
+  const { json, stderr } = await suspend(sandbox);
+  expect(json.items[0].result).toBe(result);
+  expect(stderr).toContain(said);
+});
