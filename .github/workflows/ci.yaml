@@ -17,15 +17,15 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
           cache: npm
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Keep the local cluster's programs between runs
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: ~/.cache/kubectl-ray
-          key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('test/sandbox/tools.ts') }}
+          key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('test/sandbox/tools.ts', 'test/sandbox/*/go.sum', 'test/sandbox/*/*.go') }}
       - run: .ci/run
