@@ -25,7 +25,7 @@ export function toOclifArgv({ flags, args }: Omit<CommandLine, 'verb'>, command:
   for (const { spelling, name, value } of flags) {
     const flag = table[name];
     if (!flag) {
-      const known = Object.keys(table).map((each) => `--${each}`);
+      const known = Object.keys(table).flatMap((each) => (each.length > 1 ? `--${each}` : []));
       const meant = spelling.startsWith('--') && closest(spelling, known);
       throw usage(`unknown flag ${spelling}${meant ? ` (did you mean ${meant}?)` : ''}`);
     }

@@ -62,10 +62,8 @@ export async function expectGangReason(sandbox: Sandbox, manifest: KubeObject) {
   await api.create(manifest);
   await until(async () => (await api.list('Pod')).length === 3);
   const message = '3/3 tasks in gang unschedulable: pod group is not ready, 3 Pending, 3 minAvailable';
-  await api.patchStatus('PodGroup', 'ray-a-pg', {
-    phase: 'Pending',
-    conditions: [{ type: 'Unschedulable', status: 'True', reason: 'NotEnoughResources', message }],
-  });
+  const conditions = [{ type: 'Unschedulable', status: 'True', reason: 'NotEnoughResources', message }];
+  await api.patch('PodGroup', 'ray-a-pg', { status: { phase: 'Pending', conditions } });
   const findings = await found(sandbox, 'a', 'unschedulable');
   expect(findings).toMatchObject(
     one(`^NotEnoughResources: ${message}`, 'is Pending in queue default', '3 Pods'),
