@@ -134,6 +134,16 @@ export const tools = {
   },
 };
 
+/** All that the tests on a cluster need. Real Ray is left to its own suite. */
+export async function installAll(): Promise<void> {
+  const { ray: _, flux, ...others } = tools;
+  // The integration tests need this one too, and may be running.
+  await flux();
+  for (const install of Object.values(others)) await install();
+  await tools.kuberay('1.5.0');
+  await tools.kueue('0.19.2');
+}
+
 /** Builds a folder beside this file, and again whenever its sources change. */
 async function fromSources(name: string): Promise<string> {
   const sources = fileURLToPath(new URL(name, import.meta.url));

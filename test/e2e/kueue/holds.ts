@@ -18,7 +18,7 @@ import { cronJob, eventsByName, laterWindow } from '../../support/cron-job.ts';
 import { firstFound, isReserved, phaseOf } from '../../support/kueue.ts';
 
 export function testHolds(test: ClusterTest) {
-  describe('with room for one cluster', () => {
+  describe.concurrent('with room for one cluster', () => {
     test('suspending A lets B start, and resuming A ends Queued', async ({ sandbox, kueue }) => {
       const { api, ray, startOperator, writes } = sandbox;
       const queue = await kueue.queue({ gpus: 2 });
@@ -138,7 +138,7 @@ export function testHolds(test: ClusterTest) {
     );
   });
 
-  test.for([
+  test.concurrent.for([
     [['--if-idle'], 0, 'skipped'],
     [['--when-idle', '--timeout=10s'], 1, 'timed-out'],
   ] as const)(
@@ -166,6 +166,7 @@ export function testHolds(test: ClusterTest) {
     },
   );
 
+  // A pass takes in every namespace, so these run alone.
   describe('the CronJob of enforce', () => {
     const isReady = async ({ api }, name: string) =>
       (await api.get('RayCluster', name)).status.state === 'ready';
@@ -248,7 +249,7 @@ export function testHolds(test: ClusterTest) {
     });
   });
 
-  test('goes through v1beta1 where only that is served', async ({ sandbox, kueue }) => {
+  test.concurrent('goes through v1beta1 where only that is served', async ({ sandbox, kueue }) => {
     await sandbox.startOperator();
     await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
     const proxy = await sandbox.proxy((request) => {
@@ -267,65 +268,71 @@ export function testHolds(test: ClusterTest) {
     expect(new Set(versions)).toEqual(new Set(['v1beta1']));
   });
 
-  test('holds both slices of an elastic cluster, whose scale-up status names', async ({ sandbox, kueue }) => {
-    const { api, ray, startOperator } = sandbox;
-    const queue = await kueue.queue({ gpus: 4 });
-    await startOperator();
-    await bringUp(sandbox, rayCluster('other', { queue }));
-    const cluster = await bringUp(
-      sandbox,
-      rayCluster('a', { queue, annotations: { 'kueue.x-k8s.io/elastic-job': 'true' } }),
-    );
-    await api.patch('RayCluster', 'a', [
-      { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 3 },
-    ]);
-    expect((await firstFound(sandbox, 'a', 'scale-up-pending')).message).toContain(
-      'insufficient unused quota',
-    );
+  test.concurrent(
+    'holds both slices of an elastic cluster, whose scale-up status names',
+    async ({ sandbox, kueue }) => {
+      const { api, ray, startOperator } = sandbox;
+      const queue = await kueue.queue({ gpus: 4 });
+      await startOperator();
+      await bringUp(sandbox, rayCluster('other', { queue }));
+      const cluster = await bringUp(
+        sandbox,
+        rayCluster('a', { queue, annotations: { 'kueue.x-k8s.io/elastic-job': 'true' } }),
+      );
+      await api.patch('RayCluster', 'a', [
+        { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 3 },
+      ]);
+      expect((await firstFound(sandbox, 'a', 'scale-up-pending')).message).toContain(
+        'insufficient unused quota',
+      );
 
-    expect(itemOf(await ray('suspend', 'a', '-o', 'json'))).toMatchObject({
-      phase: 'Suspended',
-      kueue: { active: false, quotaReserved: false },
-    });
-    const live = (await kueue.workloads(cluster)).filter(
-      (workload) => conditionOf(workload, 'Finished')?.status !== 'True',
-    );
-    expect(live.map(({ spec }) => spec.active)).not.toContain(true);
-    expect(await api.list('Pod', 'ray.io/cluster=a')).toEqual([]);
-  });
+      expect(itemOf(await ray('suspend', 'a', '-o', 'json'))).toMatchObject({
+        phase: 'Suspended',
+        kueue: { active: false, quotaReserved: false },
+      });
+      const live = (await kueue.workloads(cluster)).filter(
+        (workload) => conditionOf(workload, 'Finished')?.status !== 'True',
+      );
+      expect(live.map(({ spec }) => spec.active)).not.toContain(true);
+      expect(await api.list('Pod', 'ray.io/cluster=a')).toEqual([]);
+    },
+  );
 
-  test('a Workload that Kueue deletes for a spec change counts as a revert', async ({ sandbox, kueue }) => {
-    const { api, spawnRay, startOperator } = sandbox;
-    const queue = await kueue.queue({ gpus: 4 });
-    await startOperator();
-    await bringUp(sandbox, rayCluster('a', { queue }));
-    const [{ metadata }] = await api.list('Pod');
-    await api.patch('Pod', metadata.name, holding('example.com/hold'));
-    const running = spawnRay('suspend', 'a');
-    await until(async () => (await api.get('RayCluster', 'a')).spec.suspend);
-    await api.patch('RayCluster', 'a', [
-      { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 3 },
-    ]);
+  test.concurrent(
+    'a Workload that Kueue deletes for a spec change counts as a revert',
+    async ({ sandbox, kueue }) => {
+      const { api, spawnRay, startOperator } = sandbox;
+      const queue = await kueue.queue({ gpus: 4 });
+      await startOperator();
+      await bringUp(sandbox, rayCluster('a', { queue }));
+      const [{ metadata }] = await api.list('Pod');
+      await api.patch('Pod', metadata.name, holding('example.com/hold'));
+      const running = spawnRay('suspend', 'a');
+      await until(async () => (await api.get('RayCluster', 'a')).spec.suspend);
+      await api.patch('RayCluster', 'a', [
+        { op: 'replace', path: '/spec/workerGroupSpecs/0/replicas', value: 3 },
+      ]);
 
-    expect(await running.result).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('did not last: its Workload is gone'),
-    });
-    // Kueue keeps it suspended for now, so an operator may yet delete the Services that the record holds.
-    expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual(['kubectl-ray/suspension']);
+      expect(await running.result).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('did not last: its Workload is gone'),
+      });
+      // Kueue keeps it suspended for now, so an operator may yet delete the Services that the record holds.
+      expect(ownAnnotations(await api.get('RayCluster', 'a'))).toEqual(['kubectl-ray/suspension']);
 
-    // The next one comes only once the Pods are gone, and a second run waits for it rather than taking Services.
-    const waiting = await withoutWrites(sandbox, 'suspend', 'a', '--timeout=2s');
-    expect(waiting.stderr).toContain('Kueue has not replaced its Workload yet');
-    const second = spawnRay('suspend', 'a', '-o', 'json');
-    await api.patch('Pod', metadata.name, holding());
-    expect(itemOf(await second.result)).toMatchObject({
-      phase: 'Suspended',
-      kueue: { active: false, quotaReserved: false },
-    });
-  });
+      // The next one comes only once the Pods are gone, and a second run waits for it rather than taking Services.
+      const waiting = await withoutWrites(sandbox, 'suspend', 'a', '--timeout=2s');
+      expect(waiting.stderr).toContain('Kueue has not replaced its Workload yet');
+      const second = spawnRay('suspend', 'a', '-o', 'json');
+      await api.patch('Pod', metadata.name, holding());
+      expect(itemOf(await second.result)).toMatchObject({
+        phase: 'Suspended',
+        kueue: { active: false, quotaReserved: false },
+      });
+    },
+  );
 
-  describe('is refused before any write', () => {
+  describe.concurrent('is refused before any write', () => {
     test.for([
       [['list', 'watch'], 'may not patch workloads.kueue.x-k8s.io'],
       [['patch'], 'cannot list workloads.kueue.x-k8s.io'],
@@ -347,59 +354,28 @@ export function testHolds(test: ClusterTest) {
     });
   });
 
-  test('cleanup skips an object that Kueue has suspended but made no Workload for', async ({
-    kueue,
-    neighbour,
-  }) => {
-    // Kueue is installed, and does not look at the neighbour's namespace.
-    await kueue.queue({ gpus: 2 });
-    await neighbour.layOut(rayCluster('new', { queue: 'team', loadBalancer: true, spec: { suspend: true } }));
-    expect(itemOf(await withoutWrites(neighbour, 'cleanup', '--yes', '-o', 'json'))).toMatchObject({
-      result: 'skipped',
-      message: 'queued',
-    });
-  });
+  test.concurrent(
+    'cleanup skips an object that Kueue has suspended but made no Workload for',
+    async ({ kueue, neighbour }) => {
+      // Kueue is installed, and does not look at the neighbour's namespace.
+      await kueue.queue({ gpus: 2 });
+      await neighbour.layOut(
+        rayCluster('new', { queue: 'team', loadBalancer: true, spec: { suspend: true } }),
+      );
+      expect(itemOf(await withoutWrites(neighbour, 'cleanup', '--yes', '-o', 'json'))).toMatchObject({
+        result: 'skipped',
+        message: 'queued',
+      });
+    },
+  );
 
-  test('PendingEvaluation is no verdict, so resume waits past it', async ({ sandbox, kueue }) => {
-    const { api } = sandbox;
-    await sandbox.startOperator();
-    const cluster = await bringUp(sandbox, rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
-    await sandbox.ray('suspend', 'a');
-    await kueue.stop();
-    const [{ metadata, status }] = await kueue.workloads(cluster);
-    const pending = {
-      reason: 'PendingEvaluation',
-      message: 'Workload is pending evaluation in the scheduling queue',
-    };
-    await api.patchStatus('Workload', metadata.name, {
-      conditions: status.conditions.map((each) =>
-        each.type === 'QuotaReserved' ? { ...each, ...pending } : each,
-      ),
-    });
-
-    const resume = sandbox.spawnRay('resume', 'a', '-o', 'json');
-    await sleep(7000);
-    await kueue.start();
-    expect(itemOf(await resume.result).phase).toBe('Ready');
-  });
-
-  test('while Kueue is down, its webhook is named', async ({ sandbox, kueue }) => {
-    const cluster = await sandbox.api.create(rayCluster('a', { queue: await kueue.queue({ gpus: 2 }) }));
-    await until(() => isReserved(kueue, cluster));
-    await kueue.stop();
-
-    const item = itemOf(await sandbox.ray('suspend', 'a', '-o', 'json'), 1);
-    expect(item).toMatchObject({
-      result: 'failed',
-      actions: [],
-      message: expect.stringMatching(/vraycluster\.kb\.io.*Kueue is down/),
-    });
-  });
-
-  test("a clusterSelector job is never Kueue's, whatever its labels", async ({ sandbox, kueue }) => {
-    await sandbox.api.create(rayJob('guest', { borrows: 'shared', queue: await kueue.queue({ gpus: 2 }) }));
-    const item = itemOf(await sandbox.ray('status', 'guest', '-o', 'json'));
-    expect(item.kueue).toBeNull();
-    expect(item.phase).not.toBe('Queued');
-  });
+  test.concurrent(
+    "a clusterSelector job is never Kueue's, whatever its labels",
+    async ({ sandbox, kueue }) => {
+      await sandbox.api.create(rayJob('guest', { borrows: 'shared', queue: await kueue.queue({ gpus: 2 }) }));
+      const item = itemOf(await sandbox.ray('status', 'guest', '-o', 'json'));
+      expect(item.kueue).toBeNull();
+      expect(item.phase).not.toBe('Queued');
+    },
+  );
 }

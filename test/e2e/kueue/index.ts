@@ -2,6 +2,7 @@ import { testWithCluster } from '../../sandbox/index.ts';
 import type { KueueVersion } from '../../sandbox/tools.ts';
 import { testHolds } from './holds.ts';
 import { testKilled } from './killed.ts';
+import { testOutage } from './outage.ts';
 import { testRules } from './rules.ts';
 import { testServices } from './services.ts';
 import { testStatus } from './status.ts';
@@ -9,5 +10,6 @@ import { testStatus } from './status.ts';
 /** Every test under Kueue, on one cluster with this release. */
 export function testKueue(version: KueueVersion) {
   const test = testWithCluster({ kueue: version });
-  for (const suite of [testRules, testHolds, testServices, testStatus, testKilled]) suite(test, version);
+  for (const suite of [testRules, testHolds, testStatus, testOutage, testServices, testKilled])
+    suite(test, version);
 }

@@ -47,11 +47,13 @@ function maySuspend(plan: ServicePlan, request: SuspendRequest): StepResult {
 /** The operator waits for the clusters and Services that it deletes, but not for their Pods. */
 function takeDown(plan: ServicePlan): StepResult {
   const { object } = plan.snapshot;
+  // Kueue takes the quota back once the service is not Ready, before its Pods have gone.
+  const quota = awaitQuotaRelease(plan);
   let operator = awaitChildrenGone(plan);
   if (operator === 'done' && !isTrue(object, 'Suspended'))
     operator = plan.waitFor(refOf(object), 'the operator has not reported it suspended');
   if (awaitPodsGone(plan) === 'done' && operator === 'done')
-    return removeServices(plan)?.length === 0 ? awaitQuotaRelease(plan) : 'waiting';
+    return removeServices(plan)?.length === 0 ? quota : 'waiting';
   return plan.input.preview ? 'waiting' : deferServices(plan);
 }
 
