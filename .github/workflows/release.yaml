@@ -106,6 +106,12 @@ jobs:
           git switch --detach FETCH_HEAD
           gh release download "$GITHUB_REF_NAME" --pattern plugin.yaml --clobber
           mkdir -p plugins
+          touch plugins/ray.yaml
+          newest=$(sed -n 's/^  version: //p' plugin.yaml plugins/ray.yaml | sort --version-sort | tail -n 1)
+          if [ "$newest" != "$GITHUB_REF_NAME" ]; then
+            echo "The index already offers $newest"
+            exit
+          fi
           cp plugin.yaml plugins/ray.yaml
           git add plugins/ray.yaml plugin.yaml
           git diff --cached --quiet && exit

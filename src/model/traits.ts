@@ -19,8 +19,8 @@ export interface KindTraits<T extends RayObject = RayObject> {
   readonly isStoppedByOwner?: boolean;
   /** RayJobs can run on it through a `clusterSelector`. */
   readonly isSelectableByJobs?: boolean;
-  /** Unless one of Kueue's gates is on, deactivating its Workload does not stop it: the plugin sets `spec.suspend` too. */
-  readonly ignoresDeactivation?: boolean;
+  /** Whether deactivating its Workload does not stop it, so that the plugin sets `spec.suspend` too. */
+  ignoresDeactivation?(object: T): boolean;
 
   /** Whether Kueue would manage it, given a queue. */
   canBeQueued(object: T): boolean;

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect } from 'vitest';
-import { type KubeObject, rayCluster, type Sandbox, test, tools, until } from '../sandbox/index.ts';
+import { type KubeObject, rayCluster, rayJob, type Sandbox, test, tools, until } from '../sandbox/index.ts';
 import { run } from '../sandbox/process.ts';
 import { itemOf } from '../support/assertions.ts';
 import { runFix } from '../support/findings.ts';
@@ -95,6 +95,18 @@ describe("Flux's next apply reverts just where the guard refuses", () => {
     expect((await runFix(sandbox, { fix: itemOf(await suspend(sandbox), 1).message })).code).toBe(0);
     await expectReverted(sandbox, false, () => fluxApply(sandbox, rayCluster('train')));
   });
+});
+
+test("a new RayJob, whose field the operator has dropped, gets a note, and is refused after Flux's second apply", async ({
+  sandbox,
+}) => {
+  const job = rayJob('train', { workers: 0, spec: { suspend: false } });
+  await sandbox.startOperator();
+  await fluxApply(sandbox, job);
+  await until(async () => (await sandbox.api.get('RayJob', 'train')).status.jobStatus);
+  expect((await suspend(sandbox, '--dry-run')).stderr).toContain('if Git sets spec.suspend: false');
+  await fluxApply(sandbox, job);
+  expect(itemOf(await suspend(sandbox), 1).result).toBe('refused');
 });
 
 test('the annotation means nothing on a copy that the tool never wrote', async ({ sandbox }) => {

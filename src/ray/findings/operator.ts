@@ -46,6 +46,8 @@ function operatorSilence(snapshot: Snapshot, context: FindingContext): RawFindin
       ? report(`the operator has not deleted its Pods, ${humanDuration(waited)} after the suspension`)
       : [];
   }
+  // It waits for Kueue, or for a resume.
+  if (specSuspends(object) && operatorWroteStatus(object)) return [];
   if (snapshot.traits.statusShowsSuspension(object) && rayPods(snapshot).length === 0) {
     return report(`the operator has not started it, ${humanDuration(waited)} after the resume`);
   }

@@ -5,7 +5,7 @@ import type { RawFinding } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { Text } from '../../model/text.ts';
 import { humanDuration, shortened } from '../../util/format.ts';
-import { type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
+import { CHECK_OPERATOR, type Detector, finding, warnAfterSettling } from '../messages/finding.ts';
 import { replaceWorkload } from '../messages/kueue.ts';
 import { kubectl, kubectlRay } from '../messages/suggestions.ts';
 import { conditionOf, isTrue } from '../state/conditions.ts';
@@ -13,6 +13,7 @@ import { warningsAbout } from '../state/events.ts';
 import {
   awaitsEvaluation,
   holdsQuota,
+  ignoresDeactivation,
   isActive,
   isAdmitted,
   isNeverRequeued,
@@ -22,7 +23,7 @@ import {
   whyKueueDeactivated,
   whyPending,
 } from '../state/kueue.ts';
-import { lastWrittenAt } from '../state/managed-fields.ts';
+import { lastWrittenAt, pluginOwns } from '../state/managed-fields.ts';
 import { createdAt, foreignController, refOf } from '../state/metadata.ts';
 import { isTerminal, specSuspends } from '../state/suspension.ts';
 import { podReadError, rayPods } from '../state/tree.ts';
@@ -125,7 +126,7 @@ function deactivatedByKueue(workload: Workload, snapshot: Snapshot): RawFinding[
 
 /** Why the quota is held for nothing, and what frees it; undefined if it is in use. */
 function whyQuotaIsIdle(workload: Workload, snapshot: Snapshot): { why: string; fix: Text } | undefined {
-  const { object, traits } = snapshot;
+  const { object } = snapshot;
   const isEvicted = isTrue(workload, 'Evicted');
   const controller = foreignController(object);
   if (controller) {
@@ -137,12 +138,19 @@ function whyQuotaIsIdle(workload: Workload, snapshot: Snapshot): { why: string; 
   }
   if (podReadError(snapshot)) return undefined;
   const suspend = kubectlRay('suspend', object);
-  if (isEvicted && traits.ignoresDeactivation && !specSuspends(object))
+  if (isEvicted && ignoresDeactivation(snapshot) && !specSuspends(object))
     return { why: `though it was evicted, since that does not stop a ${object.kind}`, fix: suspend };
+  if (isEvicted && isSuspendedBesideKueue(snapshot))
+    return { why: 'and the operator has not stopped it', fix: CHECK_OPERATOR };
   const awaitsChecks = isActive(workload) && !isEvicted && !isAdmitted(workload);
   if (awaitsChecks || rayPods(snapshot).length > 0) return undefined;
   if (isAdmitted(workload) && isSuspendedBesideKueue(snapshot))
-    return { why: 'and its spec.suspend is still set', fix: ['To start it: ', kubectlRay('resume', object)] };
+    return {
+      why: 'and its spec.suspend is still set',
+      fix: pluginOwns(object, 'f:spec', 'f:suspend')
+        ? ['To start it: ', kubectlRay('resume', object)]
+        : ['To free the quota: ', suspend],
+    };
   return { why: 'and no Pod exists', fix: isTerminal(snapshot) ? kubectl('delete', object) : suspend };
 }
 

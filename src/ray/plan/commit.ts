@@ -13,7 +13,14 @@ import { releaseOf } from '../services/release.ts';
 import { readRecord } from '../state/annotations.ts';
 import { whyOverridden } from '../state/attempts.ts';
 import { rememberedTools } from '../state/gitops.ts';
-import { holdsQuota, isActive, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
+import {
+  holdsQuota,
+  isActive,
+  isKueueManaged,
+  isSuspendedBesideKueue,
+  liveWorkloads,
+} from '../state/kueue.ts';
+import { managersOf } from '../state/managed-fields.ts';
 import { annotationOf, isDeleting, refOf, timestamp } from '../state/metadata.ts';
 import { Manager } from '../state/names.ts';
 import { enforcedAt } from '../state/policy.ts';
@@ -66,6 +73,13 @@ function wantedRecord(plan: PlanBuilder, request: SuspendRequest): SuspensionRec
       ]);
     return record;
   }
+  // Under Kueue, someone else's `spec.suspend` leaves the Workload to hold. The suspension is still theirs.
+  const [other] =
+    isSuspendedBesideKueue(plan.snapshot) && !request.named
+      ? managersOf(plan.snapshot.object, 'f:spec', 'f:suspend')
+      : [];
+  if (other?.manager && other.manager !== Manager.plugin)
+    return { ...record, by: other.manager, at: other.time ?? '', reason: '' };
   const by = plan.ask({ about: 'user' });
   if (by === undefined) return undefined;
   const at = timestamp(plan.runTimer('requested'));

@@ -62,8 +62,10 @@ const matchesOnlyReason: Guard<ResumeRequest> = ({ snapshot }, { onlyReason }) =
   // A record on a running object is a resume that was cut short.
   const reason = suspension ? suspension.reason : readRecord(snapshot.object).value?.reason;
   if (onlyReason === undefined || reason === onlyReason) return 'done';
-  if (isSuspendedBesideKueue(snapshot) && pluginOwns(snapshot.object, 'f:spec', 'f:suspend')) return 'done';
-  if (!suspension) return skip('it is not suspended');
+  // A resume that had to leave `spec.suspend` set has dropped the record, and is finished by any other.
+  const awaitsStart = isSuspendedBesideKueue(snapshot) && pluginOwns(snapshot.object, 'f:spec', 'f:suspend');
+  if (awaitsStart && reason === undefined) return 'done';
+  if (!suspension) return skip(awaitsStart ? `suspended for "${reason}"` : 'it is not suspended');
   // A parent's record goes just before its Workload is activated, so a resume can be cut short there too.
   const wasCutShort =
     snapshot.traits.runsInChildClusters &&
@@ -85,6 +87,12 @@ const warnOfUnreadableRecord: Guard = (plan, { force }) => {
   return 'done';
 };
 
+const noteWaitFor: Guard<ResumeRequest> = (plan, { waitFor }) => {
+  if (waitFor === 'usable' && plan.snapshot.traits.runsInChildClusters)
+    plan.note('note', '--wait-for=usable is for RayClusters; a job or a service is waited for until it runs');
+  return 'done';
+};
+
 const RESUME_GUARDS: readonly Guard<ResumeRequest>[] = [
   notDeleting,
   notAChildCluster,
@@ -93,6 +101,7 @@ const RESUME_GUARDS: readonly Guard<ResumeRequest>[] = [
   workloadExists,
   (plan, request) => adapterFor(plan.snapshot.object).mayResume?.(plan, request) ?? 'done',
   warnOfUnreadableRecord,
+  noteWaitFor,
 ];
 
 /**

@@ -3,7 +3,13 @@ import type { StepResult } from '../../model/plan.ts';
 import type { Request, SuspendRequest } from '../../model/request.ts';
 import { adapterFor } from '../kinds/index.ts';
 import { whyOverridden } from '../state/attempts.ts';
-import { isActive, isDeactivated, isKueueManaged, liveWorkloads } from '../state/kueue.ts';
+import {
+  ignoresDeactivation,
+  isActive,
+  isDeactivated,
+  isKueueManaged,
+  liveWorkloads,
+} from '../state/kueue.ts';
 import { foreignController, refOf } from '../state/metadata.ts';
 import {
   hasFinished,
@@ -68,7 +74,8 @@ export function takeDown(plan: PlanBuilder, request: Request): StepResult {
   warnOfServicesLostWithClusters(plan);
   const adapter = adapterFor(object);
   if (!specSuspends(object) && isKueueManaged(plan.snapshot)) {
-    if (adapter.ignoresDeactivation && foreignController(object)) return awaitQuotaRelease(plan);
+    if (ignoresDeactivation(plan.snapshot) && foreignController(object)) return awaitQuotaRelease(plan);
+    plan.commitPending ||= ignoresDeactivation(plan.snapshot);
     const awaitsKueue = !adapter.stopAfterHold?.(plan) && isSuspendCommitted(plan.snapshot);
     if (awaitsKueue) plan.waitFor(refOf(object), 'Kueue has not suspended it');
   }

@@ -6,7 +6,7 @@ import type { RayObject, Strings } from '../../model/objects.ts';
 import type { FluxIgnoreRule, FluxSettings, FluxSource } from '../../model/plan.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { isMapping, type Mapping } from '../../util/values.ts';
-import { isKueueManaged } from './kueue.ts';
+import { ignoresDeactivation, isKueueManaged } from './kueue.ts';
 import { managersOf } from './managed-fields.ts';
 import { annotationOf, labelOf } from './metadata.ts';
 
@@ -155,6 +155,10 @@ export function correctsDrift(
   return !spec.suspend && mode === 'enabled' && !ignore.some((rule) => covers(rule, object, field));
 }
 
+/** Whether a tool that reverts has written the object at all. */
+export const isAppliedFromGit = (object: RayObject): boolean =>
+  TOOLS.some((tool) => owns(tool, object) && mayRevert(object, { tool }));
+
 /** Such a sync writes the manifest over the whole object, and so drops fields that Git does not set. */
 export const isReplacedByArgo = (object: RayObject): boolean =>
   (isTrackedByArgo(object) || owns('argo', object)) &&
@@ -164,7 +168,7 @@ export const isReplacedByArgo = (object: RayObject): boolean =>
 
 /** Under Kueue only the Workload is written, which is not in Git. */
 export const writesSpec = (snapshot: Snapshot): boolean =>
-  !isKueueManaged(snapshot) || snapshot.traits.ignoresDeactivation === true;
+  !isKueueManaged(snapshot) || ignoresDeactivation(snapshot);
 
 /** Whether `suspend` is sure to be refused, without asking Flux for a HelmRelease's settings. */
 export function willBeReverted(snapshot: Snapshot): boolean {

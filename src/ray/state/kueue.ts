@@ -73,9 +73,12 @@ export function isNeverRequeued(workload: Workload): boolean {
   return status === 'False' && reason.startsWith('DeactivatedDueTo') && !holdsQuota(workload);
 }
 
+export const ignoresDeactivation = (snapshot: Snapshot): boolean =>
+  isKueueManaged(snapshot) && snapshot.traits.ignoresDeactivation?.(snapshot.object) === true;
+
 /** A `spec.suspend` that is not Kueue's to clear, on an object whose hold has ended. */
 export const isSuspendedBesideKueue = (snapshot: Snapshot): boolean =>
-  snapshot.traits.ignoresDeactivation === true &&
+  ignoresDeactivation(snapshot) &&
   snapshot.object.spec.suspend === true &&
   liveWorkloads(snapshot).some(isActive) &&
   managersOf(snapshot.object, 'f:spec', 'f:suspend').some(({ manager }) => manager !== Manager.kueue);

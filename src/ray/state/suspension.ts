@@ -12,7 +12,15 @@ import type { Suspension } from '../../model/report.ts';
 import type { PhaseStatus } from '../../model/results.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import { readRecord } from './annotations.ts';
-import { holdsQuota, isActive, isDeactivated, isKueueManaged, isQueued, liveWorkloads } from './kueue.ts';
+import {
+  holdsQuota,
+  ignoresDeactivation,
+  isActive,
+  isDeactivated,
+  isKueueManaged,
+  isQueued,
+  liveWorkloads,
+} from './kueue.ts';
 import { lastWrittenAt, managersOf, whoSet } from './managed-fields.ts';
 import { foreignController } from './metadata.ts';
 
@@ -32,7 +40,7 @@ export const isSuspensionRequested = (snapshot: Snapshot): boolean =>
 
 /** Its Workload is held, and that has not stopped it. What does is still ahead, and so are the guards. */
 export const runsDespiteHold = (snapshot: Snapshot): boolean =>
-  snapshot.traits.ignoresDeactivation === true &&
+  ignoresDeactivation(snapshot) &&
   isDeactivated(snapshot) &&
   !specSuspends(snapshot.object) &&
   !foreignController(snapshot.object);

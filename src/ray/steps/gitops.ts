@@ -5,10 +5,12 @@ import type { RayObject } from '../../model/objects.ts';
 import type { StepResult } from '../../model/plan.ts';
 import type { Request } from '../../model/request.ts';
 import type { Text } from '../../model/text.ts';
+import { HOUR_MS } from '../../util/duration.ts';
 import { kubectl } from '../messages/suggestions.ts';
 import {
   correctsDrift,
   fluxSourceOf,
+  isAppliedFromGit,
   isReplacedByArgo,
   mayRevert,
   type Setter,
@@ -16,7 +18,7 @@ import {
   type Tool,
   writesSpec,
 } from '../state/gitops.ts';
-import { refOf } from '../state/metadata.ts';
+import { createdAt, refOf } from '../state/metadata.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { checkGuards, type Guard, refuse } from './step.ts';
 
@@ -28,6 +30,12 @@ const NAMES: Readonly<Record<Tool, string>> = {
   helm: 'Helm',
   terraform: 'Terraform',
 };
+
+/**
+ * The operator's first update of a RayJob or RayService drops a `false`, and its field manager with it. A tool that
+ * reverts has put it back within this time.
+ */
+const FIRST_DRIFT_MS = HOUR_MS;
 
 const ignoreRule = (tool: Tool, field: string): string | undefined =>
   ({
@@ -79,7 +87,20 @@ function warnOfNextApply(plan: PlanBuilder, setter: Setter, field: string): void
 function checkField(plan: PlanBuilder, request: Request, field: string): StepResult {
   const { object } = plan.snapshot;
   const setter = setterOf(object, field);
-  if (!setter) return 'done';
+  if (!setter) {
+    const isNew = plan.input.now - createdAt(object) < FIRST_DRIFT_MS;
+    if (
+      isNew &&
+      plan.snapshot.traits.runsInChildClusters &&
+      !(field in object.spec) &&
+      isAppliedFromGit(object)
+    )
+      plan.note(
+        'note',
+        `if Git sets spec.${field}: false, this will be reverted; that does not show before its second sync`,
+      );
+    return 'done';
+  }
   const isOverridden = request.force || request.ignore?.includes('gitops');
   const isReverted = !isOverridden && reverts(plan, setter, field);
   if (isReverted === undefined) return 'waiting';

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { type ClusterTest, rayCluster, rayService, type Sandbox, until } from '../../sandbox/index.ts';
 import { bringUp, conditionOf, itemOf, withoutWrites } from '../../support/assertions.ts';
-import { alarmsIn, runFix, watchStatus } from '../../support/findings.ts';
+import { alarmsIn, later, runFix, statusOf, watchStatus } from '../../support/findings.ts';
 import { firstFound, isReserved, phaseOf } from '../../support/kueue.ts';
 
 const specWrites = async ({ writes }) =>
@@ -45,10 +45,10 @@ export function testServices(test: ClusterTest) {
   describe.concurrent('a RayService that holds the only quota', () => {
     async function start(sandbox: Sandbox, kueue) {
       const queue = await kueue.queue({ gpus: 2 });
-      await sandbox.startOperator();
+      const operator = await sandbox.startOperator();
       const service = await bringUp(sandbox, rayService('rank', { queue }));
       const [{ metadata }] = await kueue.workloads(service);
-      return { queue, service, workload: metadata.name };
+      return { queue, operator, service, workload: metadata.name };
     }
 
     test('suspends, lets another start, is queued, and resumes to Ready', async ({ sandbox, kueue }) => {
@@ -83,6 +83,58 @@ export function testServices(test: ClusterTest) {
       expect(alarmsIn(seen())).toEqual([]);
     });
 
+    test('stops and starts with --no-wait too, and only for its own reason', async ({ sandbox, kueue }) => {
+      const { api, ray } = sandbox;
+      const { service, workload } = await start(sandbox, kueue);
+      expect((await ray('suspend', 'rank', '--no-wait', '--reason=incident')).code).toBe(0);
+      await until(async () => (await api.list('Pod')).length === 0 && !(await isReserved(kueue, service)));
+
+      await api.delete('Workload', workload);
+      await until(() => isReserved(kueue, service));
+      expect((await withoutWrites(sandbox, 'resume', 'rank', '--only-reason=nightly')).stdout).toContain(
+        'skipped',
+      );
+      expect((await ray('suspend', 'rank')).code).toBe(0);
+      expect((await ray('resume', 'rank', '--no-wait')).code).toBe(0);
+      await until(async () => (await phaseOf(sandbox, 'rank')) === 'Ready', { interval: 300 });
+    });
+
+    test('keeps the suspension that its owner made by hand through a nightly pair', async ({
+      sandbox,
+      kueue,
+    }) => {
+      const { service } = await start(sandbox, kueue);
+      await sandbox.kubectl('patch', 'rayservice/rank', '--type=merge', '--patch={"spec":{"suspend":true}}');
+      await firstFound(sandbox, 'rank', 'quota-held');
+      expect((await statusOf(await later(sandbox), 'rank')).findings).toMatchObject([
+        { id: 'quota-held', fix: expect.stringContaining('ray suspend') },
+      ]);
+
+      expect((await sandbox.ray('suspend', 'rayservices', '--all', '--yes', '--reason=nightly')).code).toBe(
+        0,
+      );
+      expect(await isReserved(kueue, service)).toBe(false);
+      const { stdout } = await withoutWrites(
+        sandbox,
+        'resume',
+        'rayservices',
+        '--all',
+        '--yes',
+        '--only-reason=nightly',
+      );
+      expect(stdout).toContain('skipped: suspended by kubectl-patch with no reason');
+    });
+
+    test('is not called queued while the operator has yet to stop it', async ({ sandbox, kueue }) => {
+      const { operator } = await start(sandbox, kueue);
+      await operator.stop();
+      await sandbox.ray('suspend', 'rank', '--no-wait');
+      expect(itemOf(await sandbox.ray('resume', 'rank', '--timeout=8s', '-o', 'json'), 1)).toMatchObject({
+        result: 'timed-out',
+        findings: [{ id: 'quota-held', message: expect.stringContaining('the operator has not stopped it') }],
+      });
+    });
+
     test('is resumed by kueuectl, and started by cleanup', async ({ sandbox, kueue }) => {
       const { workload } = await start(sandbox, kueue);
       await sandbox.ray('suspend', 'rank');
@@ -104,6 +156,10 @@ export function testServices(test: ClusterTest) {
       expect((await withoutWrites(sandbox, 'resume', 'rank')).stderr).toContain(
         'first run kubectl ray suspend',
       );
+      const rules = [{ apiGroups: ['ray.io', 'kueue.x-k8s.io'], resources: ['*'], verbs: ['*'] }];
+      const withoutPods = await sandbox.user({ rules });
+      expect((await withoutPods.ray('resume', 'rank')).code).toBe(1);
+      expect(await withoutPods.writes()).toEqual([]);
       expect((await runFix(sandbox, held)).code).toBe(0);
       expect(await isReserved(kueue, service)).toBe(false);
     });

@@ -61,7 +61,7 @@ export const rayService: KindAdapter<RayService> = {
   childKind: 'RayCluster',
   runsInChildClusters: true,
   losesServices: true,
-  ignoresDeactivation: true,
+  ignoresDeactivation: ({ spec }) => spec.rayClusterConfig?.suspend !== undefined,
   canBeQueued: () => true,
   statusIsSuspended: (object) => isTrue(object, 'Suspended'),
   statusShowsSuspension,

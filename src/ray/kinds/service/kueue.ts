@@ -9,8 +9,10 @@ import type { StepResult } from '../../../model/plan.ts';
 import type { Snapshot } from '../../../model/snapshot.ts';
 import { kubectlRay } from '../../messages/suggestions.ts';
 import { readRecord } from '../../state/annotations.ts';
+import { isTrue } from '../../state/conditions.ts';
 import { rememberedTools } from '../../state/gitops.ts';
 import {
+  holdsQuota,
   isAdmitted,
   isKueueManaged,
   isQueued,
@@ -20,11 +22,11 @@ import {
 import { pluginOwns } from '../../state/managed-fields.ts';
 import { isDeleting, refOf } from '../../state/metadata.ts';
 import { runsDespiteHold, specSuspends } from '../../state/suspension.ts';
-import { rayPods } from '../../state/tree.ts';
+import { podReadError, rayPods } from '../../state/tree.ts';
 import { patchAction } from '../../steps/actions.ts';
 import { awaitKueue } from '../../steps/kueue.ts';
 import type { PlanBuilder } from '../../steps/plan-builder.ts';
-import { refuse, requireWrite } from '../../steps/step.ts';
+import { refuse, requireReadable, requireWrite } from '../../steps/step.ts';
 
 type ServicePlan = PlanBuilder<Snapshot<RayService>>;
 
@@ -42,13 +44,16 @@ export function stopBeforeResume(plan: ServicePlan): StepResult {
   const { snapshot } = plan;
   const { object } = snapshot;
   if (!runsDespiteHold(snapshot)) return 'done';
-  if (!readRecord(object).value && rayPods(snapshot).length > 0)
-    return refuse(
-      'it runs on under a hold, and Kueue admits it again only once it has stopped; first run ',
-      kubectlRay('suspend', object),
-    );
+  const error = podReadError(snapshot);
+  if (error) return requireReadable(plan, 'Pod', error);
+  const isRunning = rayPods(snapshot).length > 0;
+  // Only a record shows that a suspension has passed its guards.
+  if (!readRecord(object).value) {
+    const why = 'it runs on under a hold, and Kueue admits it again only once it has stopped; first run ';
+    return isRunning ? refuse(why, kubectlRay('suspend', object)) : 'done';
+  }
   plan.commitPending = true;
-  if (rayPods(snapshot).length > 0)
+  if (isRunning)
     plan.note(
       'warning',
       'its last suspension was cut short, and Kueue admits it again only once it has stopped',
@@ -68,13 +73,17 @@ export function startAfterAdmission(plan: ServicePlan): void {
   const keepsSuspendedCluster = snapshot.children.some(
     (child) => specSuspends(child.object) && !isDeleting(child.object),
   );
-  const isForeseen = input.preview && input.request.verb === 'resume';
-  if ((isAdmittedAgain && !keepsSuspendedCluster) || isForeseen)
-    requireWrite(
-      plan,
-      patchAction('resume', object, { spec: { suspend: false } }, { why: 'once Kueue has admitted it' }),
-    );
-  else if (input.request.verb === 'resume' && isQueued(snapshot) && awaitKueue(plan) === 'done')
+  const isResume = input.request.verb === 'resume';
+  if ((isAdmittedAgain && !keepsSuspendedCluster) || (isResume && input.preview)) {
+    const why = 'once Kueue has admitted it';
+    return void requireWrite(plan, patchAction('resume', object, { spec: { suspend: false } }, { why }));
+  }
+  if (!isResume) return;
+  // Nothing else would start it, so even `--no-wait` stays for Kueue's answer.
+  plan.commitPending = true;
+  if (liveWorkloads(snapshot).some((workload) => holdsQuota(workload) && isTrue(workload, 'Evicted')))
+    plan.waitFor(refOf(object), 'the operator has not stopped it, which Kueue waits for');
+  else if (isQueued(snapshot) && awaitKueue(plan) === 'done')
     plan.note('warning', [
       'Kueue will admit it, but not start it; once it is admitted, run again: ',
       kubectlRay('resume', object),
