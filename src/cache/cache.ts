@@ -47,6 +47,9 @@ const MAX_NARROW_REFLECTORS = 40;
 /** The most names in one selector. Proxies limit the length of a URL. */
 const MAX_SELECTOR_VALUES = 20;
 
+/** Past this many, one list of every namespace's RayJobs replaces further lists by namespace. */
+const MAX_JOB_NAMESPACES = 20;
+
 const needKey = ({ kind, namespace, label, value, unlabelled, name, reason }: Need): string =>
   `${kind}/${namespace}/${name ?? reason}/${label}${unlabelled ? '!=' : '='}${value}`;
 
@@ -80,7 +83,8 @@ export class Cache {
   }
 
   reflector(query: Query): Reflector {
-    const key = JSON.stringify([query.kind, query.namespace, query.labelSelector, query.fieldSelector]);
+    const whole = JSON.stringify([query.kind, query.namespace, query.labelSelector, query.fieldSelector]);
+    const key = query.selecting && !this.reflectors.has(whole) ? `${whole} selecting` : whole;
     const reflector = this.reflectors.get(key) ?? new Reflector(query, this.source);
     this.reflectors.set(key, reflector);
     return reflector;
@@ -108,11 +112,24 @@ export class Cache {
       let reflector: Reflector | undefined;
       for (const need of batch.values()) {
         reflector ??= this.reflector(
-          this.isWide ? wideQuery(need, this.namespace) : narrowQuery(need, [...batch.keys()]),
+          this.isWide && !this.staysNarrow(need)
+            ? wideQuery(need, this.namespace)
+            : narrowQuery(need, [...batch.keys()]),
         );
         this.reflectorByNeed.set(needKey(need), reflector);
       }
     }
+  }
+
+  /** Other namespaces may keep thousands of finished RayJobs, so the targets' own are read apart while they are few. */
+  private staysNarrow({ selecting, namespace }: Need): boolean {
+    // A prefetch for a whole fleet names no namespace.
+    if (!selecting || namespace === '') return false;
+    const ofJobs = [...this.reflectors.values()].filter(
+      ({ query }) => query.kind === 'RayJob' && !query.labelSelector && !query.fieldSelector,
+    );
+    const isAllRead = ofJobs.some(({ query }) => query.namespace === undefined);
+    return !isAllRead && ofJobs.length < MAX_JOB_NAMESPACES;
   }
 
   /** Whether the target has left the selection that it was found in, or is gone. */

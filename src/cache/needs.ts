@@ -33,6 +33,8 @@ export interface Need {
   readonly about?: Kind;
   /** Find the Events with this reason, instead of the warnings. */
   readonly reason?: string;
+  /** Of RayJobs, only those with a `clusterSelector`. */
+  readonly selecting?: boolean;
 }
 
 /** What a verb wants beyond what the object owns. */
@@ -60,11 +62,13 @@ export const dependentsOf = ({
 }: Omit<RayName, 'kind'> & { kind: RayKind | 'Job' }): Need[] =>
   lookUp(kind === 'Job' ? JOB_DEPENDENTS : adapterFor({ kind }).dependents, namespace, name);
 
+const selectingJobsIn = (namespace: string): Need => ({ kind: 'RayJob', namespace, selecting: true });
+
 /** What follows from a name alone, and so can be read before the object has been. */
 export function needsOfName(name: RayName, extras: ExtraReads): Need[] {
   const { isSchedule, isSelectableByJobs } = adapterFor(name);
   const needs = dependentsOf(name);
-  if (extras.selectingJobs && isSelectableByJobs) needs.push({ kind: 'RayJob', namespace: name.namespace });
+  if (extras.selectingJobs && isSelectableByJobs) needs.push(selectingJobsIn(name.namespace));
   if (!isSchedule) needs.push({ kind: 'Ingress', namespace: name.namespace });
   return needs;
 }
@@ -128,7 +132,7 @@ function needsOfMember(member: Snapshot, isRoot: boolean, extras: ExtraReads): N
   if (!isSchedule && (wantsNoPods(member) || rayPods(member).some(awaitsVolcano)))
     needs.push({ kind: 'PodGroup', namespace, name: `ray-${name}-pg` });
   if (extras.finished && hasFinished(member) && children.length > 0)
-    needs.push({ kind: 'RayJob', namespace }, { kind: 'PersistentVolumeClaim', namespace });
+    needs.push(selectingJobsIn(namespace), { kind: 'PersistentVolumeClaim', namespace });
   return needs;
 }
 
@@ -177,19 +181,19 @@ const eventFilter = (reason?: string): string => (reason ? `reason=${reason}` : 
 
 /** For a fleet: one query for a kind, whatever the number of targets. */
 export function wideQuery(
-  { kind, label, unlabelled, about, reason }: Need,
+  { kind, label, unlabelled, about, reason, selecting }: Need,
   namespace: string | undefined,
 ): Query {
   if (kind === 'Pod' && unlabelled) return { kind, namespace, labelSelector: `${Label.isRayNode},!${label}` };
   if (kind === 'Event')
     return { kind, namespace, fieldSelector: `involvedObject.kind=${about},${eventFilter(reason)}` };
   const isMostlyOthers = kind === 'Pod' || kind === 'Job' || kind === 'Workload';
-  return { kind, namespace, labelSelector: isMostlyOthers ? label : undefined };
+  return { kind, namespace, labelSelector: isMostlyOthers ? label : undefined, selecting };
 }
 
 /** For a few targets: only what is theirs. The needs differ in nothing but their values. */
 export function narrowQuery(
-  { kind, namespace, label, value, unlabelled, name, reason }: Need,
+  { kind, namespace, label, value, unlabelled, name, reason, selecting }: Need,
   values: readonly string[],
 ): Query {
   if (name) return { kind, namespace, fieldSelector: `metadata.name=${name}` };
@@ -199,7 +203,7 @@ export function narrowQuery(
   }
   if (kind === 'Event')
     return { kind, namespace, fieldSelector: `involvedObject.uid=${value},${eventFilter(reason)}` };
-  if (!label) return { kind, namespace };
+  if (!label) return { kind, namespace, selecting };
   return {
     kind,
     namespace,

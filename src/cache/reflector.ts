@@ -1,7 +1,7 @@
 /** One query, kept current: list, watch, and list again whenever the watch cannot be trusted. */
 import type { Api, Collection } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
-import type { Kind, KubeObject } from '../model/objects.ts';
+import type { Kind, KubeObject, RayJob } from '../model/objects.ts';
 import type { ReadError } from '../model/snapshot.ts';
 import { isRayKind } from '../ray/state/names.ts';
 import { backoffMs, sleep } from '../util/concurrency.ts';
@@ -12,6 +12,8 @@ import { trim } from './trim.ts';
 
 export interface Query extends Omit<Collection, 'type'> {
   readonly kind: Kind;
+  /** Keep only the RayJobs with a `clusterSelector`. The API server cannot select by that, and the others can be thousands. */
+  readonly selecting?: boolean;
 }
 
 export interface ReflectorContext {
@@ -68,6 +70,9 @@ export class Reflector {
     return [...this.members].flatMap((uid) => this.source.store.get(uid) ?? []);
   }
 
+  private readonly keeps = (item: KubeObject): boolean =>
+    !this.query.selecting || Boolean((item as Partial<RayJob>).spec?.clusterSelector);
+
   private async run(): Promise<void> {
     const { signal, watch } = this.source;
     let failures = 0;
@@ -93,12 +98,11 @@ export class Reflector {
 
   private async list(): Promise<{ collection: Collection; resourceVersion: string } | undefined> {
     const { api, resources, store, signal } = this.source;
-    const { kind, ...scope } = this.query;
+    const { kind, selecting: _, ...scope } = this.query;
     const type = await resources.typeOf(kind);
     const collection = type && { type, ...scope };
-    const listing = await (
-      collection && api.list<KubeObject>(collection, { signal, trim: (item) => trim(kind, item) })
-    )?.catch((error: unknown) => {
+    const options = { signal, filter: this.keeps, trim: (item: KubeObject) => trim(kind, item) };
+    const listing = await (collection && api.list(collection, options))?.catch((error: unknown) => {
       if (isNotFound(error) && isRayKind(kind) && !this.hasListed) return undefined;
       throw error;
     });
@@ -128,10 +132,11 @@ export class Reflector {
         this.setReadError(undefined);
         for await (const { type, object } of events) {
           resourceVersion = object.metadata.resourceVersion;
-          if (type === 'DELETED') {
+          if (type === 'BOOKMARK') continue;
+          if (type === 'DELETED' || !this.keeps(object)) {
             this.members.delete(object.metadata.uid);
             store.remove(object.metadata.uid, this);
-          } else if (type !== 'BOOKMARK') {
+          } else {
             this.members.add(object.metadata.uid);
             store.add(trim(this.query.kind, object), this);
           }

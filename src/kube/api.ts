@@ -44,7 +44,8 @@ export interface WriteOptions extends CallOptions {
 }
 
 export interface ListOptions<T> extends CallOptions {
-  /** Applied to each item as its page arrives, so that memory holds only what is needed. */
+  /** Both are applied to each item as its page arrives, so that memory holds only what is needed. */
+  readonly filter?: (item: T) => boolean;
   readonly trim?: (item: T) => T;
 }
 

@@ -1,6 +1,6 @@
 /** What is refused or skipped before any write, and what is done with records that cannot be trusted. */
 import { describe, expect } from 'vitest';
-import { rayCluster, rayJob, test } from '../sandbox/index.ts';
+import { rayCluster, rayJob, test, until } from '../sandbox/index.ts';
 import { itemOf, RECORD, RELEASED, resultsOf, withoutWrites } from '../support/assertions.ts';
 import { heads } from '../sandbox/stand-in-head.ts';
 
@@ -46,6 +46,46 @@ describe('a cluster in use', () => {
     );
     await api.patchStatus('RayJob', 'guest', { jobDeploymentStatus: 'Complete' });
     expect((await ray('suspend', 'shared', '--no-wait')).code).toBe(0);
+  });
+
+  test("in a fleet, is guarded by its own namespace's RayJobs, and no other's are read", async ({
+    sandbox,
+    neighbour,
+  }) => {
+    const labels = { fleet: sandbox.namespace };
+    for (let index = 0; index < 11; index++) await sandbox.api.create(rayCluster(`ray-${index}`, { labels }));
+    await sandbox.api.create(rayJob('guest', { borrows: 'ray-3' }));
+    await sandbox.api.create(rayJob('own-cluster'));
+    await neighbour.api.create(rayJob('stranger', { borrows: 'ray-4' }));
+
+    const result = await sandbox.ray(
+      'suspend',
+      '-A',
+      '-l',
+      `fleet=${sandbox.namespace}`,
+      '--yes',
+      '--no-wait',
+      '-o',
+      'json',
+    );
+    const spared = Object.entries(resultsOf(result)).filter(([, each]) => each !== 'changed');
+    expect([result.json.items.length, spared]).toEqual([11, [['ray-3', 'refused']]]);
+    const lists = (await sandbox.requests()).filter(
+      ({ resource, uri }) => resource === 'rayjobs' && !uri.includes('Selector'),
+    );
+    expect(new Set(lists.map(({ namespace }) => namespace))).toEqual(new Set([sandbox.namespace]));
+  });
+
+  test('is guarded by a RayJob that is given its clusterSelector during the wait', async ({ sandbox }) => {
+    await sandbox.layOut(rayCluster('shared'));
+    await sandbox.api.create(rayJob('guest'));
+    const proxy = await sandbox.proxy(heads({ shared: [] }));
+
+    const command = proxy.spawnRay('suspend', 'shared', '--when-idle', '--idle-for=1h');
+    await until(() => command.stderr.includes('waiting until it is idle'));
+    await sandbox.api.patch('RayJob', 'guest', { spec: { clusterSelector: { 'ray.io/cluster': 'shared' } } });
+    await until(() => command.stderr.includes('rayjob/guest'));
+    expect(await sandbox.writes()).toEqual([]);
   });
 
   test('--idle-for counts from the last job, or from the start of the head', async ({ sandbox }) => {

@@ -78,7 +78,7 @@ async function readPages<T>(
   client: Client,
   collection: Collection,
   limit: string | undefined,
-  { signal, trim }: ListOptions<T>,
+  { signal, filter, trim }: ListOptions<T>,
 ): Promise<Listing<T>> {
   const items: T[] = [];
   let continueToken: string | undefined;
@@ -87,7 +87,7 @@ async function readPages<T>(
     const page = await client.json<Page<T> | null>({ method: 'GET', path, signal });
     // JSON from something other than an API server must not pass for an empty list.
     if (!page?.metadata || page.items === undefined) throw notAnApiServer(client);
-    for (const item of page.items ?? []) items.push(trim ? trim(item) : item);
+    for (const item of page.items ?? []) if (filter?.(item) ?? true) items.push(trim ? trim(item) : item);
     continueToken = page.metadata.continue;
     if (!continueToken) return { items, resourceVersion: page.metadata.resourceVersion ?? '' };
   }

@@ -95,11 +95,17 @@ export class MemoryApi implements Api {
     return Readable.from([Buffer.from(JSON.stringify(answerAsHead(head, path).body))]);
   }
 
-  async list<T>(collection: Collection, { signal, trim }: ListOptions<T> = {}): Promise<Listing<T>> {
+  async list<T>(
+    collection: Collection,
+    { signal, filter = () => true, trim }: ListOptions<T> = {},
+  ): Promise<Listing<T>> {
     const kind = kindOf(collection.type);
     await this.admitRead(kind, signal);
     const items = this.store.all(kind).filter(matcherFor(collection)).map(copyOf);
-    return { items: items.map((item) => trim?.(item) ?? item), resourceVersion: String(this.store.version) };
+    return {
+      items: items.filter(filter).map((item) => trim?.(item) ?? item),
+      resourceVersion: String(this.store.version),
+    };
   }
 
   async watch<T>(
