@@ -17,7 +17,9 @@ export interface Contender {
   sandbox: Sandbox;
   /** Who runs the commands, if not the sandbox's own user. */
   user?: User;
-  /** The arguments of each `kubectl` call, run one after another. */
+  /** What is run, if not `kubectl`. */
+  program?: string;
+  /** The arguments of each call, run one after another. */
   commands: string[][];
   /** Not timed. Brings the cluster to the same state before every run. */
   prepare?(): Promise<unknown>;
@@ -31,9 +33,9 @@ const TIME =
     ? { flags: ['-l'], peak: /(\d+) +maximum resident set size/, unit: 1 }
     : { flags: ['-f', 'peak %M'], peak: /peak (\d+)\s*$/, unit: 1024 };
 
-async function timeKubectl(args: string[], { env }: User) {
+async function timeCall(program: string, args: string[], { env }: User) {
   const started = performance.now();
-  const child = spawn('/usr/bin/time', [...TIME.flags, 'kubectl', ...args], {
+  const child = spawn('/usr/bin/time', [...TIME.flags, program, ...args], {
     env,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
@@ -43,15 +45,22 @@ async function timeKubectl(args: string[], { env }: User) {
     once(child, 'exit'),
   ]);
   const milliseconds = performance.now() - started;
-  if (code !== 0) throw new Error(`kubectl ${args.join(' ')} exited with ${code}\n${stdout}${stderr}`);
+  if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}\n${stdout}${stderr}`);
   return { stdout, milliseconds, peakBytes: Number(TIME.peak.exec(stderr)?.[1]) * TIME.unit };
 }
 
-async function sample({ sandbox, user = sandbox, commands, prepare, check }: Contender): Promise<Sample> {
+async function sample({
+  sandbox,
+  user = sandbox,
+  program = 'kubectl',
+  commands,
+  prepare,
+  check,
+}: Contender): Promise<Sample> {
   await prepare?.();
   await sandbox.resetAudit();
   const runs = [];
-  for (const args of commands) runs.push(await timeKubectl(args, user));
+  for (const args of commands) runs.push(await timeCall(program, args, user));
   await check?.(runs.map(({ stdout }) => stdout).join(''));
   return {
     milliseconds: runs.reduce((sum, { milliseconds }) => sum + milliseconds, 0),

@@ -8,20 +8,21 @@ export interface Comparison {
   against: string;
   baseline: Summary;
   /** Upper limits. */
-  target?: { ratio?: number; seconds?: number; requests?: number; megabytes?: number };
+  target?: { ratio?: number; seconds?: number; requests?: number; megabytes?: number; memoryRatio?: number };
 }
 
 const ratioOf = ({ ours, baseline }: Comparison) => ours.milliseconds / baseline.milliseconds;
 const megabytesOf = ({ peakBytes }: Summary) => peakBytes / 1e6;
 
 function verdictOf(comparison: Comparison): string {
-  const { ours, target } = comparison;
+  const { ours, baseline, target } = comparison;
   if (!target) return '';
   const limits = [
     { limit: target.ratio, actual: ratioOf(comparison), unit: '×' },
     { limit: target.seconds, actual: ours.milliseconds / 1000, unit: ' s' },
     { limit: target.requests, actual: ours.requests, unit: ' requests' },
     { limit: target.megabytes, actual: megabytesOf(ours), unit: ' MB' },
+    { limit: target.memoryRatio, actual: ours.peakBytes / baseline.peakBytes, unit: '× the memory' },
   ];
   return limits
     .flatMap(({ limit, actual, unit }) =>

@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../test/sandbox/api.ts';
-import { rayCluster } from '../test/sandbox/manifests.ts';
+import { rayCluster, rayJob } from '../test/sandbox/manifests.ts';
 import type { Sandbox } from '../test/sandbox/sandbox.ts';
 import { heads, type HeadState } from '../test/sandbox/stand-in-head.ts';
 import { inParallel, until } from '../test/sandbox/until.ts';
 import type { User } from '../test/sandbox/user.ts';
+import { withEnvironment } from './manifests.ts';
 import { type Contender, measure } from './measure.ts';
 import type { Comparison } from './report.ts';
+import { validate } from './validate.ts';
 
 export interface Bench {
   /** On a cluster that nothing else has used, with the standalone executable as its plugin. */
@@ -30,6 +32,9 @@ const OPERATOR_REQUEUE = 2500;
 const HEAD_DELAY = 100;
 /** One head in this many never answers. The last to be asked is among them, which is the worst case. */
 const SILENT_EVERY = 20;
+/** The fewest that are read as a fleet. */
+const NIGHTLY_CLUSTERS = 11;
+const FINISHED_JOBS = 3000;
 
 const atFullSize = (size: number, target: Comparison['target']) => (size === FULL_SIZE ? target : undefined);
 const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `ray-${index}`);
@@ -271,6 +276,33 @@ export const scenarios = {
       { work: `${work}, none silent`, ours: healthy, against, baseline },
     ];
   },
+
+  /** The first command of the nightly pair. No cluster has been idle for long enough, so every run does the same. */
+  async nightly({ sandbox, withNpmBuild, repeats = 5 }) {
+    const names = namesOf(NIGHTLY_CLUSTERS);
+    const labels = { schedule: 'nightly' };
+    await inParallel(names, 8, (name) =>
+      sandbox.layOut(withEnvironment(rayCluster(name, { labels })), { frozen: true }),
+    );
+    const nightly: Contender = {
+      sandbox,
+      user: await sandbox.proxy(heads(Object.fromEntries(names.map((name) => [name, []])))),
+      commands: [['ray', 'suspend', '-A', '-l', 'schedule=nightly', '--idle-for=2h', '--yes', '-o', 'json']],
+      check: (stdout) => assert.equal(stdout.match(/"result": "skipped"/g)?.length, names.length, stdout),
+    };
+    const { nightly: baseline } = await measure({ nightly }, { repeats });
+
+    const { api } = await withNpmBuild();
+    await inParallel(namesOf(FINISHED_JOBS), 8, async (name) => {
+      await api.create(withEnvironment(rayJob(name)));
+      await api.patchStatus('RayJob', name, { jobDeploymentStatus: 'Complete', jobStatus: 'SUCCEEDED' });
+    });
+    const { nightly: ours } = await measure({ nightly }, { repeats });
+    const work = `suspend --idle-for of ${names.length} clusters, ${FINISHED_JOBS} finished RayJobs elsewhere`;
+    return [{ work, ours, against: 'our own run with none', baseline, target: { memoryRatio: 1.3 } }];
+  },
+
+  validate,
 
   async startup({ sandbox, withNpmBuild, repeats = 21 }) {
     const commands = [['ray', 'version']];

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { isChecked, validate, type ValidateOptions } from '../validate/index.ts';
 import { findingOf, identify, type ValidationReport } from '../validate/report.ts';
 import { violationOf } from '../validate/rule.ts';
@@ -47,12 +46,10 @@ export async function checkSources(
   for await (const { name, read } of sources) {
     count.sources += 1;
     try {
-      for (const manifest of parseManifests(await read())) {
+      await parseManifests(await read(), (manifest) => {
         if (isChecked(manifest.value)) reports.push(reportOn(manifest, name, options));
         else count.others += 1;
-        // Let the event loop turn, or Ctrl-C would not be handled until the whole file is checked.
-        await setImmediate();
-      }
+      });
     } catch (error) {
       if (!(error instanceof ManifestError)) throw error;
       unreadable.push({ file: name, line: error.line, reason: error.message });

@@ -7,13 +7,3 @@ export class ManifestError extends Error {
     super(message);
   }
 }
-
-/** An error at an offset in the text. `parseManifests` turns it into a `ManifestError` with a line. */
-export class ParseError extends Error {
-  constructor(
-    message: string,
-    readonly offset: number,
-  ) {
-    super(message);
-  }
-}

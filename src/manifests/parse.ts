@@ -1,19 +1,30 @@
-import { LineCounter } from 'yaml';
+import { setImmediate } from 'node:timers/promises';
 import { isMapping } from '../util/values.ts';
-import { Field, type Path } from '../validate/field.ts';
-import { lineAt } from '../validate/yaml.ts';
-import { splitIntoChunks } from './chunks.ts';
-import { compose } from './compose.ts';
-import { ManifestError, ParseError } from './errors.ts';
-import { type OverwrittenKey, ValueBuilder } from './values.ts';
+import type { Path } from '../validate/field.ts';
+import { YamlError } from '../validate/yaml/errors.ts';
+import {
+  entriesOf,
+  lineOf,
+  type OverwrittenKey,
+  overwrittenIn,
+  type YamlNode,
+} from '../validate/yaml/nodes.ts';
+import { readDocument } from '../validate/yaml/read.ts';
+import { documentsIn, linesIn, startOfLine } from '../validate/yaml/text.ts';
+import { aliasBudgetFor } from '../validate/yaml/tree.ts';
+import { ManifestError } from './errors.ts';
+import { jsonObjectsIn } from './json-stream.ts';
 
 /** One object of any kind: a document, or an item of a List. */
 export interface Manifest {
   readonly value: unknown;
   /** The line of a key, or of its nearest ancestor if it is missing. */
   readonly lineOf: (path: Path) => number;
-  readonly overwritten: readonly (Omit<OverwrittenKey, 'offset'> & { readonly line: number })[];
+  readonly overwritten: readonly OverwrittenKey[];
 }
+
+/** How often the event loop gets a turn, in which Ctrl-C is handled. */
+const TURN_MS = 50;
 
 /** Control characters other than tab, line feed and next line, which YAML forbids. */
 const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
@@ -33,62 +44,49 @@ const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** kubectl treats any object with `items` as a List, whatever its kind. */
-function* objectsIn(field: Field): Generator<Field> {
-  const items = field.get('items');
-  if (Array.isArray(items.value)) {
-    for (const item of items.items) yield* objectsIn(item);
-  } else if (isMapping(field.value)) {
-    yield field;
-  }
+function* manifestsIn(node: YamlNode): Generator<Manifest> {
+  const { value } = node;
+  if (!isMapping(value)) return;
+  const items = Array.isArray(value.items) && entriesOf(node).get('items')?.node;
+  if (items) for (const item of entriesOf(items).values()) yield* item.node ? manifestsIn(item.node) : [];
+  else yield { value, lineOf: (path) => lineOf(node, path), overwritten: [...overwrittenIn(node)] };
 }
 
-function* manifestsIn(text: string, lines: LineCounter): Generator<Manifest> {
-  const forbidden = text.search(FORBIDDEN);
-  if (forbidden >= 0) {
-    throw new ManifestError(
-      'not text: it has a control character; save it as UTF-8',
-      lineAt(text, forbidden),
-    );
-  }
-
-  const builder = new ValueBuilder(text.length);
-  const toLine = (offset: number) => lines.linePos(offset).line;
-  for (const { role, tree, anchor } of splitIntoChunks(text, lines.addNewLine)) {
-    const node = compose(tree, text);
-    const { value, overwritten } = builder.build(node, anchor);
-    if (role === 'document') builder.forgetAnchors();
-    if (role === 'header' || !node) continue;
-
-    for (const object of objectsIn(new Field(value))) {
-      const base = object.path;
-      yield {
-        value: object.value,
-        lineOf: (path) => toLine(builder.offsetOf(value, [...base, ...path]) ?? node.range[0]),
-        overwritten: (base.length === 0 ? overwritten : []).map(({ path, by, offset }) => ({
-          path,
-          by,
-          line: toLine(offset),
-        })),
-      };
-    }
-  }
+function withAdvice({ message, line }: YamlError, text: string): ManifestError {
+  const at = Math.min(line, 1 + linesIn(text.trimEnd()));
+  const soFar = text.slice(0, startOfLine(text, at + 1));
+  const advice = LIKELY_CAUSES.find(([pattern]) => pattern.test(soFar))?.[1];
+  return new ManifestError(advice ? `${message}; ${advice}` : message, at);
 }
 
 /**
- * The objects in YAML or JSON, as kubectl reads them, one at a time.
+ * Gives the objects in YAML or JSON, as kubectl reads them, one at a time.
  * @throws ManifestError at the first thing that cannot be read, after the objects before it.
  */
-export function* parseManifests(source: string): Generator<Manifest> {
-  const text = source.replaceAll(/\r\n?/g, '\n');
-  const lines = new LineCounter();
-  lines.addNewLine(0);
+export async function parseManifests(source: string, take: (manifest: Manifest) => void): Promise<void> {
+  // Files that were joined with `cat` keep their byte order marks.
+  const text = source.replaceAll(/\r\n?/g, '\n').replaceAll(/^\ufeff+/gm, '');
+  const forbidden = text.search(FORBIDDEN);
+  if (forbidden >= 0) {
+    const line = 1 + linesIn(text.slice(0, forbidden));
+    throw new ManifestError('not text: it has a control character; save it as UTF-8', line);
+  }
+
+  const onNode = (node: YamlNode): void => {
+    for (const manifest of manifestsIn(node)) take(manifest);
+  };
+  const budget = aliasBudgetFor(text);
+  let firstLine = 1;
+  let lastTurn = Date.now();
   try {
-    yield* manifestsIn(text, lines);
+    for (const document of documentsIn(text)) {
+      for (const part of jsonObjectsIn(document)) {
+        readDocument(part, { firstLine, budget, onDocument: onNode, onItem: onNode });
+        firstLine += linesIn(part);
+        if (Date.now() - lastTurn > TURN_MS) lastTurn = await setImmediate(Date.now());
+      }
+    }
   } catch (error) {
-    if (!(error instanceof ParseError)) throw error;
-    const { line } = lines.linePos(Math.min(error.offset, text.trimEnd().length));
-    const soFar = text.slice(0, lines.lineStarts[line]);
-    const advice = LIKELY_CAUSES.find(([pattern]) => pattern.test(soFar))?.[1];
-    throw new ManifestError(advice ? `${error.message}; ${advice}` : error.message, line);
+    throw error instanceof YamlError ? withAdvice(error, text) : error;
   }
 }

@@ -18,6 +18,7 @@ export const versions = {
   helm: '4.2.0',
   actionlint: '1.7.12',
   krew: '0.4.3',
+  kubeconform: '0.7.0',
   ray: '2.61.0',
 } as const;
 
@@ -116,6 +117,14 @@ export const tools = {
     return { krew: join(directory, 'krew'), validateManifest: join(directory, 'validate-krew-manifest') };
   },
 
+  /** The benchmark's peer for `validate`. */
+  async kubeconform() {
+    const directory = await fromGo('github.com/yannh/kubeconform', versions.kubeconform, [
+      '/cmd/kubeconform',
+    ]);
+    return { kubeconform: join(directory, 'kubeconform') };
+  },
+
   /** Our own program, in `cloud/`. Its `go.mod` names the release of Kubernetes' service controller. */
   cloud: async () => ({ cloud: await fromSources('cloud') }),
 
@@ -134,9 +143,9 @@ export const tools = {
   },
 };
 
-/** All that the tests on a cluster need. Real Ray is left to its own suite. */
+/** All that the tests on a cluster need. Real Ray is left to its own suite, and kubeconform to the benchmark. */
 export async function installAll(): Promise<void> {
-  const { ray: _, flux, ...others } = tools;
+  const { ray: _ray, kubeconform: _kubeconform, flux, ...others } = tools;
   // The integration tests need this one too, and may be running.
   await flux();
   for (const install of Object.values(others)) await install();

@@ -3,7 +3,7 @@ import type { Field } from '../field.ts';
 import { type Rule, type RuleInfo, withDetail } from '../rule.ts';
 import { since } from '../versions.ts';
 import type { JobView, ObjectView } from '../views.ts';
-import { whyNotAMap } from '../yaml.ts';
+import { whyNotAMap } from '../yaml/embedded.ts';
 import { nameFormatRule, nameLengthRule, restartsInPlace } from './common.ts';
 import { kubernetesAuth } from './security.ts';
 

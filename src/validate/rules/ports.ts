@@ -6,7 +6,7 @@ import { isDns1123Label, parseInteger } from '../formats.ts';
 import { clusterToRun } from '../pods.ts';
 import { type Rule, withDetail } from '../rule.ts';
 import type { ClusterView, ObjectView } from '../views.ts';
-import { readEmbedded } from '../yaml.ts';
+import { readEmbedded } from '../yaml/embedded.ts';
 
 const DEFAULT_PORTS = { 'gcs-server': 6379, client: 10_001, dashboard: 8265, serve: 8000 };
 const METRICS_PORT = 8080;

@@ -4,7 +4,7 @@ import { parseInteger } from '../formats.ts';
 import { type Check, type Rule, withDetail } from '../rule.ts';
 import { since } from '../versions.ts';
 import type { ObjectView } from '../views.ts';
-import { whyNotAMap } from '../yaml.ts';
+import { whyNotAMap } from '../yaml/embedded.ts';
 import { nameFormatRule, nameLengthRule, nonNegativeRule } from './common.ts';
 import { queueLabel } from './kueue.ts';
 import { kubernetesAuth } from './security.ts';

@@ -5,7 +5,7 @@ import { Field } from '../field.ts';
 import { isDnsSubdomain, isLabelValue } from '../formats.ts';
 import { type Match, type Rule, withDetail } from '../rule.ts';
 import type { ClusterView, GroupView, JobView, ObjectView } from '../views.ts';
-import { readEmbedded } from '../yaml.ts';
+import { readEmbedded } from '../yaml/embedded.ts';
 import { amountOf } from './pod-resources.ts';
 import { startParamRules } from './start-params.ts';
 

@@ -3,14 +3,21 @@ import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { checkSources } from '../../../src/manifests/check.ts';
 import { ManifestError } from '../../../src/manifests/errors.ts';
-import { parseManifests } from '../../../src/manifests/parse.ts';
+import { type Manifest, parseManifests } from '../../../src/manifests/parse.ts';
+import { whyNotAMap } from '../../../src/validate/yaml/embedded.ts';
 import { build } from '../validate/cases/build.ts';
 
-const values = (text: string) => Array.from(parseManifests(text), ({ value }) => value);
+async function manifests(text: string) {
+  const found: Manifest[] = [];
+  await parseManifests(text, (manifest) => found.push(manifest));
+  return found;
+}
 
-function failure(text: string): string {
+const values = async (text: string) => (await manifests(text)).map(({ value }) => value);
+
+async function failure(text: string) {
   try {
-    values(text);
+    await values(text);
   } catch (error) {
     if (error instanceof ManifestError) return `${error.line}: ${error.message}`;
     throw error;
@@ -36,10 +43,20 @@ describe('reads as kubectl does', () => {
     ['{y: 1, 1.50: 2, "<<": 3}', { true: 1, '1.5': 2, '<<': 3 }],
     ['[\n"a",\n  b\nc\n]', ['a', 'b c']],
     ['"a\nb"#comment', 'a b'],
-  ])('%j', (text, expected) => expect(values(`v: ${text}\nw: 1`)).toEqual([{ v: expected, w: 1 }]));
+    [String.raw`["it\'s \\' \'", 'C:\', a\'b]`, ["it's \\' '", 'C:\\', "a\\'b"]],
+    ['{"a"\n: 1}', { a: 1 }],
+    ['\n- args:\n  -\n- - a\n  - # none\n\n- b', [{ args: [null] }, ['a', null], 'b']],
+    ['\n  ? long\n  : {a: 1}\n  :symbol: !own', { long: { a: 1 }, ':symbol': '' }],
+    ['[&a {x: 1}, {x: 2, !!merge <<: *a}]', [{ x: 1 }, { x: 1 }]],
+    ['[apply, -f, -]', ['apply', '-f', '-']],
+    ['>-#comment\n  x', 'x'],
+    ['[a: b, {c}]', [{ a: 'b' }, { c: null }]],
+  ])('%j', async (text, expected) =>
+    expect(await values(`v: ${text}\nw: 1`)).toEqual([{ v: expected, w: 1 }]),
+  );
 
-  test('anchors and merges, in which the order of keys counts', () => {
-    const [manifest] = parseManifests(
+  test('anchors and merges, in which the order of keys counts', async () => {
+    const [manifest] = await manifests(
       [
         'a: &a {x: 1, z: 1}',
         'b: &b {x: 2, w: 2}',
@@ -53,21 +70,24 @@ describe('reads as kubectl does', () => {
     expect([manifest!.lineOf(['many', 'w']), manifest!.lineOf(['after', 'x'])]).toEqual([2, 4]);
   });
 
-  test('the last of two equal keys', () => {
-    const [manifest] = parseManifests('a: 1\nb: 2\na: 3\n');
+  test('the last of two equal keys', async () => {
+    const [manifest] = await manifests('a: 1\nb: 2\na: 3\n');
     expect(manifest).toMatchObject({ value: { a: 3 }, overwritten: [{ path: ['a'], by: 'key', line: 3 }] });
   });
 
-  test('__proto__ as a key like any other', () => {
-    expect(Object.keys(values('__proto__: {kind: RayJob}')[0] as object)).toEqual(['__proto__']);
+  test('a repeated key in an item of a List, with its path past a lone dash', async () => {
+    const [manifest] = await manifests('items:\n- list:\n  -\n  - a: 1\n    a: 2\n');
+    expect(manifest!.overwritten).toEqual([{ path: ['list', 1, 'a'], by: 'key', line: 5 }]);
+  });
+
+  test('__proto__ as a key like any other', async () => {
+    expect(Object.keys((await values('__proto__: {kind: RayJob}'))[0] as object)).toEqual(['__proto__']);
   });
 });
 
 describe('finds each object and its line', () => {
-  const located = (text: string) =>
-    Array.from(parseManifests(text), ({ value, lineOf }) => `${(value as any).id}@${lineOf(['id'])}`).join(
-      ' ',
-    );
+  const located = async (text: string) =>
+    (await manifests(text)).map(({ value, lineOf }) => `${(value as any).id}@${lineOf(['id'])}`).join(' ');
 
   test.each([
     [
@@ -84,6 +104,8 @@ describe('finds each object and its line', () => {
       'apiVersion: v1\nitems:\n- id: a\n  # x\n- x: 1\n  id: b\n-\n  id: c\nkind: List\n',
       'a@3 b@6 c@8',
     ],
+    ['a List with an escape that only Go has', 'items:\n- id: a\n- id: "b\\\'"\n- id: c\n', "a@2 b'@3 c@4"],
+    ['files with byte order marks, joined', '\ufeffid: a\n---\n\ufeffid: b\n', 'a@1 b@3'],
     ['an empty List', 'items: []\nkind: List\n', ''],
     [
       'Lists in a row and in each other',
@@ -101,18 +123,19 @@ describe('finds each object and its line', () => {
       '{"id":"a"}{"id":"b"}\n{\n"items":[{"id":"c"}]}\n\n{"id":"d"}\n',
       'a@1 b@1 c@3 d@5',
     ],
-  ])('in %s', (_, text, expected) => expect(located(text)).toBe(expected));
+  ])('in %s', async (_, text, expected) => expect(await located(text)).toBe(expected));
 
-  test('a key that is missing has the line of the nearest one above it', () => {
-    const [manifest] = parseManifests('# c\nkind: x\nspec:\n  list:\n  - a\n  - b: 1\n');
+  test('a key that is missing has the line of the nearest one above it', async () => {
+    const [manifest] = await manifests('# c\nkind: x\nspec:\n  list:\n  - a\n  - b: 1\n');
     const paths = [['spec', 'list', 1, 'c'], ['spec', 'gone', 'deeper'], ['gone']];
     expect(paths.map(manifest!.lineOf)).toEqual([6, 3, 2]);
   });
 
-  test("a List's items come one by one, before the rest of it is read", () => {
-    const manifests = parseManifests('items:\n- id: a\n- id: b\n- id: [\n');
-    expect(manifests.next().value).toMatchObject({ value: { id: 'a' } });
-    expect(() => [...manifests]).toThrow(ManifestError);
+  test("a List's items come one by one, before the rest of it is read", async () => {
+    const found: unknown[] = [];
+    const reading = parseManifests('items:\n- id: a\n- id: b\n- id: [\n', ({ value }) => found.push(value));
+    await expect(reading).rejects.toThrow(ManifestError);
+    expect(found).toEqual([{ id: 'a' }, { id: 'b' }]);
   });
 });
 
@@ -126,6 +149,8 @@ describe('refuses, at its line and without quoting it,', () => {
     ['a: 1\nb: [hunter2\nc: 1\nd: 1\n', /^2: not valid YAML: .*bracket/],
     ['a: 1\nb: "hunter2\nc: 1\nd: "x"\n', /^2: not valid YAML: .*quote/],
     ['a: "two\n  lines"\nb: hunter2: x\n', /^3: not valid YAML/],
+    ['a: 1\nb hunter2\nc: 1\n', /^2: not valid YAML: a colon/],
+    ['a: 1\nb: &x echo hunter2: x\n', /^2: not valid YAML: .*needs quotes/],
     ['a: 1\nb: @hunter2\n', /^2: not valid YAML: .*needs quotes/],
     ['a: 1\nb: >hunter2\n', /^2: not valid YAML/],
     ['a: 1\nb: *hunter2\n', /^2: an alias has no anchor/],
@@ -138,10 +163,16 @@ describe('refuses, at its line and without quoting it,', () => {
     ['a: 1\nb: hunter2\0', /^2: not text/],
     ['a: 1\nname: {{ .Values.hunter2 }}\n', /^2: .*helm template/],
     ['{{- if .Values.hunter2 }}\nkind: RayJob\n{{- end }}\n', /^1: .*helm template/],
-  ])('%j', (text, expected) => {
-    expect(failure(text)).toMatch(expected);
-    expect(failure(text)).not.toContain('hunter2');
+  ])('%j', async (text, expected) => {
+    expect(await failure(text)).toMatch(expected);
+    expect(await failure(text)).not.toContain('hunter2');
   });
+});
+
+test('YAML in a string field passes if it is past a limit, and ends with its first document', () => {
+  expect(whyNotAMap(`a:\n${'- "\\\'"\n'.repeat(51)}`)).toBeUndefined();
+  expect(whyNotAMap('a: 1\n...\nb: [')).toBeUndefined();
+  expect(whyNotAMap('a: 1\nb: [')).toMatch(/^on its line 2, a bracket/);
 });
 
 describe('limits', () => {
@@ -151,26 +182,32 @@ describe('limits', () => {
       '\n',
     );
 
-  test('nesting', () => {
-    expect(failure(nested(200))).toBe('none');
-    expect(failure(nested(201))).toBe('1: nested more than 200 levels deep');
-    expect(failure('['.repeat(1e6))).toBe('1: nested more than 200 levels deep');
-    expect(failure('- '.repeat(1e6))).toBe('1: nested more than 200 levels deep');
-    expect(failure(chain(300, 1))).toBe('200: aliases nest more than 200 levels deep');
+  test('nesting', async () => {
+    expect(await failure(nested(200))).toBe('none');
+    expect(await failure(nested(201))).toBe('1: nested more than 200 levels deep');
+    expect(await failure('['.repeat(1e6))).toBe('1: nested more than 200 levels deep');
+    expect(await failure('- '.repeat(1e6))).toBe('1: nested more than 200 levels deep');
+    expect(await failure(chain(300, 1))).toBe('200: aliases nest more than 200 levels deep');
   });
 
-  test('alias expansion', () => {
-    expect(failure(chain(4, 10))).toBe('none');
-    expect(failure(chain(30, 10))).toBe('5: aliases expand to too many values');
-    expect(failure(`a: &a ${'x'.repeat(32_000)}\nb: [${Array(200).fill('*a')}]`)).toMatch(
+  test('alias expansion', async () => {
+    expect(await failure(chain(4, 10))).toBe('none');
+    expect(await failure(chain(30, 10))).toBe('5: aliases expand to too many values');
+    expect(await failure(`a: &a ${'x'.repeat(32_000)}\nb: [${Array(200).fill('*a')}]`)).toMatch(
       /^2: aliases expand/,
     );
   });
 
-  test('the size of one object', () => {
-    expect(failure(`a: "${'x'.repeat(2 ** 24)}"`)).toMatch(/^1: one object is too large/);
-    // A million short tokens take seconds to parse, so a string that is within the limit uses up 95% of it.
-    expect(failure(`a: "${'x'.repeat(15_200_000)}"\nb: [${'1,'.repeat(20_000)}]`)).toMatch(
+  test('what only Go reads', async () => {
+    const escapes = (count: number) => `a:\n${'- "\\\'"\n'.repeat(count)}`;
+    expect(await failure(escapes(50))).toBe('none');
+    expect(await failure(escapes(51))).toMatch(/^52: more than 50 places/);
+  });
+
+  test('the size of one object', async () => {
+    expect(await failure(`a: "${'x'.repeat(2 ** 24)}"`)).toMatch(/^1: one object is too large/);
+    // A string that is within the limit uses up 95% of it.
+    expect(await failure(`a: "${'x'.repeat(15_200_000)}"\nb: [${'1,'.repeat(20_000)}]`)).toMatch(
       /^2: one object is too large/,
     );
   });

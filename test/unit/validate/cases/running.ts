@@ -126,7 +126,7 @@ export const otherCases: Case[] = [
   { id: 'start-param-value', invalid: { 'group.rayStartParams.port': '6379' }, valid: param('port', '6379') },
   { id: 'start-param-quoting', given: param('redis-password', 'ab;cd'), invalid: {}, at: 'head.rayStartParams.redis-password',
     valid: { 'head.template.metadata.annotations.ray|io/overwrite-container-cmd': 'true' } },
-  { id: 'job-runtime-env-type', kinds: ['RayJob'], invalid: { 'job.runtimeEnvYAML': '{a: &a {A: 1}, env_vars: *a}' }, valid: { 'job.runtimeEnvYAML': 'env_vars: {!!merge <<: 1}' } },
+  { id: 'job-runtime-env-type', kinds: ['RayJob'], invalid: { 'job.runtimeEnvYAML': '{a: &a {A: 1}, env_vars: *a}' }, valid: { 'job.runtimeEnvYAML': '{a: &a {A: "1"}, env_vars: {!!merge <<: *a}}' } },
   { id: 'job-no-entrypoint', kinds: ['RayJob'], given: { 'job.entrypoint': null }, invalid: { 'job.submitterPodTemplate': submitter() },
     valid: { 'job.submitterPodTemplate': submitter({ command: ['submit.sh'] }) }, at: 'job.entrypoint' },
   { id: 'job-no-entrypoint', kinds: ['RayJob'], given: { 'job.entrypoint': null }, invalid: { 'job.submissionMode': 'HTTPMode' },

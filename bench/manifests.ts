@@ -1,0 +1,15 @@
+/** Objects of the size that they have in production. */
+import type { KubeObject } from '../test/sandbox/api.ts';
+
+const VARIABLES = 60;
+
+/** Gives each of the object's containers environment variables. */
+export function withEnvironment(manifest: KubeObject): KubeObject {
+  const { headGroupSpec, workerGroupSpecs } = manifest.spec.rayClusterSpec ?? manifest.spec;
+  for (const { template } of [headGroupSpec, ...workerGroupSpecs])
+    template.spec.containers[0].env = Array.from({ length: VARIABLES }, (_, index) => ({
+      name: `SETTING_${index}`,
+      value: `value-${index}-`.padEnd(24, 'x'),
+    }));
+  return manifest;
+}

@@ -1,0 +1,81 @@
+/** `validate` on files: beside kubeconform, and on input that is large but holds little. */
+import assert from 'node:assert/strict';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { rayJob } from '../test/sandbox/manifests.ts';
+import { temporaryDirectory } from '../test/sandbox/process.ts';
+import { tools } from '../test/sandbox/tools.ts';
+import { withEnvironment } from './manifests.ts';
+import { type Contender, measure } from './measure.ts';
+import type { Comparison } from './report.ts';
+import type { Bench } from './scenarios.ts';
+
+const JOBS = 5000;
+const MEBIBYTE = 2 ** 20;
+
+export async function validate({ sandbox, repeats = 5 }: Bench): Promise<Comparison[]> {
+  const folder = temporaryDirectory('bench-validate');
+  sandbox.defer(folder.remove);
+  const save = async (name: string, text: string): Promise<string> => {
+    await writeFile(join(folder.path, name), text);
+    return join(folder.path, name);
+  };
+  const ours = async (name: string, text: string, objects: number): Promise<Contender> => ({
+    sandbox,
+    commands: [['ray', 'validate', '-f', await save(name, text), '-o', 'json']],
+    check: (stdout) => assert.equal(stdout.match(/"job-\d+"/g)?.length, objects),
+  });
+
+  const { spec } = await sandbox.api.get('CustomResourceDefinition', 'rayjobs.ray.io');
+  const { schema } = spec.versions.find(({ name }: { name: string }) => name === 'v1');
+  const schemaFile = await save('rayjob.json', JSON.stringify(schema.openAPIV3Schema));
+
+  const job = stringify(withEnvironment(rayJob('NAME')));
+  const jobs = (count: number) =>
+    Array.from({ length: count }, (_, index) => job.replace('NAME', `job-${index}`)).join('---\n');
+  const fitting = Math.floor(20e6 / job.length);
+  const block = (line: string) =>
+    `${jobs(1)}---\nkind: ConfigMap\ndata:\n  text: |\n${line.repeat((64 * MEBIBYTE - 2 * job.length) / line.length)}`;
+
+  const results = await measure(
+    {
+      jobs: await ours('jobs.yaml', jobs(JOBS), JOBS),
+      kubeconform: {
+        sandbox,
+        program: (await tools.kubeconform()).kubeconform,
+        commands: [['-summary', '-schema-location', schemaFile, join(folder.path, 'jobs.yaml')]],
+        check: (stdout) => assert.match(stdout, new RegExp(`Valid: ${JOBS},`)),
+      },
+      manifests: await ours('manifests.yaml', jobs(fitting), fitting),
+      empty: await ours('empty.yaml', jobs(1) + '\n'.repeat(20e6), 1),
+      longLines: await ours('long-lines.yaml', block(`    ${'x'.repeat(75)}\n`), 1),
+      shortLines: await ours('short-lines.yaml', block('    x\n'), 1),
+    },
+    { repeats, warmUp: false },
+  );
+  const ownRun = { against: 'our own run on 20 MB of RayJobs', baseline: results.manifests };
+  const ofBlock = 'validate a block scalar of 64 MiB';
+  return [
+    {
+      work: `validate ${JOBS} RayJobs`,
+      ours: results.jobs,
+      against: "kubeconform with the CRD's schema",
+      baseline: results.kubeconform,
+      target: { ratio: 1 },
+    },
+    { work: 'validate 20 MB of empty lines', ours: results.empty, ...ownRun, target: { ratio: 1 } },
+    {
+      work: `${ofBlock}, in lines of 80 bytes`,
+      ours: results.longLines,
+      ...ownRun,
+      target: { megabytes: 512 },
+    },
+    {
+      work: `${ofBlock}, in lines of 6 bytes`,
+      ours: results.shortLines,
+      ...ownRun,
+      target: { megabytes: 512 },
+    },
+  ];
+}

@@ -1,0 +1,57 @@
+/** Reads a document as Go does, in kubectl and in the operator. */
+import { loadAll, YAMLException } from 'js-yaml';
+import { LoneDash, YamlError } from './errors.ts';
+import type { YamlNode } from './nodes.ts';
+import { GO_SCHEMA } from './schema.ts';
+import { explain, mend, withNull } from './syntax.ts';
+import { TreeBuilder, type TreeOptions } from './tree.ts';
+
+/** The document is read again after each mend, so their number is limited. */
+const MAX_MENDS = 50;
+
+/** The builder has its own limits, and `json` lets a key be repeated. */
+const OPTIONS = { schema: GO_SCHEMA, json: true, maxDepth: Infinity, maxTotalMergeKeys: -1 };
+
+/** @throws YamlError */
+export function readDocument(source: string, options: TreeOptions): void {
+  const { onItem, onDocument, budget } = options;
+  const { values } = budget;
+  let itemsGiven = 0;
+  for (let text = source, mends = 0; ; mends++) {
+    let items = 0;
+    const giveIfNew = (item: YamlNode): void => {
+      if (++items <= itemsGiven) return;
+      itemsGiven = items;
+      onItem?.(item);
+    };
+    // Text after a root may yet be refused.
+    const roots: YamlNode[] = [];
+    const tree = new TreeBuilder(text, {
+      ...options,
+      onItem: onItem && giveIfNew,
+      onDocument: (root) => roots.push(root),
+    });
+    try {
+      loadAll(text, null, {
+        ...OPTIONS,
+        listener: (event, { position, line, result }) =>
+          event === 'open' ? tree.open(position, line) : tree.close(position, result),
+      });
+      return roots.forEach((root) => onDocument(root));
+    } catch (error) {
+      if (!(error instanceof YAMLException || error instanceof LoneDash)) throw error;
+      const mended = error instanceof LoneDash ? withNull(error, text) : mend(error, text, tree);
+      if (!mended) throw explain(error as YAMLException, text, tree, options.firstLine);
+      if (mends === MAX_MENDS) {
+        const reason = `more than ${MAX_MENDS} places in one document are not standard YAML; mend this one and its like`;
+        throw new YamlError(
+          'limit',
+          reason,
+          tree.opened.at(-1)?.line ?? tree.lastScalar?.line ?? options.firstLine,
+        );
+      }
+      text = mended;
+      budget.values = values;
+    }
+  }
+}
