@@ -98,7 +98,10 @@ describe('selections', () => {
     expect(reads.map(({ verb, resource }) => `${verb} ${resource}`).toSorted()).toEqual(
       ['list', 'watch'].flatMap((verb) =>
         // Pods are read twice: those with `ray.io/cluster`, and those that have lost it.
-        ['ingresses', 'pods', 'pods', 'rayclusters', 'rayjobs', 'services'].map((type) => `${verb} ${type}`),
+        // RayJobs are read in each of the two namespaces, and in no other.
+        ['ingresses', 'pods', 'pods', 'rayclusters', 'rayjobs', 'rayjobs', 'services'].map(
+          (type) => `${verb} ${type}`,
+        ),
       ),
     );
   });
