@@ -81,7 +81,7 @@ export async function parseManifests(source: string, take: (manifest: Manifest) 
   try {
     for (const document of documentsIn(text)) {
       for (const part of jsonObjectsIn(document)) {
-        readDocument(part, { firstLine, budget, onDocument: onNode, onItem: onNode });
+        for (const root of readDocument(part, { firstLine, budget, onItem: onNode })) onNode(root);
         firstLine += linesIn(part);
         if (Date.now() - lastTurn > TURN_MS) lastTurn = await setImmediate(Date.now());
       }

@@ -19,14 +19,9 @@ function read(text: string): Reading {
   // Go reads the first document and nothing after it.
   const [document = ''] = documentsIn(text.replaceAll(/\r\n?/g, '\n').replace(/^\ufeff+/, ''));
   const [beforeEnd = ''] = document.split(/\n\.\.\.(?=\s|$)/, 1);
-  const values: unknown[] = [];
   try {
-    readDocument(beforeEnd, {
-      firstLine: 1,
-      budget: aliasBudgetFor(text),
-      onDocument: ({ value }) => values.push(value),
-    });
-    return { text, value: values[0] };
+    const [root] = readDocument(beforeEnd, { firstLine: 1, budget: aliasBudgetFor(text) });
+    return { text, value: root?.value };
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
     return error.fault === 'limit' ? { text } : { text, error };

@@ -12,9 +12,12 @@ const MAX_MENDS = 50;
 /** The builder has its own limits, and `json` lets a key be repeated. */
 const OPTIONS = { schema: GO_SCHEMA, json: true, maxDepth: Infinity, maxTotalMergeKeys: -1 };
 
-/** @throws YamlError */
-export function readDocument(source: string, options: TreeOptions): void {
-  const { onItem, onDocument, budget } = options;
+/**
+ * Gives the root of each document: one, unless `...` ends a document early or `onItem` has had its items.
+ * @throws YamlError
+ */
+export function readDocument(source: string, options: TreeOptions): YamlNode[] {
+  const { onItem, budget } = options;
   const { values } = budget;
   let itemsGiven = 0;
   for (let text = source, mends = 0; ; mends++) {
@@ -24,20 +27,14 @@ export function readDocument(source: string, options: TreeOptions): void {
       itemsGiven = items;
       onItem?.(item);
     };
-    // Text after a root may yet be refused.
-    const roots: YamlNode[] = [];
-    const tree = new TreeBuilder(text, {
-      ...options,
-      onItem: onItem && giveIfNew,
-      onDocument: (root) => roots.push(root),
-    });
+    const tree = new TreeBuilder(text, { ...options, onItem: onItem && giveIfNew });
     try {
       loadAll(text, null, {
         ...OPTIONS,
         listener: (event, { position, line, result }) =>
           event === 'open' ? tree.open(position, line) : tree.close(position, result),
       });
-      return roots.forEach((root) => onDocument(root));
+      return tree.roots;
     } catch (error) {
       if (!(error instanceof YAMLException || error instanceof LoneDash)) throw error;
       const mended = error instanceof LoneDash ? withNull(error, text) : mend(error, text, tree);

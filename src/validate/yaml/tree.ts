@@ -32,7 +32,6 @@ export const aliasBudgetFor = (text: string): AliasBudget => ({ values: 100_000 
 export interface TreeOptions {
   readonly firstLine: number;
   readonly budget: AliasBudget;
-  readonly onDocument: (root: YamlNode) => void;
   /** Is given the items of a top-level `items` as they are read, instead of their document, so that none is kept. */
   readonly onItem?: (item: YamlNode) => void;
 }
@@ -62,6 +61,8 @@ const isItemOfList = (node: ParsedNode, parent: ParsedNode): boolean =>
 export class TreeBuilder {
   /** The nodes that have begun and not ended, outermost first. */
   readonly opened: ParsedNode[] = [];
+  /** The documents that have ended, without those whose items were handed over. */
+  readonly roots: YamlNode[] = [];
   lastScalar: ParsedNode | undefined;
 
   private readonly anchors = new Map<object, ParsedNode>();
@@ -217,12 +218,12 @@ export class TreeBuilder {
   }
 
   private handOver(node: ParsedNode): void {
-    const { onDocument, onItem } = this.options;
+    const { onItem } = this.options;
     const parent = this.opened.at(-1);
     const { value } = node;
     if (parent) parent.readTo = node.end;
     if (!parent) {
-      if (this.itemsTaken === 0) onDocument(node);
+      if (this.itemsTaken === 0) this.roots.push(node);
     } else if (onItem && isItemOfList(node, parent) && isMapping(value)) {
       onItem({ ...node, value: { ...value } });
       this.itemsTaken += 1;
