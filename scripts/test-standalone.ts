@@ -5,9 +5,9 @@ import { PLATFORM } from '../src/util/program.ts';
 import { bundle, ROOT } from './bundle.ts';
 import { asPlatform, compile } from './standalone.ts';
 
-/** These test pure rules or the harness, and not what differs between runtimes. */
+/** These test pure rules, the order of writes or the harness, and not what differs between runtimes. */
 const SAME_ON_ANY_RUNTIME =
-  '**/{findings*,gitops,validate-operator,validate-running,api,memory-api,sandbox}.test.ts';
+  '**/{findings*,gitops,killed,validate-operator,validate-running,api,memory-api,sandbox}.test.ts';
 
 const { code } = await bundle();
 const executable = await compile(code, asPlatform(PLATFORM), join(ROOT, 'release', 'host'));
