@@ -6,6 +6,8 @@ import type { User } from '../test/sandbox/user.ts';
 
 export interface Sample {
   milliseconds: number;
+  /** User and system time together. */
+  cpuMilliseconds: number;
   /** As counted by the API server's audit log. */
   requests: number;
   /** The largest resident set of any of the commands. */
@@ -27,11 +29,11 @@ export interface Contender {
   check?(stdout: string): unknown;
 }
 
-/** How each system's `time` is asked for the peak resident set, and how it answers. */
+/** How each system's `time` is asked for CPU time and the peak resident set, and how it answers. */
 const TIME =
   process.platform === 'darwin'
     ? { flags: ['-l'], peak: /(\d+) +maximum resident set size/, unit: 1 }
-    : { flags: ['-f', 'peak %M'], peak: /peak (\d+)\s*$/, unit: 1024 };
+    : { flags: ['-f', '%U user %S sys peak %M'], peak: /peak (\d+)\s*$/, unit: 1024 };
 
 async function timeCall(program: string, args: string[], { env }: User) {
   const started = performance.now();
@@ -46,7 +48,14 @@ async function timeCall(program: string, args: string[], { env }: User) {
   ]);
   const milliseconds = performance.now() - started;
   if (code !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${code}\n${stdout}${stderr}`);
-  return { stdout, milliseconds, peakBytes: Number(TIME.peak.exec(stderr)?.[1]) * TIME.unit };
+  const [, user, system] = /([\d.]+) user +([\d.]+) sys/.exec(stderr) ?? [];
+  const cpuMilliseconds = (Number(user) + Number(system)) * 1000;
+  return {
+    stdout,
+    milliseconds,
+    cpuMilliseconds,
+    peakBytes: Number(TIME.peak.exec(stderr)?.[1]) * TIME.unit,
+  };
 }
 
 async function sample({
@@ -64,6 +73,7 @@ async function sample({
   await check?.(runs.map(({ stdout }) => stdout).join(''));
   return {
     milliseconds: runs.reduce((sum, { milliseconds }) => sum + milliseconds, 0),
+    cpuMilliseconds: runs.reduce((sum, { cpuMilliseconds }) => sum + cpuMilliseconds, 0),
     requests: (await user.requests()).length,
     peakBytes: Math.max(...runs.map(({ peakBytes }) => peakBytes)),
   };
@@ -75,11 +85,12 @@ export interface Summary extends Sample {
   runs: number;
 }
 
-/** The median time and number of requests, and the highest memory. */
+/** The median times and number of requests, and the highest memory. */
 function summarize(samples: Sample[]): Summary {
   const times = samples.map(({ milliseconds }) => milliseconds);
   return {
     milliseconds: median(times),
+    cpuMilliseconds: median(samples.map(({ cpuMilliseconds }) => cpuMilliseconds)),
     requests: median(samples.map(({ requests }) => requests)),
     peakBytes: Math.max(...samples.map(({ peakBytes }) => peakBytes)),
     fastest: Math.min(...times),

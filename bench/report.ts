@@ -8,7 +8,14 @@ export interface Comparison {
   against: string;
   baseline: Summary;
   /** Upper limits. */
-  target?: { ratio?: number; seconds?: number; requests?: number; megabytes?: number; memoryRatio?: number };
+  target?: {
+    ratio?: number;
+    seconds?: number;
+    requests?: number;
+    megabytes?: number;
+    memoryRatio?: number;
+    cpuRatio?: number;
+  };
 }
 
 const ratioOf = ({ ours, baseline }: Comparison) => ours.milliseconds / baseline.milliseconds;
@@ -23,6 +30,7 @@ function verdictOf(comparison: Comparison): string {
     { limit: target.requests, actual: ours.requests, unit: ' requests' },
     { limit: target.megabytes, actual: megabytesOf(ours), unit: ' MB' },
     { limit: target.memoryRatio, actual: ours.peakBytes / baseline.peakBytes, unit: '× the memory' },
+    { limit: target.cpuRatio, actual: ours.cpuMilliseconds / baseline.cpuMilliseconds, unit: '× the CPU' },
   ];
   return limits
     .flatMap(({ limit, actual, unit }) =>
@@ -37,6 +45,7 @@ const duration = (milliseconds: number) =>
 const cellsOf = (summary: Summary) => [
   duration(summary.milliseconds),
   `${duration(summary.fastest)} to ${duration(summary.slowest)}`,
+  duration(summary.cpuMilliseconds),
   summary.runs,
   summary.requests,
   `${megabytesOf(summary).toFixed(0)} MB`,
@@ -44,7 +53,7 @@ const cellsOf = (summary: Summary) => [
 
 export function render(comparisons: Comparison[]): string {
   const table = new Table({
-    head: ['WORK', 'MEDIAN', 'RANGE', 'RUNS', 'REQUESTS', 'PEAK', 'RATIO', 'TARGET'],
+    head: ['WORK', 'MEDIAN', 'RANGE', 'CPU', 'RUNS', 'REQUESTS', 'PEAK', 'RATIO', 'TARGET'],
     style: { head: [], border: [], compact: true },
   });
   for (const comparison of comparisons) {

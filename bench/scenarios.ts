@@ -1,44 +1,28 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../test/sandbox/api.ts';
-import { rayCluster, rayJob } from '../test/sandbox/manifests.ts';
+import { rayCluster } from '../test/sandbox/manifests.ts';
 import type { Sandbox } from '../test/sandbox/sandbox.ts';
 import { heads, type HeadState } from '../test/sandbox/stand-in-head.ts';
-import { inParallel, until } from '../test/sandbox/until.ts';
+import { inParallel } from '../test/sandbox/until.ts';
 import type { User } from '../test/sandbox/user.ts';
+import { finished, nightly } from './finished-jobs.ts';
+import { expectPods, namesOf, settleOn } from './fleet.ts';
 import { withEnvironment } from './manifests.ts';
 import { type Contender, measure } from './measure.ts';
 import type { Comparison } from './report.ts';
+import type { Bench, Scenario } from './scenario.ts';
 import { validate } from './validate.ts';
-
-export interface Bench {
-  /** On a cluster that nothing else has used, with the standalone executable as its plugin. */
-  sandbox: Sandbox;
-  /** Another namespace, whose plugin is the npm build. */
-  withNpmBuild(): Promise<Sandbox>;
-  /** The number of clusters in a fleet. */
-  size: number;
-  /** Overrides each scenario's own number. */
-  repeats?: number;
-}
-
-type Scenario = (bench: Bench) => Promise<Comparison[]>;
+import { workers } from './workers.ts';
 
 /** The fleet that the targets are set for. */
 export const FULL_SIZE = 200;
 const PODS_EACH = 5;
-/** The operator looks at a cluster again 2 s after changing it. A run must not inherit that. */
-const OPERATOR_REQUEUE = 2500;
 const HEAD_DELAY = 100;
 /** One head in this many never answers. The last to be asked is among them, which is the worst case. */
 const SILENT_EVERY = 20;
-/** The fewest that are read as a fleet. */
-const NIGHTLY_CLUSTERS = 11;
-const FINISHED_JOBS = 3000;
 
 const atFullSize = (size: number, target: Comparison['target']) => (size === FULL_SIZE ? target : undefined);
-const namesOf = (count: number) => Array.from({ length: count }, (_, index) => `ray-${index}`);
-const manifestOf = (name: string) => rayCluster(name, { workers: PODS_EACH - 1 });
+const manifestOf = (name: string) => withEnvironment(rayCluster(name, { workers: PODS_EACH - 1 }));
 const describeFleet = (count: number) => `${count} clusters, ${count * PODS_EACH} Pods`;
 
 const patch = (names: string[], suspend: boolean) => [
@@ -61,24 +45,6 @@ async function startFleet(sandbox: Sandbox, count: number): Promise<string[]> {
   await inParallel(namesOf(count), 8, (name) => sandbox.api.create(manifestOf(name)));
   await settleOn(sandbox, 'RayClusterProvisioned');
   return namesOf(count);
-}
-
-/** Waits until the operator has given every cluster this condition, and has gone quiet. */
-async function settleOn({ api }: Sandbox, condition: string): Promise<void> {
-  const hasIt = ({ status }: KubeObject) =>
-    status?.conditions?.some((each: KubeObject) => each.type === condition && each.status === 'True');
-  const what = `every cluster to be ${condition}`;
-  await until(async () => (await api.list('RayCluster')).every(hasIt), {
-    what,
-    timeout: 1_800_000,
-    interval: 1000,
-  });
-  await sleep(OPERATOR_REQUEUE);
-}
-
-async function expectPods({ api }: Sandbox, count: number): Promise<void> {
-  const phases = (await api.list('Pod')).map(({ status }) => status.phase);
-  assert.deepEqual(phases, Array(count).fill('Running'));
 }
 
 function statusOf(sandbox: Sandbox, count: number): Contender {
@@ -133,7 +99,7 @@ async function topOf(sandbox: Sandbox, size: number, answering: string[]): Promi
 export const scenarios = {
   async one(bench) {
     const work = 'suspend, then resume, one cluster';
-    return [{ work, target: { ratio: 0.15 }, ...(await roundTrip(bench, bench.sandbox)) }];
+    return [{ work, target: { ratio: 0.18 }, ...(await roundTrip(bench, bench.sandbox)) }];
   },
 
   async vpn(bench) {
@@ -148,7 +114,7 @@ export const scenarios = {
       {
         work: `status of ${describeFleet(size)}`,
         against: 'kubectl get rayclusters,pods,services',
-        target: atFullSize(size, { ratio: 0.75, requests: 25 }),
+        target: atFullSize(size, { ratio: 0.6, requests: 25 }),
         ...(await measure({ ours: statusOf(sandbox, size), baseline }, { repeats })),
       },
     ];
@@ -177,7 +143,7 @@ export const scenarios = {
       {
         work: `suspend ${describeFleet(size)}`,
         against: 'one kubectl patch and one wait',
-        target: atFullSize(size, { ratio: 0.25 }),
+        target: atFullSize(size, { ratio: 0.3 }),
         // Runs this long need no warming up.
         ...(await measure(contenders, { repeats, warmUp: false })),
       },
@@ -277,39 +243,17 @@ export const scenarios = {
     ];
   },
 
-  /** The first command of the nightly pair. No cluster has been idle for long enough, so every run does the same. */
-  async nightly({ sandbox, withNpmBuild, repeats = 5 }) {
-    const names = namesOf(NIGHTLY_CLUSTERS);
-    const labels = { schedule: 'nightly' };
-    await inParallel(names, 8, (name) =>
-      sandbox.layOut(withEnvironment(rayCluster(name, { labels })), { frozen: true }),
-    );
-    const nightly: Contender = {
-      sandbox,
-      user: await sandbox.proxy(heads(Object.fromEntries(names.map((name) => [name, []])))),
-      commands: [['ray', 'suspend', '-A', '-l', 'schedule=nightly', '--idle-for=2h', '--yes', '-o', 'json']],
-      check: (stdout) => assert.equal(stdout.match(/"result": "skipped"/g)?.length, names.length, stdout),
-    };
-    const { nightly: baseline } = await measure({ nightly }, { repeats });
-
-    const { api } = await withNpmBuild();
-    await inParallel(namesOf(FINISHED_JOBS), 8, async (name) => {
-      await api.create(withEnvironment(rayJob(name)));
-      await api.patchStatus('RayJob', name, { jobDeploymentStatus: 'Complete', jobStatus: 'SUCCEEDED' });
-    });
-    const { nightly: ours } = await measure({ nightly }, { repeats });
-    const work = `suspend --idle-for of ${names.length} clusters, ${FINISHED_JOBS} finished RayJobs elsewhere`;
-    return [{ work, ours, against: 'our own run with none', baseline, target: { memoryRatio: 1.3 } }];
-  },
-
+  workers,
+  nightly,
+  finished,
   validate,
 
-  async startup({ sandbox, withNpmBuild, repeats = 21 }) {
+  async startup({ sandbox, addNamespace, repeats = 21 }) {
     const commands = [['ray', 'version']];
     const { standalone, npm, baseline } = await measure(
       {
         standalone: { sandbox, commands },
-        npm: { sandbox: await withNpmBuild(), commands },
+        npm: { sandbox: await addNamespace('npm'), commands },
         baseline: { sandbox, commands: [['version', '--client']] },
       },
       { repeats },

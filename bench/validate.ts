@@ -9,7 +9,7 @@ import { tools } from '../test/sandbox/tools.ts';
 import { withEnvironment } from './manifests.ts';
 import { type Contender, measure } from './measure.ts';
 import type { Comparison } from './report.ts';
-import type { Bench } from './scenarios.ts';
+import type { Bench } from './scenario.ts';
 
 const JOBS = 5000;
 const MEBIBYTE = 2 ** 20;

@@ -74,13 +74,13 @@ async function runScenario(name: Name): Promise<Comparison[]> {
   const { size, repeats, watchCache } = options;
   const cluster = await startCluster({ auditWrites: false, apiServerFlags: [`--watch-cache=${watchCache}`] });
   const sandbox = await openSandbox(cluster.info, standalone);
-  const withNpmBuild = async () => {
-    const other = await openSandbox(cluster.info, npmBuild.executable);
-    sandbox.defer(other.close);
+  const addNamespace = async (build = 'standalone') => {
+    const other = await openSandbox(cluster.info, build === 'npm' ? npmBuild.executable : standalone);
+    sandbox.defer(() => other.close({ keepNamespace: true }));
     return other;
   };
   try {
-    return await scenarios[name]({ sandbox, withNpmBuild, size, repeats });
+    return await scenarios[name]({ sandbox, addNamespace, size, repeats });
   } finally {
     await sandbox.close({ keepNamespace: true });
     await cluster.stop();

@@ -1,0 +1,77 @@
+/** Memory on a cluster that keeps thousands of finished RayJobs. */
+import assert from 'node:assert/strict';
+import { rayCluster, rayJob } from '../test/sandbox/manifests.ts';
+import type { Sandbox } from '../test/sandbox/sandbox.ts';
+import { heads } from '../test/sandbox/stand-in-head.ts';
+import { inParallel } from '../test/sandbox/until.ts';
+import { namesOf } from './fleet.ts';
+import { sizeOf, withEnvironment } from './manifests.ts';
+import { type Contender, measure } from './measure.ts';
+import type { Scenario } from './scenario.ts';
+
+/** The fewest that are read as a fleet, which is the costlier way. */
+const CLUSTERS = 11;
+/** Makes a stored RayJob 36 kB. */
+const VALUE_LENGTH = 175;
+/** Half the limit of the CronJob in deploy/enforce. */
+const ENFORCE_MEGABYTES = 256;
+
+/** Gives their number and size, in words. */
+async function addFinishedJobs({ api }: Sandbox, count: number): Promise<string> {
+  await inParallel(namesOf(count), 8, async (name) => {
+    await api.create(withEnvironment(rayJob(name), VALUE_LENGTH));
+    await api.patchStatus('RayJob', name, { jobDeploymentStatus: 'Complete', jobStatus: 'SUCCEEDED' });
+  });
+  return `${count} finished RayJobs of ${sizeOf(await api.get('RayJob', 'ray-0'))}`;
+}
+
+/** No cluster has been idle for long enough, so every run of the command skips them all. */
+async function overIdleClusters(sandbox: Sandbox, command: string[]): Promise<Contender> {
+  const names = namesOf(CLUSTERS);
+  const metadata = { labels: { schedule: 'nightly' }, annotations: { 'kubectl-ray/idle-timeout': '2h' } };
+  await inParallel(names, 8, (name) =>
+    sandbox.layOut(withEnvironment(rayCluster(name, metadata)), { frozen: true }),
+  );
+  return {
+    sandbox,
+    user: await sandbox.proxy(heads(Object.fromEntries(names.map((name) => [name, []])))),
+    commands: [['ray', ...command, '-A', '--yes', '-o', 'json']],
+    check: (stdout) => assert.equal(stdout.match(/"result": "skipped"/g)?.length, CLUSTERS, stdout),
+  };
+}
+
+/** The first command of the nightly pair. */
+export const nightly: Scenario = async ({ sandbox, addNamespace, repeats = 5 }) => {
+  const suspend = await overIdleClusters(sandbox, ['suspend', '-l', 'schedule=nightly', '--idle-for=2h']);
+  const { suspend: baseline } = await measure({ suspend }, { repeats });
+  const jobs = await addFinishedJobs(await addNamespace(), 3000);
+  const { suspend: ours } = await measure({ suspend }, { repeats });
+  const work = `suspend --idle-for of ${CLUSTERS} clusters, ${jobs} elsewhere`;
+  return [{ work, ours, against: 'our own run with none', baseline, target: { memoryRatio: 1.3 } }];
+};
+
+/** The jobs share the clusters' namespace, so `enforce` must read them all to find those that borrow one. */
+export const finished: Scenario = async ({ sandbox, repeats = 3 }) => {
+  const count = 5000;
+  const enforce = await overIdleClusters(sandbox, ['enforce']);
+  const jobs = await addFinishedJobs(sandbox, count);
+  const check = (stdout: string) => assert.equal(stdout.match(/ Complete /g)?.length, count);
+  const results = await measure(
+    {
+      status: { sandbox, commands: [['ray', 'status', '-A']], check },
+      enforce,
+      kubectl: { sandbox, commands: [['get', 'rayjobs', '-A']], check },
+    },
+    { repeats, warmUp: false },
+  );
+  const peer = { against: 'kubectl get rayjobs -A', baseline: results.kubectl };
+  return [
+    { work: `status -A over ${jobs}`, ours: results.status, ...peer, target: { megabytes: 256 } },
+    {
+      work: `enforce -A of ${CLUSTERS} clusters beside those`,
+      ours: results.enforce,
+      ...peer,
+      target: { megabytes: ENFORCE_MEGABYTES },
+    },
+  ];
+};
