@@ -20,6 +20,7 @@ import { type Query, Reflector, type ReflectorContext } from './reflector.ts';
 import { Resources } from './resources.ts';
 import { hasRayKind, SnapshotBuilder } from './snapshots.ts';
 import { READ_ERRORS, Store } from './store.ts';
+import { trim, whole } from './trim.ts';
 
 /** What one loop works on: a Ray object or, without a UID, the orphans that carry its name. */
 export interface Target {
@@ -39,6 +40,8 @@ export interface Observation {
 export interface CacheOptions extends ExtraReads {
   readonly watch: boolean;
   readonly allNamespaces: boolean;
+  /** Keep every field of what is read. */
+  readonly whole?: boolean;
 }
 
 /** Past this many queries, one for each kind is cheaper than more of them. */
@@ -70,7 +73,14 @@ export class Cache {
   ) {
     const { signal } = this.scope;
     this.resources = new Resources(api, signal);
-    this.source = { api, resources: this.resources, store: this.store, watch: options.watch, signal };
+    this.source = {
+      api,
+      resources: this.resources,
+      store: this.store,
+      watch: options.watch,
+      trim: options.whole ? whole : trim,
+      signal,
+    };
   }
 
   get namespace(): string | undefined {

@@ -17,6 +17,7 @@ import { hasFinished, wantsNoPods } from '../ray/state/suspension.ts';
 import { allPods, rayPods, withDescendants } from '../ray/state/tree.ts';
 import { awaitsVolcano } from '../ray/state/volcano.ts';
 import { groupBy } from '../util/values.ts';
+import { isLabelValue } from '../validate/formats.ts';
 import type { Query } from './reflector.ts';
 
 /** The objects of a kind that carry a label, or that Events are about; with neither, all in the namespace. */
@@ -48,12 +49,12 @@ export interface ExtraReads {
 }
 
 /** No label can hold a name that is not a valid label value, and a selector with one would be refused. */
-const isLabelValue = (value = ''): boolean => /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i.test(value);
+const fitsLabel = (name: string): boolean => name !== '' && isLabelValue(name);
 
 const JOB_DEPENDENTS: readonly DependentLookup[] = [{ kind: 'Pod', label: Label.job }];
 
 const lookUp = (lookups: readonly DependentLookup[], namespace: string, name: string): Need[] =>
-  isLabelValue(name) ? lookups.map((lookup) => ({ ...lookup, namespace, value: name })) : [];
+  fitsLabel(name) ? lookups.map((lookup) => ({ ...lookup, namespace, value: name })) : [];
 
 export const dependentsOf = ({
   kind,
@@ -75,7 +76,7 @@ export function needsOfName(name: RayName, extras: ExtraReads): Need[] {
 
 /** The values of `ray.io/identifier` on a cluster's Pods and head Service. */
 function identifiersOf(cluster: string): string[] {
-  return ['head', 'worker'].map((type) => `${cluster}-${type}`).filter(isLabelValue);
+  return ['head', 'worker'].map((type) => `${cluster}-${type}`).filter(fitsLabel);
 }
 
 /** The cluster that the status names, if the search by label has not found it. */
@@ -83,7 +84,7 @@ function needsOfUnlabelledChild({ object, children }: Snapshot): Need[] {
   const name = adapterFor(object).clusterName?.(object);
   const isLabelled = (child: Snapshot) =>
     child.object.metadata.name === name && labelOf(child.object, Label.originName) === object.metadata.name;
-  return name && isLabelValue(name) && !children.some(isLabelled)
+  return name && fitsLabel(name) && !children.some(isLabelled)
     ? [{ kind: 'RayCluster', namespace: object.metadata.namespace, name }]
     : [];
 }
@@ -161,7 +162,7 @@ export function needsOfOrphans({
   services,
   pods = [],
 }: Pick<Orphans, 'owner' | 'services'> & Partial<Orphans>): Need[] {
-  const selected = services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []).filter(isLabelValue);
+  const selected = services.flatMap(({ spec }) => spec.selector?.[Label.cluster] ?? []).filter(fitsLabel);
   return [
     ...dependentsOf(owner).filter(
       ({ kind, unlabelled }) => !unlabelled && (kind === 'Pod' || kind === 'Service'),

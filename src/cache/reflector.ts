@@ -8,7 +8,6 @@ import { backoffMs, sleep } from '../util/concurrency.ts';
 import { UserError } from '../util/errors.ts';
 import { isNotFound, type Resources } from './resources.ts';
 import { READ_ERRORS, type Store } from './store.ts';
-import { trim } from './trim.ts';
 
 export interface Query extends Omit<Collection, 'type'> {
   readonly kind: Kind;
@@ -22,6 +21,8 @@ export interface ReflectorContext {
   readonly store: Store;
   /** False to read once. */
   readonly watch: boolean;
+  /** Gives what is stored of an object. */
+  readonly trim: (kind: Kind, item: KubeObject) => KubeObject;
   readonly signal: AbortSignal;
 }
 
@@ -97,7 +98,7 @@ export class Reflector {
   }
 
   private async list(): Promise<{ collection: Collection; resourceVersion: string } | undefined> {
-    const { api, resources, store, signal } = this.source;
+    const { api, resources, store, trim, signal } = this.source;
     const { kind, selecting: _, ...scope } = this.query;
     const type = await resources.typeOf(kind);
     const collection = type && { type, ...scope };
@@ -120,7 +121,7 @@ export class Reflector {
 
   /** Returns when it is time to list again. */
   private async follow(collection: Collection, listedAt: string): Promise<void> {
-    const { api, store, signal } = this.source;
+    const { api, store, trim, signal } = this.source;
     let resourceVersion = listedAt;
     while (!signal.aborted) {
       const startedAt = Date.now();

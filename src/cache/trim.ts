@@ -1,8 +1,20 @@
 /** Keeping of each object only what the plugin reads. A Pod is mostly environment and managed fields. */
-import type { Container, ContainerStatus, Kind, KubeObject, Metadata, Pod } from '../model/objects.ts';
+import type {
+  ClusterSpec,
+  Container,
+  ContainerStatus,
+  Kind,
+  KubeObject,
+  ManagedFields,
+  Metadata,
+  Pod,
+  PodSpec,
+  RayJob,
+} from '../model/objects.ts';
 import { dashboardSettings } from '../ray/activity/dashboard.ts';
-import { Label } from '../ray/state/names.ts';
-import { pick } from '../util/values.ts';
+import { isPastJob } from '../ray/state/jobs.ts';
+import { Label, LAST_APPLIED } from '../ray/state/names.ts';
+import { omit, pick } from '../util/values.ts';
 
 const bare = (metadata: Metadata): Metadata => ({
   ...metadata,
@@ -42,13 +54,59 @@ const trimPod = ({ kind, metadata, spec, status = {} }: Pod): Pod => ({
   },
 });
 
-/** Also sets the kind, which the items of a list may lack. */
+function onlyResources({ template }: { template?: { spec?: PodSpec } }): { spec: PodSpec } {
+  const { initContainers, containers, ...rest } = template?.spec ?? {};
+  const keep = (each: Container) => pick(each, ['name', 'resources', 'restartPolicy']);
+  return {
+    spec: {
+      ...pick(rest, ['resources', 'overhead']),
+      initContainers: initContainers?.map(keep),
+      containers: containers?.map(keep),
+    },
+  };
+}
+
+const onlySize = ({ headGroupSpec, workerGroupSpecs }: ClusterSpec): ClusterSpec => ({
+  headGroupSpec: headGroupSpec && { template: onlyResources(headGroupSpec) },
+  workerGroupSpecs: workerGroupSpecs?.map((group) => ({
+    ...pick(group, ['replicas', 'minReplicas', 'maxReplicas', 'numOfHosts', 'suspend']),
+    template: onlyResources(group),
+  })),
+});
+
+const BULK_OF_A_JOB = ['rayClusterSpec', 'submitterPodTemplate', 'runtimeEnvYAML'];
+
+function withoutBulk(entry: ManagedFields): ManagedFields {
+  const { 'f:spec': spec } = (entry.fieldsV1 ?? {}) as { 'f:spec'?: object };
+  const bulk = BULK_OF_A_JOB.map((field) => `f:${field}`);
+  return spec ? { ...entry, fieldsV1: { ...entry.fieldsV1, 'f:spec': omit(spec, bulk) } } : entry;
+}
+
+/** A namespace keeps thousands of these. Of their templates, only what they ask for is still shown. */
+const trimPastJob = ({ metadata, spec, ...rest }: RayJob): RayJob => ({
+  ...rest,
+  metadata: {
+    ...metadata,
+    annotations: metadata.annotations && omit(metadata.annotations, [LAST_APPLIED]),
+    managedFields: metadata.managedFields?.map(withoutBulk),
+  },
+  spec: {
+    ...omit(spec, BULK_OF_A_JOB),
+    rayClusterSpec: spec.rayClusterSpec && onlySize(spec.rayClusterSpec),
+  },
+});
+
+/** The items of a list may lack their kind, and no CRD requires a spec. */
+export const whole = (kind: Kind, item: KubeObject): KubeObject =>
+  ({ spec: {}, ...item, kind }) as KubeObject;
+
 export function trim(kind: Kind, item: KubeObject): KubeObject {
-  // No CRD requires a spec.
-  const object = { spec: {}, ...item, kind } as KubeObject;
+  const object = whole(kind, item);
   switch (object.kind) {
     case 'Pod':
       return trimPod(object);
+    case 'RayJob':
+      return isPastJob(object) ? trimPastJob(object) : object;
     case 'Job':
       return { kind: object.kind, metadata: bare(object.metadata), spec: { suspend: object.spec?.suspend } };
     case 'PersistentVolumeClaim':

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import { usageError } from '../cli/parse.ts';
-import { IGNORABLE } from '../model/head.ts';
+import { IGNORABLE_WORK } from '../model/head.ts';
 import { DEFAULT_OLDER_THAN_MS } from '../model/request.ts';
 import type { ExitCode } from '../util/errors.ts';
 import { ignoreFlag, saveLogsFlag } from './activity-flags.ts';
@@ -41,7 +41,7 @@ export class Cleanup extends ChangingCommand {
       summary: 'Those three take only what finished, was created or began deleting at least this long ago.',
     }),
     ignore: ignoreFlag(
-      IGNORABLE.filter((word) => word !== 'gitops'),
+      IGNORABLE_WORK,
       "With --finished, go ahead despite these kinds of work in a job's cluster.",
     ),
     'save-logs': saveLogsFlag,

@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { durationFlag } from '../cli/flags.ts';
 import { usageError } from '../cli/parse.ts';
 import { IGNORABLE } from '../model/head.ts';
+import { DAY_MS } from '../util/duration.ts';
 import type { ExitCode } from '../util/errors.ts';
 import { pick } from '../util/values.ts';
 import { ignoreFlag, saveLogsFlag } from './activity-flags.ts';
@@ -10,7 +11,7 @@ import { changeFlags, ChangingCommand, servicesFlag } from './changing.ts';
 /** The reason shares the record's 32 KiB with the Services. */
 const MAX_REASON_LENGTH = 1000;
 
-const WHEN_IDLE_TIMEOUT_MS = 24 * 3_600_000;
+const WHEN_IDLE_TIMEOUT_MS = DAY_MS;
 
 export class Suspend extends ChangingCommand {
   static override summary = 'Stop Ray objects: Pods first, then Services. Says which Services remain.';

@@ -10,7 +10,7 @@ import {
   type YamlNode,
 } from '../validate/yaml/nodes.ts';
 import { readDocument } from '../validate/yaml/read.ts';
-import { documentsIn, linesIn, startOfLine } from '../validate/yaml/text.ts';
+import { documentsIn, linesIn, startOfLine, withLineFeeds } from '../validate/yaml/text.ts';
 import { aliasBudgetFor } from '../validate/yaml/tree.ts';
 import { ManifestError } from './errors.ts';
 import { jsonObjectsIn } from './json-stream.ts';
@@ -65,7 +65,7 @@ function withAdvice({ message, line }: YamlError, text: string): ManifestError {
  */
 export async function parseManifests(source: string, take: (manifest: Manifest) => void): Promise<void> {
   // Files that were joined with `cat` keep their byte order marks.
-  const text = source.replaceAll(/\r\n?/g, '\n').replaceAll(/^\ufeff+/gm, '');
+  const text = withLineFeeds(source).replaceAll(/^\ufeff+/gm, '');
   const forbidden = text.search(FORBIDDEN);
   if (forbidden >= 0) {
     const line = 1 + linesIn(text.slice(0, forbidden));

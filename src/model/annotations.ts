@@ -1,4 +1,4 @@
-/** The plugin's annotations. It writes the first four; users write the rest. */
+/** The plugin's annotations. It stores its own state in the first four; the rest are users' settings. */
 export const Annotation = {
   suspension: 'kubectl-ray/suspension',
   released: 'kubectl-ray/released',

@@ -1,7 +1,9 @@
 /** How to reach a Ray head, and what it says. No entrypoint or runtime environment is kept: they hold secrets. */
 
-/** The words of `--ignore`. */
-export const IGNORABLE = ['drivers', 'serve', 'actors', 'placement-groups', 'gitops'] as const;
+/** The kinds of work that a policy or `--ignore` can disregard. */
+export const IGNORABLE_WORK = ['drivers', 'serve', 'actors', 'placement-groups'] as const;
+/** Only `suspend` can overrule a GitOps tool, which would undo each pass of a policy. */
+export const IGNORABLE = [...IGNORABLE_WORK, 'gitops'] as const;
 export type Ignorable = (typeof IGNORABLE)[number];
 
 /** A running head Pod's dashboard. */

@@ -41,7 +41,7 @@ const mayBeQueued = (object: RayObject): boolean =>
   labelOf(object, Label.queue) !== undefined || adapterFor(object).isSchedule === true;
 
 export async function readObjects(api: Api, spec: TargetSpec, signal: AbortSignal): Promise<LiveObjects> {
-  const cache = new Cache(api, { watch: false, allNamespaces: spansNamespaces(spec) });
+  const cache = new Cache(api, { watch: false, allNamespaces: spansNamespaces(spec), whole: true });
   try {
     const answerer = new Answerer(api, signal);
     const version = answerer.answer({ about: 'version' });

@@ -1,6 +1,6 @@
 /** Reading `idle-timeout`, `idle-ignore` and `keep-until` as people type them. */
 
-import { type Ignorable, IGNORABLE } from '../model/head.ts';
+import { type Ignorable, IGNORABLE_WORK } from '../model/head.ts';
 import type { Parsed } from '../model/policy.ts';
 import { DAY_MS, parseDuration } from '../util/duration.ts';
 
@@ -31,9 +31,6 @@ export function parseTypedDuration(text: string, instead: string): Parsed<number
 }
 
 export const parseIdleTimeout = (text: string): Parsed<number> => parseTypedDuration(text, 'off');
-
-/** A policy cannot overrule a GitOps tool, which would undo each pass. */
-const IGNORABLE_WORK = IGNORABLE.filter((word) => word !== 'gitops');
 
 export function parseIdleIgnore(text: string): Parsed<Ignorable[]> {
   const words = text

@@ -13,11 +13,11 @@ export function parseBoolean(text: string): boolean | undefined {
 }
 
 /** The listed fields, where the object has them. */
-export const pick = <T extends object, K extends keyof T>(fields: T, keys: readonly K[]): Pick<T, K> =>
-  Object.fromEntries(keys.flatMap((key) => (fields[key] === undefined ? [] : [[key, fields[key]]]))) as Pick<
-    T,
-    K
-  >;
+export function pick<T extends object, K extends keyof T>(fields: T, keys: readonly K[]): Pick<T, K> {
+  const picked = {} as Pick<T, K>;
+  for (const key of keys) if (fields[key] !== undefined) picked[key] = fields[key];
+  return picked;
+}
 
 export const omit = <T extends object>(fields: T, keys: readonly string[]): T =>
   Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key))) as T;

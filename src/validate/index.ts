@@ -81,7 +81,7 @@ function rayKindOf(root: Field): RayKind | undefined {
 }
 
 /** Whether a value is meant as a KubeRay object: its group is ray.io, or it has a Ray kind and no group. */
-export function isRayObject(value: unknown): boolean {
+function isRayObject(value: unknown): boolean {
   const root = new Field(value);
   const [, group] = /^(.*)\//.exec(root.get('apiVersion').text) ?? [];
   return group === undefined ? rayKindOf(root) !== undefined : group === 'ray.io';

@@ -1,11 +1,9 @@
 /** Cron schedules as robfig/cron v3's standard parser reads them, which is the one the operator uses. */
-import { parseGoDuration } from '../util/duration.ts';
+import { DAY_MS, MINUTE_MS, parseGoDuration } from '../util/duration.ts';
 import { findTimeZone, type TimeZone } from '../util/time-zones.ts';
 import { parseInteger } from './formats.ts';
 
 const SECOND_MS = 1000;
-const MINUTE_MS = 60 * SECOND_MS;
-const DAY_MS = 24 * 60 * MINUTE_MS;
 
 interface FieldSyntax {
   readonly label: string;

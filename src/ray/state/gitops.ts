@@ -9,6 +9,7 @@ import { isMapping, type Mapping } from '../../util/values.ts';
 import { ignoresDeactivation, isKueueManaged } from './kueue.ts';
 import { managersOf } from './managed-fields.ts';
 import { annotationOf, labelOf } from './metadata.ts';
+import { LAST_APPLIED } from './names.ts';
 
 export type Tool = 'flux' | 'flux-helm' | 'argo' | 'config-sync' | 'helm' | 'terraform';
 
@@ -35,7 +36,7 @@ function jsonIn(object: RayObject, key: string): Mapping {
 }
 
 export function lastAppliedValue(object: RayObject, field: string): unknown {
-  const { spec } = jsonIn(object, 'kubectl.kubernetes.io/last-applied-configuration');
+  const { spec } = jsonIn(object, LAST_APPLIED);
   return isMapping(spec) ? spec[field] : undefined;
 }
 

@@ -1,11 +1,19 @@
 /** Where a RayJob is in its life. */
-import type { RayJob } from '../../model/objects.ts';
+import { Annotation } from '../../model/annotations.ts';
+import type { RayJob, RayObject } from '../../model/objects.ts';
+import { annotationOf } from './metadata.ts';
 
 /** The operator's view of the job. `status.jobStatus` is Ray's. */
 export const stageOf = (job: RayJob): string => job.status?.jobDeploymentStatus ?? '';
 
 export const jobHasFinished = (job: RayJob): boolean =>
   stageOf(job) === 'Complete' || stageOf(job) === 'Failed';
+
+/** It has finished, and has no suspension to undo. Its spec will neither run nor be written again. */
+export const isPastJob = (object: RayObject): boolean =>
+  object.kind === 'RayJob' &&
+  jobHasFinished(object) &&
+  annotationOf(object, Annotation.suspension) === undefined;
 
 /** The operator never looks at such a job again, though its Pods, and the Ray job in them, run on. */
 export const jobFailedValidation = (job: RayJob): boolean => stageOf(job) === 'ValidationFailed';

@@ -1,4 +1,4 @@
-/** The labels and field managers that the plugin knows by name. */
+/** The labels, annotations and field managers that the plugin knows by name. */
 import { type Kind, RAY_KINDS, type RayKind } from '../../model/objects.ts';
 import { FIELD_MANAGER } from '../../util/program.ts';
 
@@ -25,6 +25,8 @@ export const Label = {
 
 /** Each of KubeRay's Services names its owner in one of these labels, but which one varies. */
 export const IDENTITY_LABELS = [Label.cluster, Label.originName, Label.headless];
+
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export const Manager = {
   plugin: FIELD_MANAGER,

@@ -31,7 +31,7 @@ import { requireReadable, writesMade } from './step.ts';
 const WATCH_LAG_MS = 1000;
 
 /** A RayCronJob's suspension takes nothing from its jobs, so it has nothing of theirs to give back. */
-export const restorableServices = (snapshot: Snapshot): Service[] =>
+const restorableServices = (snapshot: Snapshot): Service[] =>
   snapshot.traits.isSchedule ? [] : withDescendants(snapshot).flatMap(({ services }) => services);
 
 /** A Service that is a load balancer again has lost nothing to a record that cannot be read. */

@@ -1,4 +1,4 @@
-import { parseBoolean } from '../../util/values.ts';
+import { groupBy, parseBoolean } from '../../util/values.ts';
 import { Field } from '../field.ts';
 import { isLabelKey, parseInteger } from '../formats.ts';
 import { type Match, withDetail } from '../rule.ts';
@@ -115,12 +115,8 @@ export const topologyRules = kueueRules([
     message: 'a pod set group is invalid',
     fix: 'Give podset-group-name to two templates, one of a single Pod, with the same topology.',
     check: (queued) => {
-      const groups = new Map<string, PodSet[]>();
-      for (const podSet of podSets(queued).filter(({ group }) => group.isSet)) {
-        const members = groups.get(podSet.group.text) ?? [];
-        members.push(podSet);
-        groups.set(podSet.group.text, members);
-      }
+      const grouped = podSets(queued).filter(({ group }) => group.isSet);
+      const groups = groupBy(grouped, ({ group }) => group.text);
       return [...groups.values()].flatMap((members) =>
         members.map((podSet) => withDetail(podSet.group, groupError(podSet, members))),
       );

@@ -2,7 +2,7 @@
 import { isMapping } from '../../util/values.ts';
 import { YamlError } from './errors.ts';
 import { readDocument } from './read.ts';
-import { documentsIn } from './text.ts';
+import { documentsIn, withLineFeeds } from './text.ts';
 import { aliasBudgetFor } from './tree.ts';
 
 /** Text beyond our limits passes unchecked, because the operator may well be able to read it. */
@@ -17,7 +17,7 @@ interface Reading {
 function read(text: string): Reading {
   if (text.length > MAX_LENGTH) return { text };
   // Go reads the first document and nothing after it.
-  const [document = ''] = documentsIn(text.replaceAll(/\r\n?/g, '\n').replace(/^\ufeff+/, ''));
+  const [document = ''] = documentsIn(withLineFeeds(text).replace(/^\ufeff+/, ''));
   const [beforeEnd = ''] = document.split(/\n\.\.\.(?=\s|$)/, 1);
   try {
     const [root] = readDocument(beforeEnd, { firstLine: 1, budget: aliasBudgetFor(text) });

@@ -1,5 +1,7 @@
 /** Finding lines and documents in YAML whose lines end in line feeds. */
 
+export const withLineFeeds = (text: string): string => text.replaceAll(/\r\n?/g, '\n');
+
 /** The number of line feeds. */
 export function linesIn(text: string): number {
   let count = 0;

@@ -21,11 +21,16 @@ import { outdatedPods } from '../cluster/drift.ts';
 import { childPhase, ignoredCounts } from '../parent.ts';
 import { activePhase, statusShowsSuspension } from './phase.ts';
 
+const wholeMessageOf = (service: RayService) => [
+  "Serve's whole message is in the status: ",
+  kubectl('describe', service),
+];
+
 export function serveFindings({ object }: Snapshot<RayService>): RawFinding[] {
   if (object.spec.suspend || statusShowsSuspension(object)) return [];
   const { activeServiceStatus: active, pendingServiceStatus: pending } = object.status ?? {};
   const upgrade = active?.rayClusterName ? ', so its upgrade waits' : '';
-  const fix = ["Serve's whole message is in the status: ", kubectl('describe', object)];
+  const fix = wholeMessageOf(object);
   return [
     ...failedApplications(active),
     ...failedApplications(pending).map((failure) => failure + upgrade),
@@ -78,7 +83,7 @@ export function slowToServe(snapshot: Snapshot<RayService>, { now }: FindingCont
   )
     return [];
   const ageMs = now - Math.max(...rayPods(snapshot).map(createdAt));
-  const fix = ["Serve's whole message is in the status: ", kubectl('describe', snapshot.object)];
+  const fix = wholeMessageOf(snapshot.object);
   return ageMs < SLOW_START_MS
     ? []
     : [finding('serve-failed', 'warning', `${message} (for ${humanDuration(ageMs)})`, fix)];
