@@ -8,7 +8,7 @@ import type { Orphans, Snapshot } from '../model/snapshot.ts';
 import { makePlan } from '../ray/plan/index.ts';
 import { refOf } from '../ray/state/metadata.ts';
 import { Manager } from '../ray/state/names.ts';
-import { isSnapshot, withDescendants } from '../ray/state/tree.ts';
+import { allPods, isSnapshot, withDescendants } from '../ray/state/tree.ts';
 import { hasChangedAnything } from '../ray/steps/actions.ts';
 import { withTimeout } from '../util/cancellation.ts';
 import { Notifier, sleep } from '../util/concurrency.ts';
@@ -48,8 +48,9 @@ export interface LoopHooks {
 /** How long a plan's exit actions may take once time has run out. */
 const EXIT_ACTIONS_TIMEOUT_MS = 1000;
 
-/** The pause between two plans for one target grows by this with each loop that is running. */
+/** The pause between two plans for one target grows with each loop that is running, and with each of its Pods. */
 const DEBOUNCE_PER_LOOP_MS = 1;
+const DEBOUNCE_PER_POD_MS = 0.2;
 const MAX_DEBOUNCE_MS = 250;
 /** A timer for less than this would take longer than the pause is worth. */
 const MIN_TIMER_MS = 3;
@@ -128,8 +129,9 @@ export class Loop {
       hooks.onWaiting(this.pending());
       await this.changes.wait((plan?.requeueAt ?? Infinity) - api.now(), signal);
       // A burst of events makes one plan, and the more there is to plan, the longer a burst may be.
+      const pods = seen && isSnapshot(seen) ? allPods(seen).length : 0;
       const debounceMs = Math.min(
-        planningMs + this.context.runningLoops * DEBOUNCE_PER_LOOP_MS,
+        planningMs + this.context.runningLoops * DEBOUNCE_PER_LOOP_MS + pods * DEBOUNCE_PER_POD_MS,
         MAX_DEBOUNCE_MS,
       );
       await (debounceMs > MIN_TIMER_MS ? sleep(debounceMs, signal) : new Promise(setImmediate));
@@ -215,10 +217,18 @@ export class Loop {
     if (!signal.aborted) this.answers.set(question, answer, api.now());
   }
 
+  /** Whether a Ray object is no longer as the last plan saw it. */
+  private hasOwnerChanged(): boolean {
+    const { seen } = this.last;
+    const owners = seen && isSnapshot(seen) ? withDescendants(seen) : [];
+    return owners.some(({ object }) => this.context.cache.store.get(object.metadata.uid) !== object);
+  }
+
   private async write(action: Action): Promise<void> {
     const attempt = await this.context.writer.perform(action, this.context.signal, () => {
       // While the write waited its turn, a Pod may have appeared, or a head's answer expired.
-      if (action.kind !== 'Pod') this.replan();
+      // Pods are too many to plan for each, but none is deleted after its owner has been seen to resume.
+      if (action.kind !== 'Pod' || this.hasOwnerChanged()) this.replan();
       return this.plannedActions.get(action.key);
     });
     if (attempt) this.attempts.set(action.key, attempt);
