@@ -29,7 +29,10 @@ export class Field {
 
   /** The items of a list such as `env` or `volumes` that have one of these names. */
   named(...names: readonly string[]): Field[] {
-    return this.items.filter((item) => names.includes(item.get('name').text));
+    const found: Field[] = [];
+    if (Array.isArray(this.value))
+      this.value.forEach((item, key) => names.includes(item?.name) && found.push(new Field(item, this, key)));
+    return found;
   }
 
   /** The keys of a map, without those whose value is null: the API server drops them. */

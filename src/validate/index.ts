@@ -28,6 +28,8 @@ export interface ValidateOptions {
   readonly live?: boolean;
   /** Leave out the rules on what happens after the operator has accepted it. */
   readonly onlyAdmission?: boolean;
+  /** Leave out the check of every field against the schema, which takes longest. */
+  readonly skipSchema?: boolean;
 }
 
 function checkSchema(kind: RayKind, { root, version }: ObjectView, live = false): Violation[] {
@@ -116,7 +118,7 @@ export function validate(value: unknown, options: ValidateOptions = {}): Violati
     ...(object.cluster ? checkClusterSpec(object.cluster, operator) : []),
   ];
   return withoutRedundant([
-    ...checkSchema(kind, object, options.live),
+    ...(options.skipSchema ? [] : checkSchema(kind, object, options.live)),
     ...applyRules(objectRules, object, operator),
     ...applyRules(KIND_RULES[kind], { ...object, specViolations }, operator),
     ...specViolations,

@@ -11,7 +11,10 @@ export const mayBeRejected = (object: RayObject): boolean =>
 /** The violations for which the operator ignores or fails an object that the API server has stored. */
 export function operatorRejections(object: RayObject, version?: KubeRayVersion): Violation[] {
   if (isPastJob(object)) return [];
-  return validate(object, { version, live: true, onlyAdmission: true }).filter(
-    ({ severity, enforcer }) => severity === 'error' && enforcer === 'reconciler',
-  );
+  const rejections = (skipSchema: boolean) =>
+    validate(object, { version, live: true, onlyAdmission: true, skipSchema }).filter(
+      ({ severity, enforcer }) => severity === 'error' && enforcer === 'reconciler',
+    );
+  // The schema adds no rejection. It only drops those that follow from a field of the wrong type.
+  return rejections(true).length > 0 ? rejections(false) : [];
 }
