@@ -5,6 +5,7 @@ import type { Orphans, RayName, ReadError, Snapshot } from '../model/snapshot.ts
 import type { RecordedChild } from '../model/stored.ts';
 import { CancelScope, unlessAborted } from '../util/cancellation.ts';
 import { sleep } from '../util/concurrency.ts';
+import { groupBy, pick } from '../util/values.ts';
 import {
   dependentsOf,
   eventNeedsOf,
@@ -53,8 +54,21 @@ const MAX_SELECTOR_VALUES = 20;
 /** Past this many, one list of every namespace's RayJobs replaces further lists by namespace. */
 const MAX_JOB_NAMESPACES = 20;
 
+/** Past this many queries for one object's Events, one for all of a kind replaces further ones. */
+const MAX_EVENT_QUERIES = 10;
+
 const needKey = ({ kind, namespace, label, value, unlabelled, name, reason }: Need): string =>
   `${kind}/${namespace}/${name ?? reason}/${label}${unlabelled ? '!=' : '='}${value}`;
+
+/** The same for all needs that one narrow query meets. A field selector takes only one value. */
+const batchKey = (need: Need): string =>
+  needKey(need.kind === 'Event' ? need : { ...need, value: undefined });
+
+const valuesOf = (batch: readonly Need[]): string[] => [...new Set(batch.map(({ value = '' }) => value))];
+
+/** The same for all needs that one wide query meets. */
+const wideKey = ({ kind, label, unlabelled, about, reason, selecting }: Need): string =>
+  [kind, label, unlabelled, about, reason, selecting].join();
 
 export class Cache {
   readonly store = new Store();
@@ -64,6 +78,7 @@ export class Cache {
   private readonly source: ReflectorContext;
   private readonly reflectors = new Map<string, Reflector>();
   private readonly reflectorByNeed = new Map<string, Reflector>();
+  private readonly wideReflectors = new Map<string, Reflector>();
   private readonly childrenSeen = new Map<string, Map<string, RecordedChild>>();
   private isWide = false;
 
@@ -101,7 +116,7 @@ export class Cache {
   }
 
   reflectorOf(need: Need): Reflector | undefined {
-    return this.reflectorByNeed.get(needKey(need));
+    return this.reflectorByNeed.get(needKey(need)) ?? this.wideReflectors.get(wideKey(need));
   }
 
   /** Asks for what these objects will need, in the same round trip as the objects themselves. */
@@ -111,34 +126,35 @@ export class Cache {
 
   /** Opens reflectors for the needs that have none, as few as will do. */
   private startReflectors(needs: readonly Need[]): void {
-    const batches = new Map<string, Map<string, Need>>();
-    for (const need of needs.filter((each) => !this.reflectorOf(each))) {
-      const key = needKey(need.kind === 'Event' ? need : { ...need, value: undefined });
-      batches.set(key, (batches.get(key) ?? new Map<string, Need>()).set(need.value ?? '', need));
-    }
-    const isLong = [...batches.values()].some((batch) => batch.size > MAX_SELECTOR_VALUES);
-    if (isLong || this.reflectors.size + batches.size > MAX_NARROW_REFLECTORS) this.widen();
-    for (const batch of batches.values()) {
-      let reflector: Reflector | undefined;
-      for (const need of batch.values()) {
-        reflector ??= this.reflector(
-          this.isWide && !this.staysNarrow(need)
-            ? wideQuery(need, this.namespace)
-            : narrowQuery(need, [...batch.keys()]),
-        );
-        this.reflectorByNeed.set(needKey(need), reflector);
+    const unmet = needs.filter((need) => !this.reflectorOf(need));
+    const batches = [...groupBy(unmet, batchKey).values()];
+    const isLong = batches.some((batch) => valuesOf(batch).length > MAX_SELECTOR_VALUES);
+    if (isLong || this.reflectors.size + batches.length > MAX_NARROW_REFLECTORS) this.widen();
+    const eventQueries =
+      batches.filter(([{ kind }]) => kind === 'Event').length + this.queriesOf('Event').length;
+    // A fleet's namespaces may hold thousands of Events and finished RayJobs, of which few concern it.
+    const staysNarrow = (need: Need) =>
+      need.kind === 'Event' ? eventQueries <= MAX_EVENT_QUERIES : this.readsJobsByNamespace(need);
+    for (const batch of batches) {
+      const [first] = batch;
+      if (this.isWide && !staysNarrow(first)) {
+        this.wideReflectors.set(wideKey(first), this.reflector(wideQuery(first, this.namespace)));
+      } else {
+        const reflector = this.reflector(narrowQuery(first, valuesOf(batch)));
+        for (const need of batch) this.reflectorByNeed.set(needKey(need), reflector);
       }
     }
   }
 
-  /** Other namespaces may keep thousands of finished RayJobs, so the targets' own are read apart while they are few. */
-  private staysNarrow({ selecting, namespace }: Need): boolean {
+  private queriesOf(kind: Kind): Query[] {
+    return [...this.reflectors.values()].flatMap(({ query }) => (query.kind === kind ? query : []));
+  }
+
+  private readsJobsByNamespace({ selecting, namespace }: Need): boolean {
     // A prefetch for a whole fleet names no namespace.
     if (!selecting || namespace === '') return false;
-    const ofJobs = [...this.reflectors.values()].filter(
-      ({ query }) => query.kind === 'RayJob' && !query.labelSelector && !query.fieldSelector,
-    );
-    const isAllRead = ofJobs.some(({ query }) => query.namespace === undefined);
+    const ofJobs = this.queriesOf('RayJob').filter((query) => !query.labelSelector && !query.fieldSelector);
+    const isAllRead = ofJobs.some((query) => query.namespace === undefined);
     return !isAllRead && ofJobs.length < MAX_JOB_NAMESPACES;
   }
 
@@ -156,27 +172,35 @@ export class Cache {
   }
 
   observe(target: Target): Observation {
-    const { needs, ...observation } = this.assemble(target);
-    if (needs.every((need) => this.reflectorOf(need))) return observation;
-    this.startReflectors(needs);
+    const { unmet, ...observation } = this.assemble(target);
+    if (unmet.length === 0) return observation;
+    this.startReflectors(unmet);
     return this.observe(target);
   }
 
   /**
    * Reads until the targets need nothing more: owners first, then what they turn out to own. Services get
    * only `serviceGraceMs` beyond the rest, since nothing about them may delay a suspension; Ingresses
-   * and Events then get no time at all.
+   * and Events then get no time at all. Gives what was seen of the targets that exist, before that grace.
    */
-  async sync(targets: readonly Target[], signal: AbortSignal, serviceGraceMs?: number): Promise<void> {
+  async sync(
+    targets: readonly Target[],
+    signal: AbortSignal,
+    serviceGraceMs?: number,
+  ): Promise<(Snapshot | Orphans)[]> {
     const isAwaited = (kind: Kind) =>
       serviceGraceMs === undefined || !['Service', 'Ingress', 'Event'].includes(kind);
-    const startAll = () => this.startReflectors(targets.flatMap((target) => this.assemble(target).needs));
-    startAll();
-    for (let covered = -1; covered < this.reflectorByNeed.size; startAll()) {
-      covered = this.reflectorByNeed.size;
+    let unmet = targets.flatMap((target) => this.assemble(target).unmet);
+    let seen: (Snapshot | Orphans)[];
+    do {
+      this.startReflectors(unmet);
       await this.firstLists(isAwaited, signal);
-    }
+      const assembled = targets.map((target) => pick(this.assemble(target), ['seen', 'unmet']));
+      seen = assembled.flatMap((each) => each.seen ?? []);
+      unmet = assembled.flatMap((each) => each.unmet);
+    } while (unmet.length > 0);
     if (serviceGraceMs !== undefined) await this.awaitLists(['Service'], serviceGraceMs, signal);
+    return seen;
   }
 
   /** Waits for the first lists of these kinds, but only for so long. */
@@ -195,34 +219,36 @@ export class Cache {
     this.scope.cancel();
   }
 
-  private assemble(target: Target): Observation & { readonly needs: readonly Need[] } {
+  /** `unmet` are the needs that no reflector reads yet. */
+  private assemble(target: Target): Observation & { readonly unmet: readonly Need[] } {
     const readErrors: Partial<Record<Kind, ReadError>> = {};
     const builder = new SnapshotBuilder(this.store, readErrors, this.resources.hasKueue, this.childrenSeen);
     const note = (reflector?: Reflector): void => {
       if (reflector?.readError && !readErrors[reflector.query.kind]?.permanent)
         readErrors[reflector.query.kind] = reflector.readError;
     };
-    const checked = (needs: Need[]): Need[] => {
-      for (const need of needs) note(this.reflectorOf(need));
-      return needs;
-    };
+    const unmetAmong = (needs: readonly Need[]): Need[] =>
+      needs.filter((need) => {
+        const reflector = this.reflectorOf(need);
+        note(reflector);
+        return !reflector;
+      });
     if (target.uid === undefined) {
       const seen = builder.orphans(target.name);
-      return { seen, keys: [READ_ERRORS, ...builder.keys], needs: checked(needsOfOrphans(seen)) };
+      return { seen, keys: [READ_ERRORS, ...builder.keys], unmet: unmetAmong(needsOfOrphans(seen)) };
     }
 
     const object = this.store.get(target.uid);
-    if (!object || !hasRayKind(object)) return { keys: [], needs: [] };
+    if (!object || !hasRayKind(object)) return { keys: [], unmet: [] };
     const seen = builder.snapshot(object);
     const { namespace } = object.metadata;
     note(target.reflector);
-    const needs = checked([
+    const unmet = unmetAmong([
       ...needsOf(seen, this.options),
       ...builder.departed.flatMap((child) => dependentsOf({ ...child, namespace })),
     ]);
     // Which Events are needed depends on the phase, and so is known only once the rest has been read.
-    const isRead = needs.every((need) => this.reflectorOf(need));
-    if (this.options.events && isRead) needs.push(...checked(eventNeedsOf(seen)));
-    return { seen, keys: [READ_ERRORS, ...builder.keys], needs };
+    if (this.options.events && unmet.length === 0) unmet.push(...unmetAmong(eventNeedsOf(seen)));
+    return { seen, keys: [READ_ERRORS, ...builder.keys], unmet };
   }
 }

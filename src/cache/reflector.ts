@@ -33,6 +33,9 @@ const WATCH_OPEN_TIMEOUT_MS = 1000;
 /** How often a refusal after a successful list is retried: a restarted API server denies access until its caches are full. */
 const MAX_REFUSAL_RETRIES = 6;
 
+/** Finished RayJobs pile up by the thousand, and a page takes several times its size in memory. */
+const PAGE_SIZES: Partial<Record<Kind, number>> = { RayJob: 50 };
+
 const UNANSWERED: ReadError = { message: 'the API server has not answered yet', permanent: false };
 
 const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
@@ -102,7 +105,12 @@ export class Reflector {
     const { kind, selecting: _, ...scope } = this.query;
     const type = await resources.typeOf(kind);
     const collection = type && { type, ...scope };
-    const options = { signal, filter: this.keeps, trim: (item: KubeObject) => trim(kind, item) };
+    const options = {
+      signal,
+      filter: this.keeps,
+      trim: (item: KubeObject) => trim(kind, item),
+      pageSize: PAGE_SIZES[kind],
+    };
     const listing = await (collection && api.list(collection, options))?.catch((error: unknown) => {
       if (isNotFound(error) && isRayKind(kind) && !this.hasListed) return undefined;
       throw error;

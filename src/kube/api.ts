@@ -47,6 +47,7 @@ export interface ListOptions<T> extends CallOptions {
   /** Both are applied to each item as its page arrives, so that memory holds only what is needed. */
   readonly filter?: (item: T) => boolean;
   readonly trim?: (item: T) => T;
+  readonly pageSize?: number;
 }
 
 export interface Listing<T> {

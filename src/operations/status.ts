@@ -59,8 +59,7 @@ export async function* watchStatus(
     const selected = await select(cache, spec, { signal, prefetch: true });
     do {
       const { targets, unresolved, warnings } = selected();
-      await cache.sync(targets, signal);
-      const snapshots = targets.flatMap((target) => cache.observe(target).seen ?? []).filter(isSnapshot);
+      const snapshots = (await cache.sync(targets, signal)).filter(isSnapshot);
       const asking = heads.refresh(snapshots.filter(isAsked));
       const nodes = options.models
         ? await answerer.nodeLabels(snapshots.flatMap(acceleratorNodes))

@@ -50,6 +50,25 @@ test('a cluster with no status, Pod or Service is ordinary, and status writes no
   ).toBe(item.createdAt);
 });
 
+test('a table reads the Events of the unhealthy alone, until they are many', async ({ sandbox }) => {
+  const { api, ray, layOut, requests, resetAudit } = sandbox;
+  const eventSelectors = async () => {
+    await resetAudit();
+    expect((await ray('status')).code).toBe(0);
+    return (await requests())
+      .filter(({ resource }) => resource === 'events')
+      .map(({ uri }) => new URL(uri, 'https://server').searchParams.get('fieldSelector'));
+  };
+  await layOut(rayCluster('train'));
+  expect(await eventSelectors()).toEqual([]);
+
+  const { metadata } = await api.create(rayCluster('new'));
+  expect(await eventSelectors()).toEqual([`involvedObject.uid=${metadata.uid},type=Warning`]);
+
+  for (let index = 0; index < 10; index++) await api.create(rayCluster(`new-${index}`));
+  expect(await eventSelectors()).toEqual(['involvedObject.kind=RayCluster,type=Warning']);
+});
+
 test('objects with no spec at all spoil nothing', async ({ sandbox: { api, ray, layOut } }) => {
   for (const kind of ['RayCluster', 'RayJob', 'RayService', 'RayCronJob'])
     await api.create({ kind, metadata: { name: 'empty' } });

@@ -10,7 +10,8 @@ import type { Client } from './client.ts';
 import { statusError } from './explain.ts';
 import { collectionPath, objectPath } from './paths.ts';
 
-const PAGE_SIZE = '500';
+/** As kubectl's. */
+const PAGE_SIZE = 500;
 const PODS = { apiVersion: 'v1', plural: 'pods' };
 
 interface Page<T> {
@@ -33,7 +34,7 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
 
     async list(collection, options = {}) {
       try {
-        return await readPages(client, collection, PAGE_SIZE, options);
+        return await readPages(client, collection, String(options.pageSize ?? PAGE_SIZE), options);
       } catch (error) {
         if (!(error instanceof ApiError && error.status === 410)) throw error;
         // The continue token expired between two pages. A list without pages needs no token.
