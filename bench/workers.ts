@@ -6,6 +6,9 @@ import { type Contender, measure } from './measure.ts';
 import type { Comparison } from './report.ts';
 import type { Scenario } from './scenario.ts';
 
+/** Makes a stored Pod 24 kB, where it is 8 kB with no variables. */
+const VALUE_LENGTH = 175;
+
 /** It runs the npm build, whose CPU time grows faster than the standalone executable's. */
 export const workers: Scenario = async ({ addNamespace, size, repeats = 1 }) => {
   const [few, many] = [size / 2, size * 5].map(Math.ceil) as [number, number];
@@ -15,7 +18,7 @@ export const workers: Scenario = async ({ addNamespace, size, repeats = 1 }) => 
       const sandbox = await addNamespace('npm');
       await sandbox.startOperator();
       const manifest = rayCluster('ray-0', { workers: count });
-      await sandbox.api.create(hasEnvironment ? withEnvironment(manifest) : manifest);
+      await sandbox.api.create(hasEnvironment ? withEnvironment(manifest, VALUE_LENGTH) : manifest);
       await settleOn(sandbox, 'RayClusterProvisioned');
       return {
         sandbox,

@@ -14,6 +14,9 @@ export const GPU_NODE = 'gpu-node';
 /** Has no kubelet and takes no scheduled Pods: one bound to it keeps any status, and stays terminating. */
 export const FROZEN_NODE = 'frozen-node';
 
+/** Go lets a heap double between collections, which the benchmark's thousands of RayJobs cannot afford. */
+const GOMEMLIMIT = '10GiB';
+
 export interface ClusterOptions {
   /** Whose CRDs are installed and whose operator tests start. `false` installs none. */
   kuberay?: KubeRayVersion | false;
@@ -55,7 +58,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   const daemons: Daemon[] = [];
   const launch = (command: string, args: string[]) => {
     const log = join(directory, `${basename(command)}.log`);
-    const daemon = new Daemon(command, args, { log, env: { HOME: directory } });
+    const daemon = new Daemon(command, args, { log, env: { HOME: directory, GOMEMLIMIT } });
     daemons.push(daemon);
     return daemon;
   };
