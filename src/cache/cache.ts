@@ -108,8 +108,13 @@ export class Cache {
   }
 
   reflector(query: Query): Reflector {
-    const whole = JSON.stringify([query.kind, query.namespace, query.labelSelector, query.fieldSelector]);
-    const key = query.selecting && !this.reflectors.has(whole) ? `${whole} selecting` : whole;
+    const unfiltered = JSON.stringify([
+      query.kind,
+      query.namespace,
+      query.labelSelector,
+      query.fieldSelector,
+    ]);
+    const key = query.selecting && !this.reflectors.has(unfiltered) ? `${unfiltered} selecting` : unfiltered;
     const reflector = this.reflectors.get(key) ?? new Reflector(query, this.source);
     this.reflectors.set(key, reflector);
     return reflector;

@@ -26,6 +26,9 @@ export interface Manifest {
 /** How often the event loop gets a turn, in which Ctrl-C is handled. */
 const TURN_MS = 50;
 
+/** Lets a `List` have something that is not standard YAML in each of its items, at the cost of a few seconds. */
+const SPARE_CHARACTERS = 16 * 2 ** 20;
+
 /** Control characters other than tab, line feed and next line, which YAML forbids. */
 const FORBIDDEN = /(?![\t\n\u0085])\p{Cc}/u;
 
@@ -76,12 +79,13 @@ export async function parseManifests(source: string, take: (manifest: Manifest) 
     for (const manifest of manifestsIn(node)) take(manifest);
   };
   const budget = aliasBudgetFor(text);
+  const spare = { characters: SPARE_CHARACTERS };
   let firstLine = 1;
   let lastTurn = Date.now();
   try {
     for (const document of documentsIn(text)) {
       for (const part of jsonObjectsIn(document)) {
-        for (const root of readDocument(part, { firstLine, budget, onItem: onNode })) onNode(root);
+        for (const root of readDocument(part, { firstLine, budget, spare, onItem: onNode })) onNode(root);
         firstLine += linesIn(part);
         if (Date.now() - lastTurn > TURN_MS) lastTurn = await setImmediate(Date.now());
       }

@@ -1,4 +1,5 @@
 /** A server that misbehaves, and others who act at the same time. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { afterWrite, type Hook, rayCluster, type Sandbox, test, until } from '../sandbox/index.ts';
 import { bringUp, holding, itemOf, ownAnnotations, servicesNow, stepsOf } from '../support/assertions.ts';
@@ -160,6 +161,25 @@ describe('races', () => {
       expect(ownAnnotations(await sandbox.api.get('RayCluster', 'train'))).toEqual([]);
     },
   );
+
+  test('Pods that wait their turn are spared once their cluster has been resumed', async ({ sandbox }) => {
+    const { api, layOut } = sandbox;
+    await layOut(rayCluster('train', { workers: 60 }));
+    let resumed: Promise<unknown> | undefined;
+    const resume = async () => {
+      await api.patch('RayCluster', 'train', { spec: { suspend: false } }, { manager: 'early-bird' });
+      // For the plugin's watch to bring the change.
+      await sleep(1000);
+    };
+    const isPodDeletion = ({ verb, resource }) => verb === 'delete' && resource === 'pods';
+    const proxy = await sandbox.proxy((request) => isPodDeletion(request) && (resumed ??= resume()));
+
+    const { code, stderr } = await proxy.ray('suspend', 'train');
+    expect(code, stderr).toBe(1);
+    expect(stderr).toContain('early-bird');
+    expect(proxy.seen.filter(isPodDeletion).length).toBeLessThanOrEqual(16);
+    expect((await api.list('Pod')).length).toBeGreaterThanOrEqual(61 - 16);
+  });
 
   test('a suspend that overtakes a resume is named, and not undone', async ({ sandbox }) => {
     const { api, ray, spawnRay, layOut, writes } = sandbox;

@@ -14,7 +14,7 @@ export const GPU_NODE = 'gpu-node';
 /** Has no kubelet and takes no scheduled Pods: one bound to it keeps any status, and stays terminating. */
 export const FROZEN_NODE = 'frozen-node';
 
-/** Go lets a heap double between collections, which the benchmark's thousands of RayJobs cannot afford. */
+/** Go lets a heap double between collections, too much for an API server with the benchmark's 5,000 RayJobs. */
 const GOMEMLIMIT = '10GiB';
 
 export interface ClusterOptions {

@@ -10,6 +10,7 @@ export const mayBeRejected = (object: RayObject): boolean =>
 
 /** The violations for which the operator ignores or fails an object that the API server has stored. */
 export function operatorRejections(object: RayObject, version?: KubeRayVersion): Violation[] {
+  // Its spec will not run again, and the cache keeps too little of it to check.
   if (isPastJob(object)) return [];
   const rejections = (skipSchema: boolean) =>
     validate(object, { version, live: true, onlyAdmission: true, skipSchema }).filter(

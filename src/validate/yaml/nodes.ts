@@ -8,7 +8,7 @@ export interface YamlNode {
   /** It follows a key and a colon. Any other child of a map is a key, and of a list an item. */
   readonly followsKey: boolean;
   value: unknown;
-  /** A list's items, or a map's keys and values. An item that is only a dash has no node. */
+  /** A list's items, or a map's keys and values. */
   children: YamlNode[] | undefined;
   /** The node that this alias repeats. */
   anchor: YamlNode | undefined;
@@ -40,14 +40,9 @@ interface Index {
 function indexList(list: readonly unknown[], children: readonly YamlNode[]): Index {
   const entries: Index['entries'] = new Map();
   const items = children.filter(({ followsKey }) => !followsKey);
-  let next = 0;
-  list.forEach((value, position) => {
-    const item = items[next];
-    if (!item || (value === null && item.value !== null)) return;
-    // `[a: b]` makes a map, of which only the key has a node here.
-    entries.set(position, { line: item.line, node: item.value === value ? item : undefined });
-    next++;
-  });
+  // `[a: b]` makes a map, of which only the key has a node here.
+  for (const [position, item] of items.entries())
+    entries.set(position, { line: item.line, node: item.value === list[position] ? item : undefined });
   return { entries, overwritten: [] };
 }
 

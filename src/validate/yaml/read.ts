@@ -6,8 +6,13 @@ import { GO_SCHEMA } from './schema.ts';
 import { explain, mend, withNull } from './syntax.ts';
 import { TreeBuilder, type TreeOptions } from './tree.ts';
 
-/** The document is read again after each mend, so their number is limited. */
+/** The document is read again after each mend. It may have this many, and more while `spare` lasts. */
 const MAX_MENDS = 50;
+
+interface ReadOptions extends TreeOptions {
+  /** How much more text may be read again, over all documents of a file. */
+  readonly spare?: { characters: number };
+}
 
 /** The builder has its own limits, and `json` lets a key be repeated. */
 const OPTIONS = { schema: GO_SCHEMA, json: true, maxDepth: Infinity, maxTotalMergeKeys: -1 };
@@ -16,8 +21,8 @@ const OPTIONS = { schema: GO_SCHEMA, json: true, maxDepth: Infinity, maxTotalMer
  * Gives the root of each document: one, unless `...` ends a document early or `onItem` has had its items.
  * @throws YamlError
  */
-export function readDocument(source: string, options: TreeOptions): YamlNode[] {
-  const { onItem, budget } = options;
+export function readDocument(source: string, options: ReadOptions): YamlNode[] {
+  const { onItem, budget, spare = { characters: 0 } } = options;
   const { values } = budget;
   let itemsGiven = 0;
   for (let text = source, mends = 0; ; mends++) {
@@ -32,15 +37,16 @@ export function readDocument(source: string, options: TreeOptions): YamlNode[] {
       loadAll(text, null, {
         ...OPTIONS,
         listener: (event, { position, line, result }) =>
-          event === 'open' ? tree.open(position, line) : tree.close(position, result),
+          event === 'open' ? tree.open(position, line) : tree.close(position, line, result),
       });
       return tree.roots;
     } catch (error) {
       if (!(error instanceof YAMLException || error instanceof LoneDash)) throw error;
       const mended = error instanceof LoneDash ? withNull(error, text) : mend(error, text, tree);
       if (!mended) throw explain(error as YAMLException, text, tree, options.firstLine);
-      if (mends === MAX_MENDS) {
-        const reason = `more than ${MAX_MENDS} places in one document are not standard YAML; mend this one and its like`;
+      if (mends >= MAX_MENDS) spare.characters -= text.length;
+      if (mends >= MAX_MENDS && spare.characters < 0) {
+        const reason = `more than ${mends} places in one document are not standard YAML; mend this one and its like`;
         throw new YamlError(
           'limit',
           reason,

@@ -78,12 +78,12 @@ export class TreeBuilder {
   open(position: number, line: number): void {
     const { text } = this;
     const parent = this.opened.at(-1);
+    if (parent) this.addLoneDashes(parent, position, line, 'open');
     const previous = parent?.children?.at(-1);
     const start = skipBlanks(text, position);
     const content = skipProperties(text, start);
     const afterPrevious = previous && !previous.followsKey ? skipBlanks(text, previous.end) : position;
     const followsKey = afterPrevious < position && text[afterPrevious] === ':';
-    if (parent) this.checkDashes(parent, position);
     const mayBeSameNode = parent?.start === start && !previous;
     const node: ParsedNode = {
       line: this.options.firstLine + line + linesIn(text.slice(position, content)),
@@ -109,12 +109,13 @@ export class TreeBuilder {
     this.opened.push(node);
   }
 
-  close(position: number, value: unknown): void {
+  close(position: number, line: number, value: unknown): void {
     const node = this.opened.pop();
     if (!node) return;
     const first = this.text[node.start];
     const inner = node.children?.[0];
     node.end = position;
+    if (Array.isArray(value) && inner?.value !== value) this.addLoneDashes(node, position, line, 'close');
     node.value = value;
 
     if (inner && value !== null && inner.value === value) this.takeOver(node, inner);
@@ -122,23 +123,35 @@ export class TreeBuilder {
     else if (isCollection(value)) this.closeCollection(node, value);
     else this.closeScalar(node, first);
 
-    if (this.tokens > MAX_TOKENS) {
-      const limit = MAX_TOKENS.toLocaleString('en-US');
-      throw new YamlError('limit', `one object is too large: it has more than ${limit} tokens`, node.line);
-    }
+    this.checkTokens(node);
     // An anchor may stand behind a tag.
     if ((first === '&' || first === '!') && isCollection(value)) this.anchors.set(value, node);
     this.handOver(node);
   }
 
-  /** Looks at the dashes that a block list has passed since its last item. */
-  private checkDashes({ content, readTo }: ParsedNode, position: number): void {
+  private checkTokens({ line }: ParsedNode): void {
+    if (this.tokens <= MAX_TOKENS) return;
+    const limit = MAX_TOKENS.toLocaleString('en-US');
+    throw new YamlError('limit', `one object is too large: it has more than ${limit} tokens`, line);
+  }
+
+  /** js-yaml has no event for an item that is only a dash. This adds those that a block list has just passed. */
+  private addLoneDashes(list: ParsedNode, position: number, line: number, event: 'open' | 'close'): void {
     const { text } = this;
-    if (text[content] !== '-') return;
-    for (let dash = skipBlanks(text, readTo), next; text[dash] === '-'; dash = next) {
+    if (text[list.content] !== '-') return;
+    let dashLine: number | undefined;
+    for (let dash = skipBlanks(text, list.readTo), next; dash < position && text[dash] === '-'; dash = next) {
       next = skipBlanks(text, dash + 1);
-      if (next >= position || text[next] !== '-') return;
-      if (columnOf(text, next) < columnOf(text, dash)) throw new LoneDash(dash);
+      const isLast = next >= position || text[next] !== '-';
+      // That dash belongs to the item that opens.
+      if (isLast && event === 'open') return;
+      if (!isLast && columnOf(text, next) < columnOf(text, dash)) throw new LoneDash(dash);
+      dashLine ??= this.options.firstLine + line - linesIn(text.slice(dash, position));
+      const item = { ...list, line: dashLine, end: dash + 1, followsKey: false, children: undefined };
+      (list.children ??= []).push(item);
+      dashLine += linesIn(text.slice(dash, next));
+      this.tokens += 2;
+      this.checkTokens(list);
     }
   }
 
@@ -190,12 +203,9 @@ export class TreeBuilder {
     this.tokens += 1;
     if (isMapping(value)) this.closeMap(node, value, children);
     if (!Array.isArray(value)) return;
-    this.checkDashes(node, node.end);
     // `[a: b]` makes a map that has no node.
     const key = children.find((child, at) => children[at + 1]?.followsKey && typeof child.value === 'object');
     if (key) throw badKey(key.line);
-    // Lone dashes.
-    this.tokens += 2 * Math.max(0, value.length - children.length - this.itemsTaken);
   }
 
   private closeMap(node: ParsedNode, map: Mapping, children: ParsedNode[]): void {

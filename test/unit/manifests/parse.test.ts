@@ -125,6 +125,15 @@ describe('finds each object and its line', () => {
     ],
   ])('in %s', async (_, text, expected) => expect(await located(text)).toBe(expected));
 
+  test('an item that is only a dash has its own line', async () => {
+    const [manifest] = await manifests('a: &x\n-\n- 1\n\n- # none\n# x\n-\n- ~\n- - b\n  -\n-\n\nc: *x\n');
+    expect(manifest!.value.a).toEqual([null, 1, null, null, null, ['b', null], null]);
+    for (const key of ['a', 'c'])
+      expect([0, 1, 2, 3, 4, 5, 6].map((item) => manifest!.lineOf([key, item]))).toEqual([
+        2, 3, 5, 7, 8, 9, 11,
+      ]);
+  });
+
   test('a key that is missing has the line of the nearest one above it', async () => {
     const [manifest] = await manifests('# c\nkind: x\nspec:\n  list:\n  - a\n  - b: 1\n');
     const paths = [['spec', 'list', 1, 'c'], ['spec', 'gone', 'deeper'], ['gone']];
@@ -199,9 +208,11 @@ describe('limits', () => {
   });
 
   test('what only Go reads', async () => {
-    const escapes = (count: number) => `a:\n${'- "\\\'"\n'.repeat(count)}`;
-    expect(await failure(escapes(50))).toBe('none');
-    expect(await failure(escapes(51))).toMatch(/^52: more than 50 places/);
+    const escapes = (count: number, padding = 0) =>
+      `a:\n${'- "\\\'"\n'.repeat(count)}# ${'x'.repeat(padding)}`;
+    expect(await failure(escapes(200))).toBe('none');
+    expect(await failure(escapes(65, 1 << 20))).toBe('none');
+    expect(await failure(escapes(66, 1 << 20))).toMatch(/^67: more than 65 places/);
   });
 
   test('the size of one object', async () => {
