@@ -7,7 +7,7 @@ import { inParallel } from '../test/sandbox/until.ts';
 import { namesOf } from './fleet.ts';
 import { sizeOf, withEnvironment } from './manifests.ts';
 import { type Contender, measure } from './measure.ts';
-import type { Scenario } from './scenario.ts';
+import type { Bench, Scenario } from './scenario.ts';
 
 /** The fewest that are read as a fleet, which is the costlier way. */
 const CLUSTERS = 11;
@@ -26,40 +26,51 @@ async function addFinishedJobs({ api }: Sandbox, count: number): Promise<string>
 }
 
 /** No cluster has been idle for long enough, so every run of the command skips them all. */
-async function overIdleClusters(sandbox: Sandbox, command: string[]): Promise<Contender> {
+async function overIdleClusters(
+  { sandbox, addNamespace }: Bench,
+  command: string[],
+): Promise<Record<'standalone' | 'node', Contender>> {
   const names = namesOf(CLUSTERS);
   const metadata = { labels: { schedule: 'nightly' }, annotations: { 'kubectl-ray/idle-timeout': '2h' } };
   await inParallel(names, 8, (name) =>
     sandbox.layOut(withEnvironment(rayCluster(name, metadata)), { frozen: true }),
   );
-  return {
-    sandbox,
-    user: await sandbox.proxy(heads(Object.fromEntries(names.map((name) => [name, []])))),
+  const runBy = async (build: Sandbox): Promise<Contender> => ({
+    sandbox: build,
+    user: await build.proxy(heads(Object.fromEntries(names.map((name) => [name, []])))),
     commands: [['ray', ...command, '-A', '--yes', '-o', 'json']],
     check: (stdout) => assert.equal(stdout.match(/"result": "skipped"/g)?.length, CLUSTERS, stdout),
-  };
+  });
+  // The image that the CronJobs run has the npm build.
+  return { standalone: await runBy(sandbox), node: await runBy(await addNamespace('npm')) };
 }
 
 /** The first command of the nightly pair. */
-export const nightly: Scenario = async ({ sandbox, addNamespace, repeats = 5 }) => {
-  const suspend = await overIdleClusters(sandbox, ['suspend', '-l', 'schedule=nightly', '--idle-for=2h']);
-  const { suspend: baseline } = await measure({ suspend }, { repeats });
+export const nightly: Scenario = async (bench) => {
+  const { addNamespace, repeats = 5 } = bench;
+  const builds = await overIdleClusters(bench, ['suspend', '-l', 'schedule=nightly', '--idle-for=2h']);
+  const before = await measure(builds, { repeats });
   const jobs = await addFinishedJobs(await addNamespace(), 3000);
-  const { suspend: ours } = await measure({ suspend }, { repeats });
+  const after = await measure(builds, { repeats });
   const work = `suspend --idle-for of ${CLUSTERS} clusters, ${jobs} elsewhere`;
-  return [{ work, ours, against: 'our own run with none', baseline, target: { memoryRatio: 1.3 } }];
+  const both = { against: 'our own run with none', target: { memoryRatio: 1.3 } };
+  return [
+    { work, ours: after.standalone, baseline: before.standalone, ...both },
+    { work: 'the same, on Node', ours: after.node, baseline: before.node, ...both },
+  ];
 };
 
 /** The jobs share the clusters' namespace, so `enforce` must read them all to find those that borrow one. */
-export const finished: Scenario = async ({ sandbox, repeats = 3 }) => {
+export const finished: Scenario = async (bench) => {
+  const { sandbox, repeats = 3 } = bench;
   const count = 5000;
-  const enforce = await overIdleClusters(sandbox, ['enforce']);
+  const enforce = await overIdleClusters(bench, ['enforce']);
   const jobs = await addFinishedJobs(sandbox, count);
   const check = (stdout: string) => assert.equal(stdout.match(/ Complete /g)?.length, count);
   const results = await measure(
     {
       status: { sandbox, commands: [['ray', 'status', '-A']], check },
-      enforce,
+      enforce: enforce.node,
       kubectl: { sandbox, commands: [['get', 'rayjobs', '-A']], check },
     },
     { repeats, warmUp: false },
@@ -68,7 +79,7 @@ export const finished: Scenario = async ({ sandbox, repeats = 3 }) => {
   return [
     { work: `status -A over ${jobs}`, ours: results.status, ...peer, target: { megabytes: 256 } },
     {
-      work: `enforce -A of ${CLUSTERS} clusters beside those`,
+      work: `enforce -A of ${CLUSTERS} clusters beside those, on Node`,
       ours: results.enforce,
       ...peer,
       target: { megabytes: ENFORCE_MEGABYTES },

@@ -34,7 +34,9 @@ function verdictOf(comparison: Comparison): string {
   ];
   return limits
     .flatMap(({ limit, actual, unit }) =>
-      limit === undefined ? [] : `${limit}${unit} ${actual <= limit ? 'met' : 'MISSED'}`,
+      limit === undefined
+        ? []
+        : `${Number(actual.toPrecision(3))}${unit}: ${limit} ${actual <= limit ? 'met' : 'MISSED'}`,
     )
     .join(', ');
 }
