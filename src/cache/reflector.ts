@@ -33,8 +33,14 @@ const WATCH_OPEN_TIMEOUT_MS = 1000;
 /** How often a refusal after a successful list is retried: a restarted API server denies access until its caches are full. */
 const MAX_REFUSAL_RETRIES = 6;
 
-/** Finished RayJobs pile up by the thousand, and a page takes several times its size in memory. */
-const PAGE_SIZES: Partial<Record<Kind, number>> = { RayJob: 50 };
+/**
+ * Finished RayJobs pile up by the thousand, and a page takes many times its size in memory. A list that keeps few of
+ * them has room for larger pages, and a suspension waits for it.
+ */
+function laterPageSizeOf({ kind, selecting }: Query): number | undefined {
+  if (kind !== 'RayJob') return undefined;
+  return selecting ? 100 : 20;
+}
 
 const UNANSWERED: ReadError = { message: 'the API server has not answered yet', permanent: false };
 
@@ -109,7 +115,7 @@ export class Reflector {
       signal,
       filter: this.keeps,
       trim: (item: KubeObject) => trim(kind, item),
-      pageSize: PAGE_SIZES[kind],
+      laterPageSize: laterPageSizeOf(this.query),
     };
     const listing = await (collection && api.list(collection, options))?.catch((error: unknown) => {
       if (isNotFound(error) && isRayKind(kind) && !this.hasListed) return undefined;

@@ -47,7 +47,8 @@ export interface ListOptions<T> extends CallOptions {
   /** Both are applied to each item as its page arrives, so that memory holds only what is needed. */
   readonly filter?: (item: T) => boolean;
   readonly trim?: (item: T) => T;
-  readonly pageSize?: number;
+  /** The size of each page after the first, which holds most lists whole. */
+  readonly laterPageSize?: number;
 }
 
 export interface Listing<T> {

@@ -34,7 +34,7 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
 
     async list(collection, options = {}) {
       try {
-        return await readPages(client, collection, String(options.pageSize ?? PAGE_SIZE), options);
+        return await readPages(client, collection, PAGE_SIZE, options);
       } catch (error) {
         if (!(error instanceof ApiError && error.status === 410)) throw error;
         // The continue token expired between two pages. A list without pages needs no token.
@@ -78,12 +78,13 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
 async function readPages<T>(
   client: Client,
   collection: Collection,
-  limit: string | undefined,
-  { signal, filter, trim }: ListOptions<T>,
+  firstPageSize: number | undefined,
+  { signal, filter, trim, laterPageSize = firstPageSize }: ListOptions<T>,
 ): Promise<Listing<T>> {
   const items: T[] = [];
   let continueToken: string | undefined;
   for (;;) {
+    const limit = (continueToken ? laterPageSize : firstPageSize)?.toString();
     const path = collectionPath(collection, { limit, continue: continueToken });
     const page = await client.json<Page<T> | null>({ method: 'GET', path, signal });
     // JSON from something other than an API server must not pass for an empty list.
