@@ -39,6 +39,8 @@ export async function compile(code: string, platform: Platform, directory: strin
       entry,
       '--compile',
       '--bytecode',
+      // A command is short, so most of what the JIT would compile costs memory and never pays back.
+      '--compile-jit-policy=8',
       `--target=${BUN_TARGETS[platform]}`,
       `--outfile=${executableName(platform)}`,
       '--packages=external',

@@ -126,11 +126,11 @@ export class SnapshotBuilder {
     const { namespace, uid } = parent.metadata;
     const live = [...ofKind(owned, 'RayCluster'), ...ofKind(owned, 'Job')];
     const known = this.childrenSeen.get(uid) ?? new Map<string, RecordedChild>();
-    this.childrenSeen.set(uid, known);
     for (const { kind, metadata } of live)
       known.set(metadata.uid, { kind, name: metadata.name, uid: metadata.uid });
     for (const child of readRecord(parent).value?.children ?? []) known.set(child.uid, child);
 
+    if (known.size > 0) this.childrenSeen.set(uid, known);
     const departed = [...known.values()].filter((child) => !this.store.get(child.uid));
     this.departed.push(...departed);
     return departed.flatMap((child) => this.under(Key.of(namespace, child.uid)));
