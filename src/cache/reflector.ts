@@ -1,5 +1,5 @@
 /** One query, kept current: list, watch, and list again whenever the watch cannot be trusted. */
-import type { Api, Collection } from '../kube/api.ts';
+import type { Api, Collection, PageSizes } from '../kube/api.ts';
 import { ApiError } from '../kube/errors.ts';
 import type { Kind, KubeObject, RayJob } from '../model/objects.ts';
 import type { ReadError } from '../model/snapshot.ts';
@@ -37,9 +37,8 @@ const MAX_REFUSAL_RETRIES = 6;
  * Finished RayJobs pile up by the thousand, and a page takes many times its size in memory. A list that keeps few of
  * them has room for larger pages, and a suspension waits for it.
  */
-function laterPageSizeOf({ kind, selecting }: Query): number | undefined {
-  if (kind !== 'RayJob') return undefined;
-  return selecting ? 100 : 20;
+function pageSizesOf({ kind, selecting }: Query): PageSizes | undefined {
+  return kind === 'RayJob' ? { first: 100, later: selecting ? 100 : 20 } : undefined;
 }
 
 const UNANSWERED: ReadError = { message: 'the API server has not answered yet', permanent: false };
@@ -115,7 +114,7 @@ export class Reflector {
       signal,
       filter: this.keeps,
       trim: (item: KubeObject) => trim(kind, item),
-      laterPageSize: laterPageSizeOf(this.query),
+      pageSizes: pageSizesOf(this.query),
     };
     const listing = await (collection && api.list(collection, options))?.catch((error: unknown) => {
       if (isNotFound(error) && isRayKind(kind) && !this.hasListed) return undefined;

@@ -43,12 +43,17 @@ export interface WriteOptions extends CallOptions {
   readonly once?: boolean;
 }
 
+/** How many items to ask for at a time. The first page should hold most lists whole. */
+export interface PageSizes {
+  readonly first: number;
+  readonly later: number;
+}
+
 export interface ListOptions<T> extends CallOptions {
   /** Both are applied to each item as its page arrives, so that memory holds only what is needed. */
   readonly filter?: (item: T) => boolean;
   readonly trim?: (item: T) => T;
-  /** The size of each page after the first, which holds most lists whole. */
-  readonly laterPageSize?: number;
+  readonly pageSizes?: PageSizes;
 }
 
 export interface Listing<T> {

@@ -4,14 +4,14 @@
  */
 import type { V1Status } from '@kubernetes/client-node';
 import { FIELD_MANAGER } from '../../util/program.ts';
-import type { Api, Collection, Listing, ListOptions, WatchEvent, WriteOptions } from '../api.ts';
+import type { Api, Collection, Listing, ListOptions, PageSizes, WatchEvent, WriteOptions } from '../api.ts';
 import { ApiError, NoAnswerError } from '../errors.ts';
 import type { Client } from './client.ts';
 import { statusError } from './explain.ts';
 import { collectionPath, objectPath } from './paths.ts';
 
 /** As kubectl's. */
-const PAGE_SIZE = 500;
+const PAGE_SIZES: PageSizes = { first: 500, later: 500 };
 const PODS = { apiVersion: 'v1', plural: 'pods' };
 
 interface Page<T> {
@@ -34,7 +34,7 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
 
     async list(collection, options = {}) {
       try {
-        return await readPages(client, collection, PAGE_SIZE, options);
+        return await readPages(client, collection, options.pageSizes ?? PAGE_SIZES, options);
       } catch (error) {
         if (!(error instanceof ApiError && error.status === 410)) throw error;
         // The continue token expired between two pages. A list without pages needs no token.
@@ -78,13 +78,13 @@ export function restApi(client: Client): Omit<Api, 'context' | 'namespace' | 'cl
 async function readPages<T>(
   client: Client,
   collection: Collection,
-  firstPageSize: number | undefined,
-  { signal, filter, trim, laterPageSize = firstPageSize }: ListOptions<T>,
+  pageSizes: PageSizes | undefined,
+  { signal, filter, trim }: ListOptions<T>,
 ): Promise<Listing<T>> {
   const items: T[] = [];
   let continueToken: string | undefined;
   for (;;) {
-    const limit = (continueToken ? laterPageSize : firstPageSize)?.toString();
+    const limit = pageSizes?.[continueToken ? 'later' : 'first'].toString();
     const path = collectionPath(collection, { limit, continue: continueToken });
     const page = await client.json<Page<T> | null>({ method: 'GET', path, signal });
     // JSON from something other than an API server must not pass for an empty list.
